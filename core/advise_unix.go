@@ -1,0 +1,10 @@
+//go:build unix
+
+package core
+
+import "golang.org/x/sys/unix"
+
+// adviseRandom turns off read-ahead, so that a cold cache reads only the pages used.
+func adviseRandom(mapping []byte) {
+	_ = unix.Madvise(mapping, unix.MADV_RANDOM) // only speed depends on it
+}

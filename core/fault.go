@@ -1,0 +1,66 @@
+package core
+
+import "fmt"
+
+// A Reason says why memory cannot be read.
+type Reason uint8
+
+// The values are stored in packed cores, so they never change.
+const (
+	// Unmapped means that the process had nothing at the address.
+	Unmapped Reason = iota + 1
+	// LeftOut means that the dump's writer skipped the mapping, because it was
+	// never touched or because of coredump_filter. The dump does not say which.
+	LeftOut
+	// CutShort means that the dump ends before the bytes.
+	CutShort
+	// FileMissing means that the bytes are in a mapped file that was not found.
+	FileMissing
+	// FileDiffers means that the mapped file that was found is another build.
+	FileDiffers
+	// FileUnproven means that the dump holds nothing to compare the mapped file with.
+	FileUnproven
+	// NotKept means that a packed core does not include the bytes.
+	NotKept
+)
+
+func (r Reason) String() string {
+	switch r {
+	case Unmapped:
+		return "not mapped in the process"
+	case LeftOut:
+		return "left out of the dump"
+	case CutShort:
+		return "the dump is cut short"
+	case FileMissing:
+		return "the mapped file is missing"
+	case FileDiffers:
+		return "the mapped file is another build"
+	case FileUnproven:
+		return "the dump holds nothing to check the mapped file against"
+	case NotKept:
+		return "not kept in this packed core"
+	}
+	return fmt.Sprintf("reason %d", uint8(r))
+}
+
+// A Fault is the error for memory that cannot be read.
+type Fault struct {
+	Address Address // the first byte that is absent
+	Reason  Reason
+	File    string // the mapped file, if the reason concerns one
+}
+
+func (f *Fault) Error() string {
+	prefix := "cannot read " + f.Address.String()
+	const advice = "give the files that the process used with --java-home or --sysroot"
+	switch f.Reason {
+	case FileMissing:
+		return fmt.Sprintf("%s: the dump leaves it to %q, which is missing; %s", prefix, f.File, advice)
+	case FileDiffers:
+		return fmt.Sprintf("%s: the dump leaves it to %q, and the file found is another build; %s", prefix, f.File, advice)
+	case FileUnproven:
+		return fmt.Sprintf("%s: the dump leaves it to %q and holds nothing to check that file against; dump again with coredump_filter 0x3f", prefix, f.File)
+	}
+	return prefix + ": " + f.Reason.String()
+}
