@@ -36,15 +36,13 @@ func (r Record) ReceiverCells() []int {
 // return value. Cells that are empty or saw conflicting types are left out.
 func (r Record) ClassCells() []int {
 	indices := r.ReceiverCells()
-	if r.Tag != CallTypes && r.Tag != VirtualCallTypes && r.Tag != ParameterTypes {
-		return indices
-	}
-	array, index := r.array()
-	for i, cell := range array {
-		// (stack slot, type) pairs, then perhaps a lone return type.
-		if (i%2 == 1 || i == len(array)-1) && namesClass(cell) {
-			indices = append(indices, index+i)
+	for _, argument := range r.ArgumentTypes() {
+		if argument.HasClass {
+			indices = append(indices, argument.Cell)
 		}
+	}
+	if result, _ := r.ReturnType(); result.HasClass {
+		indices = append(indices, result.Cell)
 	}
 	return indices
 }

@@ -3,9 +3,33 @@ package mdo
 // Flags are the bits of a record's header that are not its trap state.
 type Flags uint8
 
-// FlagNullSeen marks a type check that met null. The meaning of the other bits
-// differs between releases.
-const FlagNullSeen Flags = 1
+// JDK 22 put two flags in front of the one for exceptions. No release sets a
+// bit where another gives it a different meaning, so a Shape need not tell.
+const (
+	flagNullSeen         Flags = 1 << 0
+	flagHandlerEntered   Flags = 1 << 1
+	flagExceptionSeenOld Flags = 1 << 1
+	flagExceptionSeen    Flags = 1 << 3
+)
+
+// TriState is an answer that a profile may not hold.
+type TriState uint8
+
+// The three answers.
+const (
+	Unknown TriState = iota
+	No
+	Yes
+)
+
+func (t TriState) String() string { return [...]string{"unknown", "no", "yes"}[t] }
+
+func known(yes bool) TriState {
+	if yes {
+		return Yes
+	}
+	return No
+}
 
 // Record is one entry of a profile.
 type Record struct {
@@ -45,3 +69,30 @@ func (r Record) hasReceivers() bool {
 }
 
 func (r Record) isVirtualCall() bool { return r.Tag == VirtualCall || r.Tag == VirtualCallTypes }
+
+// NullSeen reports whether a type check met null. As in JVMCI, the calls that
+// share a type check's header answer too, always with No.
+func (r Record) NullSeen() TriState {
+	if r.hasReceivers() || r.Tag == Counter || r.Tag == Ret || r.Tag == Bit && r.Area != HandlerArea {
+		return known(r.Flags&flagNullSeen != 0)
+	}
+	return Unknown
+}
+
+// ExceptionSeen reports whether the bytecode threw or passed on an exception.
+// Only a VM running with -XX:+EnableJVMCI notes that, and JDK 8 never does.
+func (r Record) ExceptionSeen() TriState {
+	isJDK8 := r.shape.NarrowHeader && !r.shape.NonProfiledCount
+	if isJDK8 || r.Area > TrapArea || r.Tag == Free || r.Tag == SpeculativeTrap {
+		return Unknown
+	}
+	return known(r.Flags&(flagExceptionSeen|flagExceptionSeenOld) != 0)
+}
+
+// HandlerEntered reports whether the exception handler at the record's bci ran.
+func (r Record) HandlerEntered() TriState {
+	if r.Area != HandlerArea {
+		return Unknown
+	}
+	return known(r.Flags&flagHandlerEntered != 0)
+}

@@ -151,7 +151,7 @@ func (w *walker) bitArea(r *Record) Area {
 	if w.area == TrapArea {
 		return TrapArea
 	}
-	if r.BCI > w.lastBCI && r.Trap == 0 && r.Flags&^FlagNullSeen == 0 {
+	if r.BCI > w.lastBCI && r.Trap == 0 && r.Flags&^flagNullSeen == 0 {
 		return BytecodeArea
 	}
 	w.bitsEnd = max(w.bitsEnd, w.index)
