@@ -1,0 +1,194 @@
+package hserr
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const compilerCrash = `#
+# A fatal error has been detected by the Java Runtime Environment:
+#
+#  SIGSEGV (0xb) at pc=0x00007faa5de5c816, pid=15546, tid=15607
+#
+# JRE version: OpenJDK Runtime Environment (25.0.2) (build 25.0.2+10)
+# Java VM: OpenJDK 64-Bit Server VM (25.0.2+10, mixed mode, sharing, tiered, g1 gc, linux-amd64)
+# Problematic frame:
+# V  [libjvm.so+0x65c816]  PhaseChaitin::Register_Allocate()+0x36
+#
+# Core dump will be written. Default location: /work/core
+
+---------------  S U M M A R Y ------------
+
+Command Line: -Dpassword=#hunter2 Ledger
+
+---------------  T H R E A D  ---------------
+
+Current thread (0x00007faa5808e720):  JavaThread "C2 CompilerThread0" daemon [_thread_in_native, id=15607, stack(0x1,0x2) (1024K)]
+
+Current CompileTask:
+C2:190   40 %  b  4       Ledger::settle @ 12 (183 bytes)
+
+Native frames: (J=compiled Java code, j=interpreted, Vv=VM code, C=native code)
+V  [libjvm.so+0x65c816]  PhaseChaitin::Register_Allocate()+0x36
+V  [libjvm.so+0x70660d]
+
+siginfo: si_signo: 11 (SIGSEGV), si_code: 1 (SEGV_MAPERR), si_addr: 0x0000000000000058
+
+---------------  P R O C E S S  ---------------
+`
+
+const exhaustion = `#
+# There is insufficient memory for the Java Runtime Environment to continue.
+# Native memory allocation (malloc) failed to allocate 1092440 bytes. Error detail: Chunk::new
+# Possible reasons:
+#   The system is out of physical RAM or swap space
+#  Out of Memory Error (arena.cpp:186), pid=2060, tid=11040
+---------------  T H R E A D  ---------------
+---------------  P R O C E S S  ---------------
+rlimit (soft/hard): STACK 8192k/infinity , AS 2048k/infinity , CPU infinity/infinity
+memory_limit_in_bytes: 512 k
+memory_usage_in_bytes: unlimited
+Memory: 4k page, system-wide physical 3863M (264M free)
+TotalPageFile size 19164M (AvailPageFile size 0M)
+`
+
+func parse(t testing.TB, text string) *Crash {
+	t.Helper()
+	c, err := Parse(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestParseHoweverSaved(t *testing.T) {
+	top := LibraryFrame("libjvm.so", 0x65c816, "PhaseChaitin::Register_Allocate()", 0x36)
+	want := &Crash{
+		Signal: "SIGSEGV", SignalCode: "SEGV_MAPERR", FaultAddress: "0x0000000000000058", PC: 0x7faa5de5c816, PID: 15546,
+		JVM:         JVM{"OpenJDK 64-Bit Server VM", "25.0.2+10", "linux-amd64"},
+		Frame:       top,
+		Thread:      Thread{"C2 CompilerThread0", "JavaThread", "_thread_in_native", 15607},
+		Task:        &Task{"c2", 40, 4, "Ledger::settle", 12},
+		NativeStack: []Frame{top, LibraryFrame("libjvm.so", 0x70660d, "", 0)},
+		CoreWritten: true, Complete: true,
+	}
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(compilerCrash)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{
+		"clean":     compilerCrash,
+		"crlf":      strings.ReplaceAll(compilerCrash, "\n", "\r\n"),
+		"cr":        strings.ReplaceAll(compilerCrash, "\n", "\r"),
+		"spaced":    strings.ReplaceAll(compilerCrash, "\n", " \n\n    "),
+		"bom":       "\ufeff" + compilerCrash,
+		"utf-16":    utf16,
+		"titled":    "Crash of last night\n\n" + compilerCrash,
+		"long line": strings.Replace(compilerCrash, "-Dpassword=", strings.Repeat("# Problematic frame:", 20000), 1),
+	} {
+		if diff := cmp.Diff(want, parse(t, text)); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestCutLogNamesNoWrongMethod(t *testing.T) {
+	for n := range len(compilerCrash) {
+		c, err := Parse(strings.NewReader(compilerCrash[:n]))
+		if err != nil && !errors.Is(err, ErrNotLog) {
+			t.Fatal(err)
+		}
+		if err == nil && c.Task != nil && c.Task.Method != "Ledger::settle" {
+			t.Errorf("cut at %d: method %q", n, c.Task.Method)
+		}
+	}
+}
+
+func TestExhaustion(t *testing.T) {
+	c := parse(t, exhaustion)
+	if diff := cmp.Diff(&Exhaustion{"malloc", 1092440, "Chunk::new"}, c.Exhaustion); diff != "" {
+		t.Error(diff)
+	}
+	size := func(n uint64) *uint64 { return &n }
+	want := Memory{
+		Physical: size(3863 << 20), PhysicalFree: size(264 << 20), Swap: size(19164 << 20), SwapFree: size(0),
+		ContainerLimit: size(512 << 10), AddressSpaceLimit: size(2 << 20),
+	}
+	if diff := cmp.Diff(want, c.Memory); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTasks(t *testing.T) {
+	for line, want := range map[string]Task{
+		"C2:     26    2   !b        b::s (84 bytes)":          {"c2", 2, 0, "b::s", NoBCI},
+		"C1:9416758 25684  s!   3       a.B::<init> (9 bytes)": {"c1", 25684, 3, "a.B::<init>", NoBCI},
+		"C2:    234   1%     sun.a.B.lock()V @ 12 (56 bytes)":  {"c2", 1, 0, "sun.a.B::lock", 12},
+		"C2:1 2 4 a.KtTest::adds two numbers (5 bytes)":        {"c2", 2, 4, "a.KtTest::adds two numbers", NoBCI},
+	} {
+		if diff := cmp.Diff(&want, parseTask(line)); diff != "" {
+			t.Errorf("%s: %s", line, diff)
+		}
+	}
+}
+
+func TestSignatures(t *testing.T) {
+	for line, want := range map[string]string{
+		"V  [libjvm.so+0x1]  Node::uncast(bool) const+0x0":                       "Node::uncast",
+		"V  [libjvm.so+0x1]  Node::in(int) [clone .part.0]+0x4  (node.hpp:1)":    "Node::in",
+		"V  [libjvm.so+0x1]  void Scan<Foo<1> >::do_oop<unsigned int>(oop*)+0x4": "Scan::do_oop",
+		"V  [libjvm.so+0x1]  Type::operator<(Type const&)+0x4":                   "Type::operator<",
+		"V  [jvm.dll+0x366c7c]":                              "jvm.dll+0x366c7c",
+		"C  [librocksdbjni8413370912.so+0x10]  put.cold+0x1": "librocksdbjni.so put",
+		"C  [libstdc++.so.6+0x10]":                           "libstdc++.so.6+0x10",
+		"C  0x00007f0000001000":                              "unknown code",
+		"J 1% c2 a.B.test()V (55 bytes) @ 0x00007ff19ca992c9 [0x7ff19ca99220+0xa9]": "compiled a.B::test",
+		"J 7 C1 a.B$$Lambda$14/1831932724.run()V (8 bytes) @ 0x1 [0x1+0x0]":         "compiled a.B$$Lambda::run",
+		"J 7 c2 a.B$$Lambda+0x00007f3c0c000a00.run()V java.base@21 (8 bytes)":       "compiled a.B$$Lambda::run",
+		"J  a.B.old(I)V":                             "compiled a.B::old",
+		"j  a.B.main([Ljava/lang/String;)V+9":        "interpreted a.B::main",
+		"v  ~StubRoutines::call_stub 0x00007ff19ca0": "StubRoutines::call_stub",
+	} {
+		c := Crash{Signal: "SIGSEGV", Frame: ParseFrame(line)}
+		if got := c.Signature(); got != "SIGSEGV in "+want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestSameAllowsForMissingSymbols(t *testing.T) {
+	at := func(offset uint64, symbol string) *Crash {
+		return &Crash{Signal: "SIGSEGV", Frame: LibraryFrame("libjvm.so", offset, symbol, 0)}
+	}
+	if !Same(at(1, "f()"), at(1, "")) || !Same(at(1, "f()"), at(2, "f(int)")) {
+		t.Error("one bug was taken for two")
+	}
+	if Same(at(1, "f()"), at(2, "g()")) || Same(at(1, ""), at(2, "")) || Same(&Crash{}, &Crash{}) {
+		t.Error("two bugs were taken for one")
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(compilerCrash))
+	f.Add([]byte(exhaustion))
+	f.Add([]byte("# A fatal error has been detected\n#  Internal Error (a/b.cpp:1), pid=1\n#  fatal error: DEBUG MESSAGE: x\n" +
+		"Current thread (0x1): VMThread [id=1]\nNative frames:\nJ 1% c2 a.B.m()V\nv  ~Stub\nJava frames:\nj  a.B.m()V+1\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c, err := Parse(bytes.NewReader(data))
+		if err == nil && c.Signature() != "" && !Same(c, c) {
+			t.Errorf("%q is not the same as itself", c.Signature())
+		}
+	})
+}
+
+func TestReadFileNamesTheInput(t *testing.T) {
+	if _, err := ReadFile(os.DevNull); !errors.Is(err, ErrNotLog) || !strings.Contains(err.Error(), os.DevNull) {
+		t.Errorf("got %v", err)
+	}
+}
