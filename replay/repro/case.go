@@ -1,0 +1,78 @@
+// Package repro is the case folder: what another machine needs to repeat a
+// compilation. It writes and reads one, vets it, runs it on a JVM and reduces it.
+//
+// The package is not a stable API; the folder's format is.
+package repro
+
+import (
+	"fmt"
+
+	"github.com/replay/replay/replay/hserr"
+)
+
+// The files of a case folder, beside its replay files.
+const (
+	ManifestFile = "case.json"
+	ArgsFile     = "jvm.args"
+	ClassesFile  = "classes.jar"
+	CountersFile = "counters.tsv"
+	TracesFile   = "traces.txt"
+)
+
+// formatVersion changes only when an older reader would misread a case.
+const formatVersion = 1
+
+// A Case is the content of a case folder. A nil part has no file.
+type Case struct {
+	Manifest
+
+	Replays  map[string][]byte // replay files by name; see ReplayName
+	Options  []string          // what jvm.args holds beside the options that start the replay
+	Classes  []byte            // a jar
+	Counters []byte            // Dart's edge counters
+	Traces   []byte            // Dalvik's traces
+}
+
+// Manifest is what case.json says about a case.
+type Manifest struct {
+	JVM           *JVM     `json:"jvm,omitempty"`             // nil for a Dart or Dalvik case
+	Main          string   `json:"replay,omitempty"`          // the replay file that jvm.args names
+	Crash         *Crash   `json:"crash,omitempty"`           // nil unless the main compilation, or its code, crashed
+	MaskedStrings int      `json:"masked_strings,omitempty"`  // static strings replaced by filler
+	UntrustedCode int      `json:"untrusted_names,omitempty"` // class names left out for want of --trust-code
+	Approximate   bool     `json:"approximate,omitempty"`     // made from live profiles, not from a compiler's snapshot
+	Missing       []string `json:"missing,omitempty"`         // what the dump lacked, a sentence each
+}
+
+// JVM describes the JVM that a case comes from, or the one that replays it.
+type JVM struct {
+	Version     string   `json:"version"`        // the VM's release, such as 21.0.1+12-LTS
+	Major       int      `json:"major"`          // the JDK's feature release
+	Arch        string   `json:"arch,omitempty"` // as HotSpot spells it: amd64, aarch64
+	Debug       bool     `json:"debug,omitempty"`
+	CPUFeatures []string `json:"cpu_features,omitempty"`
+}
+
+// Crash identifies a JVM's crash.
+type Crash struct {
+	Frame     string `json:"frame,omitempty"`     // the frame to blame, as HotSpot prints it
+	Signature string `json:"signature,omitempty"` // stable across runs and load addresses
+	Site      string `json:"site,omitempty"`      // the faulting instruction, for when one side has no symbols
+	Cause     string `json:"cause,omitempty"`     // as triage names it
+	Signal    string `json:"signal,omitempty"`
+	Thread    string `json:"thread,omitempty"`
+}
+
+// CrashOf returns what a case records of a crash, but for its Cause.
+func CrashOf(c *hserr.Crash) *Crash {
+	return &Crash{Frame: c.Culprit().Text, Signature: c.Signature(), Site: c.Site(), Signal: c.Signal, Thread: c.Thread.Name}
+}
+
+func (c *Crash) same(other *Crash) bool {
+	return c.Signature != "" && c.Signature == other.Signature || c.Site != "" && c.Site == other.Site
+}
+
+// ReplayName is the file name of one compilation's replay file.
+func ReplayName(pid, compileID int) string {
+	return fmt.Sprintf("replay_pid%d_compid%d.log", pid, compileID)
+}

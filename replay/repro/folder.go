@@ -1,0 +1,125 @@
+package repro
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ErrNotCase means that a folder has no manifest.
+var ErrNotCase = errors.New("not a case: it has no " + ManifestFile + "; `replay extract CORE` makes one")
+
+// maxFileSize bounds each file of a case that is read, and the unpacked content of its jar.
+const maxFileSize = 1 << 30
+
+// storedManifest is case.json.
+type storedManifest struct {
+	Format int `json:"format"`
+	Manifest
+}
+
+// Files returns the content of the case's folder by file name.
+func (c *Case) Files() (map[string][]byte, error) {
+	manifest, err := json.MarshalIndent(storedManifest{formatVersion, c.Manifest}, "", "  ")
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{
+		ManifestFile: append(manifest, '\n'),
+		ClassesFile:  c.Classes,
+		CountersFile: c.Counters,
+		TracesFile:   c.Traces,
+	}
+	if c.Main != "" {
+		files[ArgsFile] = c.formatArgs()
+	}
+	maps.Copy(files, c.Replays)
+	maps.DeleteFunc(files, func(_ string, content []byte) bool { return content == nil })
+	return files, nil
+}
+
+// ReadManifest reads only the case.json of a folder.
+func ReadManifest(dir string) (Manifest, error) {
+	text, err := readText(dir, ManifestFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Manifest{}, fmt.Errorf("%s: %w", dir, ErrNotCase)
+	} else if err != nil {
+		return Manifest{}, err
+	}
+	path := filepath.Join(dir, ManifestFile)
+	var stored storedManifest
+	switch err := json.Unmarshal(text, &stored); {
+	case stored.Format > formatVersion:
+		return Manifest{}, fmt.Errorf("%s has format %d, and this replay reads only %d: install a newer one", path, stored.Format, formatVersion)
+	case err != nil:
+		return Manifest{}, fmt.Errorf("%s is damaged (%w): extract the case again", path, err)
+	case stored.Format < 1:
+		return Manifest{}, fmt.Errorf("%s states no format: `replay extract CORE` makes a case", path)
+	case stored.Main != "" && !isWord(stored.Main, ".-+"):
+		return Manifest{}, fmt.Errorf("%s names %q as its replay file, which is not a plain file name", path, stored.Main)
+	}
+	return stored.Manifest, nil
+}
+
+// Read reads what a replay needs of a case folder: the manifest, the main replay file, the options
+// and the classes. Nothing in the result is vetted yet.
+func Read(dir string) (*Case, error) {
+	manifest, err := ReadManifest(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Case{Manifest: manifest}
+	if c.Main == "" {
+		return c, nil
+	}
+	main, err := readText(dir, c.Main)
+	if err != nil {
+		return nil, err
+	}
+	c.Replays = map[string][]byte{c.Main: main}
+	if c.Classes, err = readFile(dir, ClassesFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	text, err := readText(dir, ArgsFile)
+	if err != nil {
+		return nil, err
+	}
+	args, err := splitArgs(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, ArgsFile), err)
+	}
+	c.setOptions(args)
+	return c, nil
+}
+
+// readFile reads a file of a stranger's folder, where a name may be a link to a private file or a pipe.
+func readFile(dir, name string) ([]byte, error) {
+	path := filepath.Join(dir, name)
+	info, err := os.Lstat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a plain file: a case holds no links, folders or devices", path)
+	case info.Size() > maxFileSize:
+		return nil, fmt.Errorf("%s is larger than the limit of %s", path, humanize.IBytes(maxFileSize))
+	}
+	return os.ReadFile(path)
+}
+
+func readText(dir, name string) ([]byte, error) {
+	content, err := readFile(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return content, err
+}
