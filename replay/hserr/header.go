@@ -44,7 +44,7 @@ func (p *parser) header(line []byte) {
 		p.CoreWritten = true
 	case strings.HasPrefix(text, insufficientMemory):
 		p.Exhaustion = &Exhaustion{}
-	case strings.HasPrefix(text, "Possible reasons"):
+	case strings.HasPrefix(text, "Possible reasons"): // not the request, even if that is missing
 	case p.PID == 0 && strings.Contains(text, "pid="):
 		p.event(text)
 	case p.Exhaustion != nil && *p.Exhaustion == Exhaustion{}:
@@ -74,6 +74,8 @@ func (p *parser) event(text string) {
 		file, number, _ := strings.Cut(place, ":")
 		line, _ := strconv.Atoi(number)
 		p.Failure, p.inMessage = &Failure{File: file, Line: line}, true
+	case strings.HasPrefix(text, "INVALID (0xe0000000)"): // late updates of JDK 8 lose the file and line
+		p.Failure, p.inMessage = &Failure{}, true
 	case isEvent(text):
 		p.Signal, _, _ = strings.Cut(text, " (")
 		if p.Signal == "Internal Error" { // a Windows exception that the VM has no name for

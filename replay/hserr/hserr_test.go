@@ -3,6 +3,7 @@ package hserr
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -171,6 +172,19 @@ func TestSameAllowsForMissingSymbols(t *testing.T) {
 	}
 	if Same(at(1, "f()"), at(2, "g()")) || Same(at(1, ""), at(2, "")) || Same(&Crash{}, &Crash{}) {
 		t.Error("two bugs were taken for one")
+	}
+}
+
+func TestFailureWithoutItsLine(t *testing.T) {
+	const log = "# A fatal error has been detected\n#\n#  %s, pid=1, tid=2\n#  guarantee(p) failed: at 0x7f01\n#\n# JRE version: 8\n"
+	here := parse(t, fmt.Sprintf(log, "Internal Error (/src/a.cpp:1)"))
+	there := parse(t, fmt.Sprintf(log, "Internal Error (a.cpp:2)"))
+	nowhere := parse(t, fmt.Sprintf(log, "INVALID (0xe0000000) at pc=0x0000000000000000"))
+	if here.Signature() != "internal error at a.cpp:1" || nowhere.Signature() != "internal error: guarantee(p) failed: at N" {
+		t.Errorf("signatures %q and %q", here.Signature(), nowhere.Signature())
+	}
+	if !Same(here, nowhere) || !Same(nowhere, here) || Same(here, there) {
+		t.Error("a line must count only where both have one")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -20,35 +21,41 @@ func (c *Crash) Signature() string {
 	case c.Failure != nil && c.Failure.Line > 0:
 		return fmt.Sprintf("internal error at %s:%d", c.Failure.File, c.Failure.Line)
 	}
-	event := c.Signal
-	if c.Failure != nil {
-		event = "internal error"
-	}
-	if place := c.Culprit().place(); event != "" && place != "" {
-		return event + " in " + place
-	}
-	return event
+	return c.name(c.Culprit())
 }
 
-// Same reports whether two crashes show one bug. Beyond equal signatures, it allows for symbols
-// that only one side had, as when a core is read without its libjvm.so.
-func Same(a, b *Crash) bool {
-	if signature := a.Signature(); signature != "" && signature == b.Signature() {
-		return true
-	}
-	return a.Site() != "" && a.Site() == b.Site()
-}
-
-// Site names the faulting instruction by library and offset, which needs no symbols but holds
-// for one build only. It is empty unless the crash is a signal in a library.
+// Site is the signature as it reads with less to go on: a library without its symbols, or a
+// failed check without its source line.
 func (c *Crash) Site() string {
 	f := c.Culprit()
-	if c.Signal == "" || f.Library == "" {
-		return ""
+	if c.Exhaustion != nil || c.Halted() || c.Failure == nil && f.Library == "" {
+		return c.Signature()
 	}
 	f.Symbol = ""
-	return c.Signal + " in " + f.place()
+	return c.name(f)
 }
+
+// Matches reports whether the crash shows the bug that another's Signature and Site name. It allows
+// for one side knowing less, as when a core is read without its libjvm.so.
+func (c *Crash) Matches(signature, site string) bool {
+	own := c.Signature()
+	return own != "" && (own == signature || own == site || c.Site() == signature)
+}
+
+// Same reports whether two crashes show one bug.
+func Same(a, b *Crash) bool { return a.Matches(b.Signature(), b.Site()) }
+
+func (c *Crash) name(f Frame) string {
+	if c.Failure != nil {
+		return strings.TrimSuffix("internal error: "+numbers().ReplaceAllString(c.Failure.Message, "N"), ": ")
+	}
+	if place := f.place(); c.Signal != "" && place != "" {
+		return c.Signal + " in " + place
+	}
+	return c.Signal
+}
+
+var numbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(0x[[:xdigit:]]+|\d+)\b`) })
 
 func (f Frame) place() string {
 	switch {

@@ -94,6 +94,9 @@ func parseTask(line string) *Task {
 	if bci, err := strconv.Atoi(entry); err == nil {
 		t.EntryBCI = bci
 	}
+	if unescaped, err := strconv.Unquote(`"` + method + `"`); err == nil { // \u00e9
+		method = unescaped
+	}
 	t.Method = methodName(method)
 	return t
 }
