@@ -37,7 +37,7 @@ func (m *Module) candidates() []string {
 	// Localize refuses names that mean a device or another host on Windows.
 	if relative, err := filepath.Localize(path.Clean("/" + m.Path)[1:]); err == nil {
 		if options.Sysroot != "" {
-			places = append(places, filepath.Join(options.Sysroot, relative))
+			places = append(places, filepath.Join(options.Sysroot, relative), filepath.Join(options.Sysroot, filepath.Base(relative)))
 		}
 		places = append(places, string(filepath.Separator)+relative)
 	}
@@ -45,6 +45,9 @@ func (m *Module) candidates() []string {
 }
 
 func (m *Module) findFile() *backingFile {
+	if m.image.packed {
+		return &backingFile{failure: NotKept}
+	}
 	failure := FileMissing
 	for _, place := range m.candidates() {
 		mapped, err := mapRegular(place)
@@ -91,6 +94,9 @@ func (im *Image) filePiece(a Address, n int) ([]byte, error) {
 	r := im.moduleRangeAt(a)
 	if r == nil {
 		return nil, &Fault{Address: a, Reason: reason}
+	}
+	if im.packed {
+		return nil, &Fault{Address: a, Reason: reason, File: r.path}
 	}
 	if reason == Unmapped {
 		reason = LeftOut // gcore writes no segment for what it leaves out

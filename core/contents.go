@@ -1,7 +1,6 @@
 package core
 
 import (
-	"context"
 	"os"
 
 	"github.com/edsrzf/mmap-go"
@@ -49,13 +48,4 @@ func (c *memoryContents) Close() error {
 		return nil
 	}
 	return c.mapping.Unmap()
-}
-
-func openContents(_ context.Context, path string, _ func(done, total int64)) (contents, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return mapFile(f)
 }

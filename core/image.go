@@ -12,6 +12,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -35,8 +36,10 @@ type Options struct {
 	// Progress is called while a compressed or piped dump is read, with counts
 	// of input bytes. The total is 0 if it is unknown.
 	Progress func(done, total int64)
-	// Record makes the image remember which bytes are read, for packing.
+	// Record makes the image remember which bytes are read, for [Image.WritePacked].
 	Record bool
+	// Copy, if set, receives the whole dump, uncompressed, while it is read.
+	Copy io.Writer
 }
 
 // An Image is an open dump. Its methods are safe for concurrent use.
@@ -51,22 +54,26 @@ type Image struct {
 
 	options  Options
 	contents contents
-	segments []segment // sorted and disjoint; never empty
+	segments []segment // sorted and disjoint
 	hints    [hintCount]atomic.Int32
 	missing  int64 // bytes that the headers promise and the file lacks
 
 	fileRanges []fileRange // from NT_FILE
-	auxv       map[uint64]uint64
+	auxv       map[uint64]Address
 	modules    func() *moduleTable
 	record     *recording // nil unless Options.Record is set
+	packed     bool
+	absences   []absence // of a packed core
 
 	mu      sync.Mutex
+	notes   map[string][]byte
 	cleanup []func() error
 }
 
-// Open opens the dump at path, or on standard input if path is "-".
+// Open opens the dump at path, or on standard input if path is "-". It may be
+// compressed with zstd, gzip, lz4 or xz, and it may be cut short.
 func Open(ctx context.Context, path string, opts Options) (*Image, error) {
-	c, err := openContents(ctx, path, opts.Progress)
+	c, err := openContents(ctx, path, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +85,7 @@ func Open(ctx context.Context, path string, opts Options) (*Image, error) {
 }
 
 func newImage(c contents, opts Options) (*Image, error) {
-	im := &Image{options: opts, contents: c, cleanup: []func() error{c.Close}}
+	im := &Image{options: opts, notes: map[string][]byte{}, contents: c, cleanup: []func() error{c.Close}}
 	im.modules = sync.OnceValue(im.findModules)
 	if opts.Record {
 		im.record = newRecording()

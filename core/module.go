@@ -40,6 +40,9 @@ type moduleRange struct {
 
 func (im *Image) findModules() *moduleTable {
 	ranges := slices.Clone(im.fileRanges)
+	if len(ranges) == 0 && !im.packed {
+		ranges = im.inferFileRanges()
+	}
 	slices.SortStableFunc(ranges, func(a, b fileRange) int { return cmp.Compare(a.start, b.start) })
 	table := &moduleTable{ranges: make([]moduleRange, len(ranges))}
 	latest := map[string]*Module{}

@@ -49,8 +49,13 @@ func (im *Image) parseNoteSegments(segments []program) error {
 			return fmt.Errorf("the dump's notes take more than the limit of %d bytes; its headers are probably damaged", maxNoteBytes)
 		}
 		for n := range im.format().notes(im.heldBytes(p.offset, p.fileSize)) {
-			if n.owner == kernelNoteOwner {
+			switch n.owner {
+			case kernelNoteOwner:
 				im.parseKernelNote(n)
+			case packNoteOwner:
+				if err := im.parsePackNote(n); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -88,14 +93,16 @@ const processInfoTail = 4*4 + 16 + 80
 const (
 	auxProgramHeaders = 3
 	auxLoaderBase     = 7
+	auxProgramPath    = 31
 )
 
 func (im *Image) parseAuxv(b []byte) {
 	f := im.format()
-	im.auxv = map[uint64]uint64{}
+	im.auxv = map[uint64]Address{}
 	for ; len(b) >= 2*f.wordSize; b = b[2*f.wordSize:] {
-		if key := f.word(b, 0); key == auxProgramHeaders || key == auxLoaderBase {
-			im.auxv[key] = f.word(b, 1)
+		switch key := f.word(b, 0); key {
+		case auxProgramHeaders, auxLoaderBase, auxProgramPath:
+			im.auxv[key] = Address(f.word(b, 1))
 		}
 	}
 }

@@ -41,7 +41,11 @@ func (im *Image) Peek(a Address, n int) ([]byte, error) {
 }
 
 func (im *Image) hinted(a Address, n int) ([]byte, bool) {
-	s := &im.segments[im.hints[hintFor(a)].Load()]
+	i := uint(im.hints[hintFor(a)].Load())
+	if i >= uint(len(im.segments)) {
+		return nil, false
+	}
+	s := &im.segments[i]
 	return slice(s.data, uint64(a-s.Start), uint64(n))
 }
 
@@ -104,13 +108,13 @@ func (im *Image) heldPiece(a Address, n int) ([]byte, error) {
 }
 
 // peekHeld is Peek without the mapped files.
-func (im *Image) peekHeld(a Address, n int) ([]byte, error) {
-	return gather(a, n, func(a Address, n int) ([]byte, error) {
-		if b, err := im.heldPiece(a, n); b != nil || err != nil {
-			return b, err
-		}
-		return nil, &Fault{Address: a, Reason: im.absence(a)}
-	})
+func (im *Image) peekHeld(a Address, n int) ([]byte, error) { return gather(a, n, im.heldOrFault) }
+
+func (im *Image) heldOrFault(a Address, n int) ([]byte, error) {
+	if b, err := im.heldPiece(a, n); b != nil || err != nil {
+		return b, err
+	}
+	return nil, &Fault{Address: a, Reason: im.absence(a)}
 }
 
 // absence says why the dump itself does not hold the byte at a.
@@ -118,7 +122,7 @@ func (im *Image) absence(a Address) Reason {
 	s := im.segmentAt(a)
 	switch {
 	case s == nil:
-		return Unmapped
+		return im.packedAbsence(a)
 	case int64(a-s.Start) < s.written:
 		return CutShort
 	}

@@ -2,6 +2,9 @@ package core
 
 import (
 	"bytes"
+	"maps"
+	"math/bits"
+	"slices"
 	"sync"
 )
 
@@ -51,4 +54,28 @@ func (im *Image) Substitute(a Address, data []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.substitutes = append(r.substitutes, substitute{a, bytes.Clone(data)})
+}
+
+// A span is a range of addresses.
+type span struct{ start, end Address }
+
+// spans returns what was recorded as maximal runs, in address order.
+func (r *recording) spans() []span {
+	var all []span
+	for _, page := range slices.Sorted(maps.Keys(r.pages)) {
+		for i, word := range r.pages[page] {
+			for a := page + Address(64*i); word != 0; {
+				skip := bits.TrailingZeros64(word)
+				count := bits.TrailingZeros64(^(word >> skip))
+				start := a + Address(skip)
+				a, word = start+Address(count), word>>(skip+count)
+				if last := len(all) - 1; last >= 0 && all[last].end == start {
+					all[last].end = a
+				} else {
+					all = append(all, span{start, a})
+				}
+			}
+		}
+	}
+	return all
 }

@@ -67,11 +67,14 @@ func (im *Image) parse() error {
 			notes = append(notes, p)
 		}
 	}
-	if len(im.segments) == 0 {
+	if err := im.parseNoteSegments(notes); err != nil {
+		return err
+	}
+	if len(im.segments) == 0 && !im.packed {
 		return damaged("no memory segments")
 	}
 	im.segments = disjoint(im.segments)
-	return im.parseNoteSegments(notes)
+	return nil
 }
 
 // programCount returns the number of program headers, all of which are in the file.

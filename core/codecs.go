@@ -1,0 +1,113 @@
+package core
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+	"github.com/ulikunitz/xz"
+)
+
+// maxWindow bounds the memory that a zstd header can ask for.
+const maxWindow = 512 << 20
+
+type codec struct {
+	name   string // also the command that decodes it
+	magics []string
+	open   func(io.Reader) (io.ReadCloser, error)
+}
+
+func codecs() []codec {
+	return []codec{
+		// pzstd starts with a skippable frame.
+		{"zstd", []string{"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}, func(r io.Reader) (io.ReadCloser, error) {
+			d, err := zstd.NewReader(r, zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(false))
+			if err != nil {
+				return nil, err
+			}
+			return d.IOReadCloser(), nil
+		}},
+		{"gzip", []string{"\x1f\x8b"}, func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }},
+		{"lz4", []string{"\x04\x22\x4d\x18", "\x02\x21\x4c\x18"}, func(r io.Reader) (io.ReadCloser, error) {
+			return io.NopCloser(lz4.NewReader(r)), nil
+		}},
+		{"xz", []string{"\xfd7zXZ\x00"}, func(r io.Reader) (io.ReadCloser, error) {
+			d, err := xz.NewReader(r)
+			return io.NopCloser(d), err
+		}},
+	}
+}
+
+func (c codec) matches(start []byte) bool {
+	for _, magic := range c.magics {
+		if bytes.HasPrefix(start, []byte(magic)) {
+			return true
+		}
+	}
+	return false
+}
+
+// decompress returns the plain form of a stream.
+func decompress(in *input) io.ReadCloser {
+	buffered := bufio.NewReaderSize(in, 64<<10)
+	start, _ := buffered.Peek(8) // an error comes again with the next read
+	for _, c := range codecs() {
+		if c.matches(start) {
+			return &decoder{codec: c, source: buffered, in: in}
+		}
+	}
+	return io.NopCloser(buffered)
+}
+
+// A decoder takes a stream that stops early for a dump that is cut short: all
+// that came out of it is right. After other damage that is not so.
+type decoder struct {
+	codec  codec
+	source io.Reader
+	in     *input
+	plain  io.ReadCloser
+	err    error
+}
+
+func (d *decoder) Read(b []byte) (n int, err error) {
+	if d.err != nil {
+		return 0, d.err
+	}
+	if d.plain == nil {
+		plain, err := d.codec.open(d.source)
+		if err != nil {
+			d.err = d.explain(err)
+			return 0, d.err
+		}
+		d.plain = plain
+	}
+	if n, err = d.plain.Read(b); err != nil {
+		d.err = d.explain(err)
+	}
+	return n, d.err
+}
+
+func (d *decoder) explain(err error) error {
+	switch failure := d.in.failure(); {
+	case failure != nil:
+		return failure
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return io.EOF
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf("its zstd window is above the limit of %d MiB; pipe it in: `zstd -dc --long=31 FILE | replay COMMAND -`", maxWindow>>20)
+	}
+	return fmt.Errorf("its %s data is damaged (%w); copy it again, or pipe in what is left: `%[1]s -dc FILE | replay COMMAND -`", d.codec.name, err)
+}
+
+func (d *decoder) Close() error {
+	if d.plain == nil {
+		return nil
+	}
+	d.in.stop() // the codec's goroutines may be waiting for input
+	return d.plain.Close()
+}

@@ -1,0 +1,108 @@
+package core
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+// inMemoryLimit is the size up to which a stream, such as a packed core, needs no scratch file.
+const inMemoryLimit = 24 << 20
+
+// openContents maps a plain file, and reads anything else as a stream.
+func openContents(ctx context.Context, path string, opts Options) (contents, error) {
+	f := os.Stdin
+	if path != "-" {
+		var err error
+		if f, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer f.Close()
+	}
+	c, err := contentsOf(ctx, f, opts)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", displayName(path), err)
+	}
+	return c, nil
+}
+
+func contentsOf(ctx context.Context, f *os.File, opts Options) (contents, error) {
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, fmt.Errorf("%w: it is a directory; give the core file", ErrNotCore)
+	case !info.Mode().IsRegular():
+		return readStream(ctx, f, 0, opts)
+	}
+	var magic [4]byte
+	if _, err := f.ReadAt(magic[:], 0); err != nil || !isELF(magic[:]) || opts.Copy != nil {
+		return readStream(ctx, f, info.Size(), opts)
+	}
+	if c, err := mapFile(f); err == nil {
+		return c, nil
+	}
+	// The address space is too small for the file, or its file system cannot map.
+	return readInBlocks(f, info.Size())
+}
+
+// readStream reads a dump from start to end. The size is 0 if it is unknown.
+func readStream(ctx context.Context, r io.Reader, size int64, opts Options) (contents, error) {
+	in := newInput(ctx, r, size, opts.Progress)
+	defer in.stop()
+	plain := decompress(in)
+	defer plain.Close()
+	var stream io.Reader = plain
+	if opts.Copy != nil {
+		stream = io.TeeReader(plain, opts.Copy)
+	}
+	c, err := keep(stream, in)
+	if err != nil && opts.Copy != nil && !errors.Is(err, ErrNotCore) {
+		_, _ = io.Copy(io.Discard, stream) // the copy may be all that is left; err says what went wrong
+	}
+	return c, err
+}
+
+// keep stores the uncompressed stream r, which is decoded from in.
+func keep(r io.Reader, in *input) (contents, error) {
+	start := make([]byte, sniffSize)
+	n, err := fill(r, start)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := parseCoreHeader(start[:n]); err != nil {
+		return nil, err
+	}
+	head := bytes.NewBuffer(start[:n])
+	if in.total < inMemoryLimit/4 {
+		const usualRatio = 12
+		head.Grow(int(min(usualRatio*in.total, inMemoryLimit)))
+		if _, err := head.ReadFrom(io.LimitReader(r, inMemoryLimit-2*sniffSize)); err != nil {
+			return nil, err
+		}
+		if head.Len() < inMemoryLimit-sniffSize {
+			return &memoryContents{data: head.Bytes()}, nil
+		}
+	}
+	return spool(io.MultiReader(head, r), in.consumed.Load)
+}
+
+// fill reads until b is full or r ends.
+func fill(r io.Reader, b []byte) (int, error) {
+	n := 0
+	for n < len(b) {
+		count, err := r.Read(b[n:])
+		n += count
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}

@@ -1,0 +1,165 @@
+package core
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sort"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// PackStats describes a packed core.
+type PackStats struct {
+	MemoryBytes int64 // of the process's memory
+	Runs        int   // how many separate ranges those are
+}
+
+// WritePacked writes a zstd-compressed ELF core that holds exactly the bytes
+// that Read, Pointer and CString have returned, those from mapped files too,
+// with the substitutes in place. It holds neither the environment nor the
+// arguments, unless they were read. The image needs [Options.Record].
+func (im *Image) WritePacked(w io.Writer) (PackStats, error) {
+	if im.record == nil {
+		return PackStats{}, errors.New("core: WritePacked needs Options.Record")
+	}
+	loads, memory, err := im.keptMemory()
+	if err != nil {
+		return PackStats{}, err
+	}
+	if len(loads) >= maxSegments {
+		return PackStats{}, fmt.Errorf("a packed core holds at most %d ranges of memory, and this one needs %d", maxSegments, len(loads))
+	}
+	notes := im.packNotes()
+	programs := append([]program{{kind: elf.PT_NOTE, fileSize: uint64(len(notes))}}, loads...)
+	headers := im.encodeHeaders(programs)
+
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithEncoderConcurrency(1))
+	if err != nil {
+		return PackStats{}, err
+	}
+	encoder.ResetContentSize(w, int64(len(headers)+len(notes)+len(memory)))
+	for _, part := range [][]byte{headers, notes, memory} {
+		if _, err := encoder.Write(part); err != nil {
+			return PackStats{}, err
+		}
+	}
+	return PackStats{int64(len(memory)), len(loads)}, encoder.Close()
+}
+
+// keptMemory returns a program header for each run of recorded bytes, and those
+// bytes. A header's offset counts from the first of them.
+func (im *Image) keptMemory() (loads []program, memory []byte, err error) {
+	im.record.mu.Lock()
+	defer im.record.mu.Unlock()
+	for _, kept := range im.record.spans() {
+		for a := kept.start; a < kept.end; {
+			p := program{kind: elf.PT_LOAD, flags: elf.PF_R, address: a, offset: uint64(len(memory)), size: uint64(kept.end - a)}
+			if s := im.segmentAt(a); s != nil {
+				p.flags, p.size = s.Flags, min(p.size, uint64(s.End-a))
+			}
+			b, err := im.Peek(a, int(p.size))
+			if err != nil {
+				return nil, nil, err
+			}
+			p.fileSize = p.size
+			loads, memory, a = append(loads, p), append(memory, b...), a+Address(p.size)
+		}
+	}
+	// Adjoining runs adjoin in memory too, so a substitute is never split.
+	for _, s := range im.record.substitutes {
+		if len(s.data) > 0 {
+			p := loads[sort.Search(len(loads), func(i int) bool { return loads[i].address > s.start })-1]
+			copy(memory[p.offset+uint64(s.start-p.address):], s.data)
+		}
+	}
+	return loads, memory, nil
+}
+
+// An encoder appends the fields of an ELF structure.
+type encoder struct {
+	format
+	b []byte
+}
+
+func (e *encoder) appender() binary.AppendByteOrder {
+	if e.order == binary.BigEndian {
+		return binary.BigEndian
+	}
+	return binary.LittleEndian
+}
+
+func (e *encoder) halves(values ...int) {
+	for _, v := range values {
+		e.b = e.appender().AppendUint16(e.b, uint16(v))
+	}
+}
+
+func (e *encoder) ints(values ...int) {
+	for _, v := range values {
+		e.b = e.appender().AppendUint32(e.b, uint32(v))
+	}
+}
+
+func (e *encoder) words(values ...uint64) {
+	for _, v := range values {
+		if e.wordSize == 4 {
+			e.b = e.appender().AppendUint32(e.b, uint32(v))
+		} else {
+			e.b = e.appender().AppendUint64(e.b, v)
+		}
+	}
+}
+
+// padTo appends zeros up to a length.
+func (e *encoder) padTo(length int) { e.b = append(e.b, make([]byte, length-len(e.b))...) }
+
+// encodeHeaders returns the headers of a core in which the programs' contents follow in order.
+func (im *Image) encodeHeaders(programs []program) []byte {
+	e := encoder{format: im.format()}
+	class, order := elf.ELFCLASS64, elf.ELFDATA2LSB
+	if e.wordSize == 4 {
+		class = elf.ELFCLASS32
+	}
+	if e.order == binary.BigEndian {
+		order = elf.ELFDATA2MSB
+	}
+	end := e.headerSize() + len(programs)*e.programSize()
+	var sectionOffset, sectionCount int
+	if len(programs) >= extendedCount {
+		sectionOffset, sectionCount, end = end, 1, end+e.sectionSize()
+	}
+	e.b = append(make([]byte, 0, end), elf.ELFMAG...)
+	e.b = append(e.b, byte(class), byte(order), byte(elf.EV_CURRENT))
+	e.padTo(elf.EI_NIDENT)
+	e.halves(int(elf.ET_CORE), int(im.Machine))
+	e.ints(int(elf.EV_CURRENT))
+	e.words(0, uint64(e.headerSize()), uint64(sectionOffset))
+	e.ints(0)
+	e.halves(e.headerSize(), e.programSize(), min(len(programs), extendedCount), e.sectionSize(), sectionCount, 0)
+	offset := uint64(end)
+	for _, p := range programs {
+		e.programHeader(p, offset)
+		offset += p.fileSize
+	}
+	if sectionCount > 0 {
+		e.padTo(sectionOffset + e.sectionInfoOffset())
+		e.ints(len(programs))
+		e.padTo(end)
+	}
+	return e.b
+}
+
+func (e *encoder) programHeader(p program, offset uint64) {
+	e.ints(int(p.kind))
+	if e.wordSize == 8 {
+		e.ints(int(p.flags))
+	}
+	e.words(offset, uint64(p.address), 0, p.fileSize, p.size)
+	if e.wordSize == 4 {
+		e.ints(int(p.flags))
+	}
+	e.words(0) // no alignment
+}

@@ -1,0 +1,171 @@
+package core
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+)
+
+// maxStreamSize bounds the uncompressed size of a compressed or piped dump.
+const maxStreamSize = 16 << 40
+
+// A scratch file turns a stream into blocks that can be read in any order. Each
+// block is compressed by itself, and a run of equal blocks is stored once.
+type scratch struct {
+	file    *os.File
+	named   bool // the system could not remove the open file
+	runs    []run
+	length  int64 // of the stream
+	written int64
+
+	out      *bufio.Writer
+	consumed func() int64 // how much input the stream has cost so far
+	previous []byte
+	encoded  []byte
+	tight    func() (*zstd.Encoder, error)
+	untight  func() (*zstd.Decoder, error)
+}
+
+// A run is a stored block, which stands for all up to the next run's first.
+type run struct {
+	first  int64
+	offset int64
+	size   int32
+	tight  bool // zstd, not s2
+}
+
+// spool stores r. Decoding r and encoding the blocks run side by side.
+func spool(r io.Reader, consumed func() int64) (contents, error) {
+	s, err := newScratch(consumed)
+	if err != nil {
+		return nil, scratchError(err)
+	}
+	const batchSize, batchCount = 8 * blockSize, 4
+	full, spare := make(chan []byte, batchCount), make(chan []byte, batchCount)
+	for range batchCount {
+		spare <- make([]byte, batchSize)
+	}
+	var readErr, writeErr error
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		defer close(spare)
+		for batch := range full {
+			if writeErr = s.add(batch); writeErr != nil {
+				return
+			}
+			spare <- batch
+		}
+		writeErr = scratchError(s.out.Flush())
+	})
+	for batch := range spare {
+		var n int
+		n, readErr = fill(r, batch)
+		if full <- batch[:n]; n < batchSize || readErr != nil {
+			break
+		}
+	}
+	close(full)
+	writer.Wait()
+	if err := cmp.Or(readErr, writeErr); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return &blockContents{length: s.length, load: s.load, release: s.close}, nil
+}
+
+func scratchError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("no room for scratch data (%w); set TMPDIR to a directory with free space", err)
+}
+
+func newScratch(consumed func() int64) (*scratch, error) {
+	f, err := os.CreateTemp("", "replay-scratch-*")
+	if err != nil {
+		return nil, err
+	}
+	return &scratch{
+		file:     f,
+		named:    os.Remove(f.Name()) != nil, // without a name, not even a kill leaves it behind
+		out:      bufio.NewWriterSize(f, 256<<10),
+		consumed: consumed,
+		encoded:  make([]byte, s2.MaxEncodedLen(blockSize)),
+		tight: sync.OnceValues(func() (*zstd.Encoder, error) {
+			return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+				zstd.WithWindowSize(blockSize), zstd.WithEncoderCRC(false))
+		}),
+		untight: sync.OnceValues(func() (*zstd.Decoder, error) { return zstd.NewReader(nil) }),
+	}, nil
+}
+
+func (s *scratch) add(batch []byte) error {
+	if s.length > maxStreamSize {
+		return fmt.Errorf("it is larger than the limit of %d TiB; decompress it to a file first", maxStreamSize>>40)
+	}
+	for b := range slices.Chunk(batch, blockSize) {
+		if !bytes.Equal(b, s.previous) {
+			if err := s.store(b); err != nil {
+				return err
+			}
+			s.previous = append(s.previous[:0], b...)
+		}
+		s.length += int64(len(b))
+	}
+	return nil
+}
+
+// store uses the fastest encoding while that keeps the file within three times the input.
+func (s *scratch) store(b []byte) error {
+	r := run{first: s.length / blockSize, offset: s.written, tight: s.written > 3*s.consumed()}
+	if r.tight {
+		encoder, err := s.tight()
+		if err != nil {
+			return err
+		}
+		b = encoder.EncodeAll(b, s.encoded[:0])
+	} else {
+		b = s2.Encode(s.encoded, b)
+	}
+	r.size = int32(len(b))
+	s.runs = append(s.runs, r)
+	s.written += int64(len(b))
+	_, err := s.out.Write(b)
+	return scratchError(err)
+}
+
+func (s *scratch) load(index int64) ([]byte, error) {
+	i, exact := slices.BinarySearchFunc(s.runs, index, func(r run, index int64) int { return cmp.Compare(r.first, index) })
+	if !exact {
+		i--
+	}
+	r := s.runs[i]
+	encoded := make([]byte, r.size)
+	if _, err := s.file.ReadAt(encoded, r.offset); err != nil {
+		return nil, err
+	}
+	if !r.tight {
+		return s2.Decode(nil, encoded)
+	}
+	decoder, err := s.untight()
+	if err != nil {
+		return nil, err
+	}
+	return decoder.DecodeAll(encoded, make([]byte, 0, blockSize))
+}
+
+func (s *scratch) close() error {
+	err := s.file.Close()
+	if s.named {
+		err = errors.Join(err, os.Remove(s.file.Name()))
+	}
+	return err
+}
