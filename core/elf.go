@@ -43,6 +43,7 @@ type header struct {
 	programOffset uint64
 	programCount  int
 	sectionOffset uint64
+	sectionCount  int
 }
 
 func isELF(b []byte) bool { return bytes.HasPrefix(b, []byte(elf.ELFMAG)) }
@@ -80,7 +81,7 @@ func parseHeader(b []byte) (header, error) {
 	h.machine = elf.Machine(h.order.Uint16(b[18:]))
 	h.programOffset, h.sectionOffset = h.word(b[24:], 1), h.word(b[24:], 2)
 	sizes := b[28+3*h.wordSize:]
-	h.programCount = int(h.order.Uint16(sizes[4:]))
+	h.programCount, h.sectionCount = int(h.order.Uint16(sizes[4:])), int(h.order.Uint16(sizes[8:]))
 	if h.programCount > 0 && int(h.order.Uint16(sizes[2:])) != h.programSize() {
 		return h, damaged("wrong size of program header")
 	}

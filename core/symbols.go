@@ -12,10 +12,12 @@ var ErrNoSymbol = errors.New("no such dynamic symbol")
 const (
 	maxDynamicEntries = 4096
 	maxHashChain      = 1 << 16
+	maxSymbolName     = 1 << 16
 )
 
-// A Symbol is an entry of a module's dynamic symbol table.
+// A Symbol is a named function or variable of a module.
 type Symbol struct {
+	Name    string
 	Address Address
 	Size    uint64
 }
@@ -175,22 +177,36 @@ func (t *symbolTable) lookupSysV(name string) (Symbol, error) {
 
 // match returns the i'th symbol if it defines name.
 func (t *symbolTable) match(i uint32, name string) (Symbol, error) {
-	const maxName = 1 << 16
 	f := t.image.format()
-	size, sectionAt := elf.Sym64Size, 6
-	if f.wordSize == 4 {
-		size, sectionAt = elf.Sym32Size, 14
-	}
-	b, err := t.image.Read(t.symbols+Address(i)*Address(size), size)
+	b, err := t.image.Read(t.symbols+Address(i)*Address(f.symbolSize()), f.symbolSize())
 	if err != nil {
 		return Symbol{}, err
 	}
-	found, err := t.image.CString(t.names+Address(f.order.Uint32(b)), maxName)
+	s := f.symbol(b)
+	found, err := t.image.CString(t.names+Address(s.name), maxSymbolName)
 	if err != nil {
 		return Symbol{}, err
 	}
-	if found != name || elf.SectionIndex(f.order.Uint16(b[sectionAt:])) == elf.SHN_UNDEF {
+	if found != name || !s.defined {
 		return Symbol{}, ErrNoSymbol
 	}
-	return Symbol{t.bias + Address(f.word(b, 1)), f.word(b, 2)}, nil
+	return Symbol{name, t.bias + s.value, s.size}, nil
+}
+
+type symbolEntry struct {
+	name    uint32
+	value   Address
+	size    uint64
+	kind    elf.SymType
+	defined bool
+}
+
+func (f format) symbolSize() int { return 8 + 2*f.wordSize }
+
+func (f format) symbol(b []byte) symbolEntry {
+	info := b[4:]
+	if f.wordSize == 4 {
+		info = b[12:]
+	}
+	return symbolEntry{f.order.Uint32(b), Address(f.word(b, 1)), f.word(b, 2), elf.ST_TYPE(info[0]), info[2]|info[3] != 0}
 }

@@ -1,0 +1,76 @@
+package unwind
+
+import (
+	"debug/elf"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/core"
+)
+
+const (
+	wordSize      = 8
+	registerCount = 33 // the general registers, by their DWARF numbers
+)
+
+// A machine is what differs between processors.
+type machine struct {
+	names          []string // by DWARF number
+	fp, sp, pc     int
+	returnAddress  uint64
+	pushedByCall   int64
+	addressMask    core.Address // removes a pointer authentication code
+	sigreturn      string       // the code that a signal handler returns to
+	siginfoOffset  int64        // in the kernel's signal frame
+	contextOffset  int64        // of the saved registers, likewise
+	context        []string     // their order
+	signatureAt    int64        // of bytes that every signal frame has
+	signatureBytes string
+}
+
+func machineFor(im *core.Image) *machine {
+	switch {
+	case im.PointerSize != wordSize:
+	case im.Machine == elf.EM_X86_64:
+		return &machine{
+			names: strings.Fields("rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip"),
+			fp:    6, sp: 7, pc: 16, returnAddress: 16, pushedByCall: wordSize, addressMask: 1<<64 - 1,
+			sigreturn:     "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", // mov $15, %rax; syscall
+			siginfoOffset: 304, contextOffset: 40,
+			context:     strings.Fields("r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip"),
+			signatureAt: 184, signatureBytes: "\x33\x00\x00\x00\x00\x00", // cs, gs and fs
+		}
+	case im.Machine == elf.EM_AARCH64:
+		names := im.RegisterNames()[:registerCount]
+		return &machine{
+			names: names,
+			fp:    29, sp: 31, pc: 32, returnAddress: 30, addressMask: 1<<48 - 1,
+			sigreturn:     "\x68\x11\x80\xd2\x01\x00\x00\xd4", // mov x8, #139; svc #0
+			contextOffset: 312, context: names,
+			signatureAt: 592, signatureBytes: "\x01\x80\x50\x46\x10\x02\x00\x00", // the FPSIMD record's header
+		}
+	}
+	return nil
+}
+
+// number returns a register's DWARF number, or -1.
+func (m *machine) number(name string) int { return slices.Index(m.names, name) }
+
+func (m *machine) plain(a core.Address) core.Address { return a & m.addressMask }
+
+// atEntry returns the rules for the first instruction of any function.
+func (m *machine) atEntry() *rules {
+	r := &rules{returnAddress: m.returnAddress, cfa: rule{register: uint64(m.sp), offset: m.pushedByCall}}
+	if m.pushedByCall != 0 {
+		r.registers[m.returnAddress] = rule{kind: atOffset, offset: -wordSize}
+	}
+	return r
+}
+
+// withFramePointer returns the rules for a function that keeps a frame pointer.
+func (m *machine) withFramePointer() *rules {
+	r := &rules{returnAddress: m.returnAddress, cfa: rule{register: uint64(m.fp), offset: 2 * wordSize}}
+	r.registers[m.fp] = rule{kind: atOffset, offset: -2 * wordSize}
+	r.registers[m.returnAddress] = rule{kind: atOffset, offset: -wordSize}
+	return r
+}

@@ -1,0 +1,255 @@
+// Package unwind recovers native call stacks from a dump, on amd64 and arm64,
+// and names their functions.
+//
+// It reads only the stack slots and unwind entries that a walk needs, so a
+// packed core gives the same answers without holding whole stacks.
+//
+// The package is not a stable API.
+package unwind
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/replay/replay/core"
+)
+
+const (
+	maxFrames  = 1 << 17 // more than a runaway recursion fits into a compiler thread's stack
+	maxSignals = 256     // only signal frames can lead down the stack, and so into a cycle
+)
+
+// A Frame is one activation of a function.
+type Frame struct {
+	// PC is a return address, except in the first frame and in an interrupted one.
+	PC, SP core.Address
+	// FP is the frame pointer register, or 0 if it does not hold an address.
+	FP core.Address
+	// Interrupted is set if a signal stopped this frame at PC.
+	Interrupted *Interruption
+}
+
+// An Interruption is what the kernel saved when it delivered a signal.
+type Interruption struct {
+	Signal core.Signal
+	// Registers holds, by name, the general registers that are addresses. The
+	// others may be the application's data, and so are not read.
+	Registers map[string]core.Address
+}
+
+// A Trace is a call stack, innermost frame first. It ends at the thread's first
+// function or with the first frame of generated code, which has no unwind tables.
+type Trace struct {
+	Frames []Frame
+	Err    error // why the walk ended before that, if it did
+}
+
+// Crash returns the frames from the outermost interrupted one on: the stack as
+// it was before any signal handler ran. It is nil if no handler was running.
+func (t Trace) Crash() []Frame {
+	for i := len(t.Frames) - 1; i >= 0; i-- {
+		if t.Frames[i].Interrupted != nil {
+			return t.Frames[i:]
+		}
+	}
+	return nil
+}
+
+// Backtrace walks a thread's stack, through any signal handlers.
+func Backtrace(im *core.Image, thread core.Thread) Trace {
+	w, err := newWalker(im)
+	if err != nil {
+		return Trace{Frames: []Frame{{PC: thread.PC, SP: thread.SP}}, Err: err}
+	}
+	s := state{pc: thread.PC, sp: thread.SP, exact: true}
+	for i, name := range im.RegisterNames() {
+		if r := w.machine.number(name); r >= 0 && i < len(thread.Registers) {
+			s.registers[r] = w.known(core.Address(thread.Registers[i]))
+		}
+	}
+	return w.walk(s)
+}
+
+// From walks a stack from a frame whose PC is a return address.
+func From(im *core.Image, pc, sp, fp core.Address) Trace {
+	w, err := newWalker(im)
+	if err != nil {
+		return Trace{Frames: []Frame{{PC: pc, SP: sp, FP: fp}}, Err: err}
+	}
+	s := state{pc: pc, sp: sp}
+	s.registers[w.machine.fp] = w.known(fp)
+	return w.walk(s)
+}
+
+type walker struct {
+	image   *core.Image
+	machine *machine
+	rules   map[core.Address]*rules // by PC, since deep stacks repeat themselves
+}
+
+func newWalker(im *core.Image) (*walker, error) {
+	m := machineFor(im)
+	if m == nil {
+		return nil, fmt.Errorf("native stacks cannot be walked on %v", im.Machine)
+	}
+	return &walker{im, m, map[core.Address]*rules{}}, nil
+}
+
+// A state is the registers of one frame.
+type state struct {
+	pc, sp      core.Address
+	exact       bool // pc is not a return address
+	registers   [registerCount]register
+	interrupted *Interruption
+}
+
+// A register is a value, or the stack slot that holds it and is read only when needed.
+type register struct{ value, slot core.Address }
+
+// known keeps only addresses, as a packed core does.
+func (w *walker) known(value core.Address) register {
+	if !w.image.Mapped(value) {
+		return register{}
+	}
+	return register{value: value}
+}
+
+// address returns a register's value if that is an address, or else 0.
+func (w *walker) address(r register) core.Address {
+	if r.slot == 0 {
+		return r.value
+	}
+	b, err := w.image.Peek(r.slot, wordSize)
+	if err != nil || !w.image.Mapped(w.machine.plain(core.Address(w.image.ByteOrder.Uint64(b)))) {
+		return 0
+	}
+	value, _ := w.image.Pointer(r.slot) // cannot fail after Peek
+	return w.machine.plain(value)
+}
+
+func (w *walker) get(s *state, r uint64) core.Address {
+	switch {
+	case r == uint64(w.machine.sp):
+		return s.sp
+	case r == uint64(w.machine.pc):
+		return s.pc
+	case r < registerCount:
+		return w.address(s.registers[r])
+	}
+	return 0
+}
+
+var errRoot = errors.New("no caller")
+
+func (w *walker) walk(s state) Trace {
+	var t Trace
+	for signals := 0; len(t.Frames) < maxFrames && signals < maxSignals; {
+		if s.interrupted != nil {
+			signals++
+		}
+		t.Frames = append(t.Frames, Frame{s.pc, s.sp, w.address(s.registers[w.machine.fp]), s.interrupted})
+		caller, err := w.step(&s)
+		if errors.Is(err, errRoot) {
+			return t
+		}
+		// A handler may run on another stack, but ordinary callers are always further up.
+		if err == nil && caller.interrupted == nil && (caller.sp < s.sp || caller.sp == s.sp && !s.exact) {
+			err = errors.New("the stack is damaged")
+		}
+		if err != nil {
+			var found bool
+			if caller, found = w.searchSignalFrame(s.sp); !found {
+				t.Err = fmt.Errorf("no caller found for %v: %w", s.pc, err)
+				return t
+			}
+		}
+		s = caller
+	}
+	t.Err = fmt.Errorf("the stack has more than %d frames or %d nested signals", maxFrames, maxSignals)
+	return t
+}
+
+// step returns the state of the caller of s.
+func (w *walker) step(s *state) (state, error) {
+	if w.returnsFromSignal(s.pc) {
+		return w.interruptedState(s.sp)
+	}
+	at := s.pc
+	if !s.exact {
+		at-- // a call that does not return may be the last instruction of its function
+	}
+	module := w.image.ModuleAt(at)
+	switch {
+	case module == nil && s.exact && !w.image.Mapped(at):
+		return w.apply(s, w.machine.atEntry()) // a call through a wild pointer
+	case module == nil:
+		return state{}, errRoot
+	}
+	r := w.rules[at]
+	if r == nil {
+		var err error
+		if r, err = findRules(w.image, module, at); errors.Is(err, errNoEntry) {
+			r = w.machine.withFramePointer()
+		} else if err != nil {
+			// Without a library's tables its frame pointers cannot be trusted, so look for better first.
+			if caller, found := w.searchSignalFrame(s.sp); found {
+				return caller, nil
+			}
+			r = w.machine.withFramePointer()
+		}
+		w.rules[at] = r
+	}
+	return w.apply(s, r)
+}
+
+func (w *walker) apply(s *state, r *rules) (state, error) {
+	if r.returnAddress >= registerCount || r.registers[r.returnAddress].kind == undefined {
+		return state{}, errRoot
+	}
+	cfa, err := w.frameAddress(s, r)
+	if err != nil {
+		return state{}, err
+	}
+	caller := state{sp: cfa, registers: s.registers}
+	for i, rule := range r.registers {
+		if rule.kind != unchanged {
+			caller.registers[i] = w.follow(s, cfa, rule)
+		}
+	}
+	if caller.pc = w.address(caller.registers[r.returnAddress]); caller.pc == 0 {
+		return state{}, errors.New("its return address is absent or damaged")
+	}
+	return caller, nil
+}
+
+// frameAddress returns the stack pointer as it was before the call.
+func (w *walker) frameAddress(s *state, r *rules) (core.Address, error) {
+	if r.cfa.kind == isExpression {
+		return w.evaluate(s, r.cfa.expression, nil)
+	}
+	base := w.get(s, r.cfa.register)
+	if base == 0 {
+		return 0, errors.New("its frame pointer is absent or damaged")
+	}
+	return base.Add(r.cfa.offset), nil
+}
+
+// follow returns the caller's register; the zero register if it cannot be recovered.
+func (w *walker) follow(s *state, cfa core.Address, r rule) register {
+	switch r.kind {
+	case atOffset:
+		return register{slot: cfa.Add(r.offset)}
+	case isOffset:
+		return register{value: cfa.Add(r.offset)}
+	case inRegister:
+		return register{value: w.get(s, r.register)}
+	case atExpression:
+		slot, _ := w.evaluate(s, r.expression, []core.Address{cfa})
+		return register{slot: slot}
+	case isExpression:
+		value, _ := w.evaluate(s, r.expression, []core.Address{cfa})
+		return register{value: value}
+	case unchanged, undefined:
+	}
+	return register{}
+}
