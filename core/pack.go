@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sort"
 
 	"github.com/klauspost/compress/zstd"
@@ -22,31 +23,33 @@ type PackStats struct {
 // with the substitutes in place. It holds neither the environment nor the
 // arguments, unless they were read. The image needs [Options.Record].
 func (im *Image) WritePacked(w io.Writer) (PackStats, error) {
+	parts, stats, err := im.packedParts()
+	if err != nil {
+		return PackStats{}, err
+	}
+	compressor, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithEncoderConcurrency(1))
+	if err != nil {
+		return PackStats{}, err
+	}
+	_, err = w.Write(compressor.EncodeAll(slices.Concat(parts...), nil))
+	return stats, err
+}
+
+// packedParts returns the headers, the notes and the memory of a packed core.
+func (im *Image) packedParts() ([][]byte, PackStats, error) {
 	if im.record == nil {
-		return PackStats{}, errors.New("core: WritePacked needs Options.Record")
+		return nil, PackStats{}, errors.New("core: WritePacked needs Options.Record")
 	}
 	loads, memory, err := im.keptMemory()
 	if err != nil {
-		return PackStats{}, err
+		return nil, PackStats{}, err
 	}
 	if len(loads) >= maxSegments {
-		return PackStats{}, fmt.Errorf("a packed core holds at most %d ranges of memory, and this one needs %d", maxSegments, len(loads))
+		return nil, PackStats{}, fmt.Errorf("a packed core holds at most %d ranges of memory, and this one needs %d", maxSegments, len(loads))
 	}
 	notes := im.packNotes()
 	programs := append([]program{{kind: elf.PT_NOTE, fileSize: uint64(len(notes))}}, loads...)
-	headers := im.encodeHeaders(programs)
-
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithEncoderConcurrency(1))
-	if err != nil {
-		return PackStats{}, err
-	}
-	encoder.ResetContentSize(w, int64(len(headers)+len(notes)+len(memory)))
-	for _, part := range [][]byte{headers, notes, memory} {
-		if _, err := encoder.Write(part); err != nil {
-			return PackStats{}, err
-		}
-	}
-	return PackStats{int64(len(memory)), len(loads)}, encoder.Close()
+	return [][]byte{im.encodeHeaders(programs), notes, memory}, PackStats{int64(len(memory)), len(loads)}, nil
 }
 
 // keptMemory returns a program header for each run of recorded bytes, and those

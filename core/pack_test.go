@@ -1,0 +1,141 @@
+package core
+
+import (
+	"bytes"
+	"debug/elf"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// packPlain returns a packed core, uncompressed.
+func packPlain(t tester, im *Image) []byte {
+	t.Helper()
+	parts, _, err := im.packedParts()
+	if err != nil {
+		t.Fatalf("pack: %v", err)
+	}
+	return slices.Concat(parts...)
+}
+
+// memoryOf reads a core with debug/elf.
+func memoryOf(dump []byte) map[Address]byte {
+	memory := map[Address]byte{}
+	for _, p := range must(elf.NewFile(bytes.NewReader(dump))).Progs {
+		if p.Type == elf.PT_LOAD {
+			for i, b := range must(io.ReadAll(p.Open())) {
+				memory[Address(p.Vaddr).Add(int64(i))] = b
+			}
+		}
+	}
+	return memory
+}
+
+func TestPackHoldsExactlyWhatWasRead(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const start = pageSize - 300
+		d, end := testDump{format: rapid.SampledFrom(formats).Draw(t, "format")}, Address(start)
+		for i := range rapid.IntRange(1, 6).Draw(t, "segments") {
+			extra := rapid.SampledFrom([]int{0, 0, 9})
+			data := noise(byte(i), rapid.IntRange(1, 200).Draw(t, "size"))
+			s := testSegment{end.Add(int64(extra.Draw(t, "gap"))), data, uint64(len(data) + extra.Draw(t, "left out")), elf.ProgFlag(i)}
+			d.segments, end = append(d.segments, s), s.start+Address(s.size)
+		}
+		im, whole, want := openBytes(t, d.bytes(), Options{Record: true}), memoryOf(d.bytes()), map[Address]byte{}
+		for range rapid.IntRange(0, 20).Draw(t, "reads") {
+			a, n := Address(rapid.IntRange(start-1, int(end)).Draw(t, "at")), rapid.IntRange(0, 150).Draw(t, "n")
+			_, _ = im.Peek(a-1, n+2)
+			b, _ := im.Read(a, n)
+			for i := range b {
+				want[a.Add(int64(i))] = whole[a.Add(int64(i))]
+			}
+		}
+		dump := packPlain(t, im)
+		if got := memoryOf(dump); !maps.Equal(got, want) {
+			t.Fatalf("the pack holds %v, want %v", got, want)
+		}
+		packed := openBytes(t, dump, Options{Record: true})
+		for a := Address(start - 1); a <= end; a++ {
+			if b, kept := want[a]; kept {
+				wantText(t, packed, a, string([]byte{b}))
+			} else if _, held := whole[a]; held {
+				wantFault(t, packed, a, 1, a, NotKept)
+			} else {
+				wantFault(t, packed, a, 1, a, im.absence(a))
+			}
+		}
+		if !bytes.Equal(packPlain(t, packed), dump) {
+			t.Fatalf("packing again changed the file")
+		}
+	})
+}
+
+func TestPackKeepsNoSecrets(t *testing.T) {
+	for _, f := range formats {
+		im := openBytes(t, sampleDump(f).bytes(), Options{Record: true})
+		im.Substitute(0x1004, []byte("xxxx"))
+		wantText(t, im, 0x1000, "first second")
+		im.SetNote("masked", []byte("1"))
+		var file bytes.Buffer
+		if stats := must(im.WritePacked(&file)); stats != (PackStats{12, 2}) {
+			t.Errorf("%v: %+v", f, stats)
+		}
+		packed := openPath(t, writeFile(t, t.TempDir()+"/packed", file.Bytes()), Options{})
+		wantText(t, packed, 0x1000, "firsxxxxcond")
+		for _, secret := range []string{"swordfish", "SECR", "RCES", "0123"} {
+			if bytes.Contains(packed.contents.whole(), []byte(secret)) {
+				t.Errorf("%v: the pack holds %q", f, secret)
+			}
+		}
+		th, note := packed.Threads[0], packed.notes["masked"]
+		if !packed.Packed() || packed.PID != 40 || packed.Signal != im.Signal || len(packed.Threads) != 2 || string(note) != "1" ||
+			th.ID != 41 || th.PC != 0x77 || th.Registers[slices.Index(packed.RegisterNames(), "a0")] != 0x1002 {
+			t.Errorf("%v: pid %d, signal %#v, note %q, thread %+v", f, packed.PID, packed.Signal, note, th)
+		}
+	}
+}
+
+func TestPackNeedsNoMappedFile(t *testing.T) {
+	library, root := testLibrary{format: little64, gnuHash: true, constant: "original"}, t.TempDir()
+	writeFile(t, root+"/libtest.so", library.bytes())
+	d := library.dump("/libtest.so", 0)
+	d.files = append(d.files, fileRange{0x1000, 0x2000, 0, "/customers.db"})
+	im := openBytes(t, d.bytes(), Options{Sysroot: root, Record: true})
+	want := must(must(im.Module("libtest.so")).Lookup("printf"))
+	wantText(t, im, libraryBase+pageSize, "origin")
+
+	dump := packPlain(t, im)
+	packed := openBytes(t, dump, Options{})
+	if got, err := must(packed.Module("libtest.so")).Lookup("printf"); got != want {
+		t.Errorf("Lookup = %v, %v; want %v", got, err, want)
+	}
+	wantText(t, packed, libraryBase+pageSize, "origin")
+	wantFault(t, packed, libraryBase+pageSize, 8, libraryBase+pageSize+6, NotKept)
+	if bytes.Contains(dump, []byte("customers")) {
+		t.Error("the pack names a file that nothing asked for")
+	}
+}
+
+func TestPackOfManyRuns(t *testing.T) {
+	im := openBytes(t, manySegments(little64, 0x10000).bytes(), Options{Record: true})
+	for _, s := range im.Segments() {
+		must(im.Read(s.Start, 2))
+	}
+	packed := openBytes(t, packPlain(t, im), Options{})
+	if n := len(packed.Segments()); n != 0x10000 {
+		t.Errorf("%d segments", n)
+	}
+	wantText(t, packed, 0x1000+16*0xffff, "\xff\xff")
+}
+
+func TestPackOfAnotherVersionIsRefused(t *testing.T) {
+	dump := packPlain(t, openBytes(t, sampleDump(little64).bytes(), Options{Record: true}))
+	dump[bytes.Index(dump, []byte(packNoteOwner))+8]++
+	if _, err := newImage(&memoryContents{data: dump}, Options{}); err == nil || !strings.Contains(err.Error(), "newer replay") {
+		t.Errorf("got %v", err)
+	}
+}
