@@ -1,0 +1,161 @@
+package layout
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileSize = 16 << 20
+	maxOffset   = 1 << 40
+	maxFields   = 4096 // of one type
+)
+
+// File is a parsed layout file: a sequence of JSON objects, each a type, a
+// constant or a group of them. docs/new-jdk.md describes the format.
+type File struct {
+	origin  Origin
+	entries []entry
+}
+
+type entry struct {
+	Type   string       `json:"type,omitempty"`
+	Super  string       `json:"super,omitempty"`
+	Size   int64        `json:"size,omitempty"`
+	Like   string       `json:"like,omitempty"` // a type whose size and fields this one has
+	Fields []fieldEntry `json:"fields,omitempty"`
+
+	Constant string `json:"constant,omitempty"`
+	Value    *int64 `json:"value,omitempty"`
+
+	When *condition `json:"when,omitempty"`
+	Then []entry    `json:"then,omitempty"`
+
+	Origin Origin `json:"origin,omitempty"` // written for people, and ignored when read
+	Note   string `json:"note,omitempty"`
+}
+
+type fieldEntry struct {
+	Name   string   `json:"name"`
+	CType  string   `json:"type,omitempty"`
+	From   []string `json:"from,omitempty"` // the first of these that exists is what Offset counts from
+	Offset *int64   `json:"offset,omitempty"`
+	Static bool     `json:"static,omitempty"`
+	Range  *Range   `json:"range,omitempty"`
+	Origin Origin   `json:"origin,omitempty"`
+	Note   string   `json:"note,omitempty"`
+}
+
+type condition struct {
+	Has         []string `json:"has"`
+	Lacks       []string `json:"lacks"`
+	Since       *Version `json:"since"`
+	Before      *Version `json:"before"`
+	PointerSize int      `json:"pointer_size"`
+}
+
+// Parse reads a layout file. The name is shown in errors and as the origin of its facts.
+func Parse(name string, r io.Reader) (*File, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("layout file %s: %w", name, err)
+	}
+	if len(text) > maxFileSize {
+		return nil, fmt.Errorf("layout file %s is larger than the limit of %d MiB; is it the right file?", name, maxFileSize>>20)
+	}
+	file, err := parse(Origin(name), text)
+	if err != nil {
+		return nil, fmt.Errorf("layout file %s, %w; `replay types --json` shows the format", name, err)
+	}
+	return file, nil
+}
+
+func parse(origin Origin, text []byte) (*File, error) {
+	file := &File{origin: origin}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	for {
+		rest := bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n")
+		var e entry
+		err := decoder.Decode(&e)
+		if errors.Is(err, io.EOF) {
+			return file, nil
+		}
+		if err == nil {
+			err = e.validate()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:len(text)-len(rest)], []byte("\n")), err)
+		}
+		file.entries = append(file.entries, e)
+	}
+}
+
+func (e *entry) validate() error {
+	switch {
+	case e.Type == "" && e.Constant == "" && e.Then == nil && e.Note == "":
+		return errors.New(`an entry needs a "type", a "constant" or a "then"`)
+	case e.Type == "" && (e.Fields != nil || e.Size != 0):
+		return errors.New(`"fields" and "size" need a "type"`)
+	case (e.Constant == "") != (e.Value == nil):
+		return errors.New(`"constant" and "value" go together`)
+	case e.Size < 0 || e.Size > maxOffset:
+		return fmt.Errorf("%s has the impossible size %d", e.Type, e.Size)
+	}
+	for _, f := range e.Fields {
+		switch {
+		case f.Name == "" || f.Offset == nil && f.From == nil:
+			return fmt.Errorf(`each field of %s needs a "name", and an "offset" or a "from"`, e.Type)
+		case f.Offset != nil && (*f.Offset > maxOffset || *f.Offset < -maxOffset) && !f.Static:
+			return fmt.Errorf("%s::%s has the impossible offset %d", e.Type, f.Name, *f.Offset)
+		}
+	}
+	for i := range e.Then {
+		if err := e.Then[i].validate(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *condition) holds(db *DB) bool {
+	return c == nil ||
+		(c.PointerSize == 0 || c.PointerSize == db.pointerSize) &&
+			(c.Since == nil || !db.Version.Before(*c.Since)) &&
+			(c.Before == nil || db.Version.Before(*c.Before)) &&
+			!slices.ContainsFunc(c.Has, func(name string) bool { return !db.Has(name) }) &&
+			!slices.ContainsFunc(c.Lacks, db.Has)
+}
+
+// Write writes types and constants as a layout file, one to a line.
+func Write(w io.Writer, types []*Type, constants []Constant) error {
+	entries := make([]entry, 0, len(types)+len(constants))
+	for _, t := range types {
+		e := entry{Type: t.Name, Size: t.Size, Origin: t.Origin}
+		if t.Super != nil {
+			e.Super = t.Super.Name
+		}
+		for _, f := range t.Fields {
+			e.Fields = append(e.Fields, fieldEntry{Name: f.Name, CType: f.CType, Offset: &f.Offset, Static: f.Static, Range: f.Range, Origin: f.Origin})
+		}
+		entries = append(entries, e)
+	}
+	for _, c := range constants {
+		entries = append(entries, entry{Constant: c.Name, Value: &c.Value, Origin: c.Origin})
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	for _, e := range entries {
+		if err := encoder.Encode(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+package layout
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+//go:embed data
+var data embed.FS
+
+// ForVersion returns the built-in database of a VM that does not describe
+// itself, such as "dart" or "dalvik", under an overlay that may be nil.
+func ForVersion(vm string, version Version, pointerSize int, overlay *File) (*DB, error) {
+	db := newDB(pointerSize, 0)
+	db.Version = version
+	return db, db.complete(vm, overlay)
+}
+
+// complete adds the user's overlay and the VM's built-in files. The overlay
+// goes first, so that built-in fields follow the fields that it moves, and its
+// own fields that count from built-in ones wait until those are there.
+func (db *DB) complete(vm string, overlay *File) error {
+	user := merger{db: db, override: true}
+	if overlay != nil {
+		user.origin = overlay.origin
+		if err := user.entries(overlay.entries); err != nil {
+			return fmt.Errorf("layout file %s: %w", user.origin, err)
+		}
+	}
+	if err := db.addBuiltIn(vm); err != nil {
+		return err
+	}
+	for _, late := range user.waiting {
+		if placed, err := user.field(late.owner, late.field); err != nil {
+			return fmt.Errorf("layout file %s: %w", user.origin, err)
+		} else if !placed {
+			return fmt.Errorf("layout file %s: %s::%s counts from %s, which this VM does not have; `replay types` lists what it has",
+				user.origin, late.owner.Name, late.field.Name, strings.Join(late.field.From, " or "))
+		}
+	}
+	db.measure()
+	return nil
+}
+
+func (db *DB) addBuiltIn(vm string) error {
+	files, err := fs.ReadDir(data, path.Join("data", vm))
+	if err != nil {
+		return fmt.Errorf("no built-in layout for %s: %w", vm, err)
+	}
+	builtIn := merger{db: db, origin: BuiltIn}
+	for _, f := range files {
+		name := path.Join("data", vm, f.Name())
+		if err := builtIn.file(name); err != nil {
+			return fmt.Errorf("built-in layout %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// merger adds the entries of layout files to a database.
+type merger struct {
+	db       *DB
+	origin   Origin
+	override bool           // otherwise only gaps are filled, so the first entry that applies wins
+	waiting  []waitingField // fields whose "from" named nothing known
+}
+
+type waitingField struct {
+	owner *Type
+	field fieldEntry
+}
+
+func (m *merger) file(name string) error {
+	text, err := data.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	file, err := parse(m.origin, text)
+	if err != nil {
+		return err
+	}
+	return m.entries(file.entries)
+}
+
+func (m *merger) entries(entries []entry) error {
+	for i := range entries {
+		e := &entries[i]
+		if !e.When.holds(m.db) {
+			continue
+		}
+		if _, known := m.db.constants[e.Constant]; e.Constant != "" && (m.override || !known) {
+			m.db.constants[e.Constant] = Constant{e.Constant, *e.Value, m.origin}
+		}
+		if e.Type != "" {
+			if err := m.typ(e); err != nil {
+				return err
+			}
+		}
+		if err := m.entries(e.Then); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *merger) typ(e *entry) error {
+	t, size := m.db.declare(e.Type, m.origin), e.Size
+	if like := m.db.types[e.Like]; like != nil {
+		size = cmp.Or(size, like.Size)
+		for _, f := range like.Fields {
+			if t.own(f.Name) == nil && len(t.Fields) < maxFields {
+				t.Fields = append(t.Fields, f)
+			}
+		}
+	}
+	if size != 0 && size != t.Size && (m.override || t.Size == 0) {
+		t.Size, t.Origin = size, m.origin
+	}
+	if e.Super != "" && (m.override || t.Super == nil) && !t.inherit(m.db.declare(e.Super, m.origin)) {
+		return fmt.Errorf("%s cannot have the supertype %s: the chain would be circular or too long", e.Type, e.Super)
+	}
+	for _, f := range e.Fields {
+		if placed, err := m.field(t, f); err != nil {
+			return err
+		} else if !placed && m.override {
+			m.waiting = append(m.waiting, waitingField{t, f})
+		}
+	}
+	return nil
+}
+
+// field adds one field. It reports false if what the field counts from is unknown.
+func (m *merger) field(t *Type, e fieldEntry) (bool, error) {
+	if old := t.Field(e.Name); old != nil && !m.override {
+		// The field stays where it is, but is still read and checked as the entry says.
+		old.CType = cmp.Or(old.CType, e.CType)
+		if old.Origin != FromVM {
+			old.Range = cmp.Or(old.Range, e.Range)
+		}
+		return true, nil
+	}
+	f := Field{Static: e.Static}
+	if e.From != nil {
+		at := slices.IndexFunc(e.From, func(name string) bool { return m.anchor(name) != nil })
+		if at < 0 {
+			return false, nil
+		}
+		f = *m.anchor(e.From[at])
+	}
+	// Another name for the same field keeps its type and origin. A neighbour has its own.
+	if e.Offset != nil {
+		f = Field{Offset: f.Offset + *e.Offset, Static: f.Static, Origin: m.origin}
+	}
+	f.Name, f.CType, f.Range = e.Name, cmp.Or(e.CType, f.CType), cmp.Or(e.Range, f.Range)
+
+	old := t.own(e.Name)
+	switch {
+	case f.Offset < 0 && !f.Static:
+		return false, fmt.Errorf("%s::%s would lie at the negative offset %d", t.Name, f.Name, f.Offset)
+	case old != nil:
+		f.CType, f.Range, f.Static = cmp.Or(f.CType, old.CType), cmp.Or(f.Range, old.Range), f.Static || old.Static
+		*old = f
+	case len(t.Fields) == maxFields:
+		return false, fmt.Errorf("%s has more than %d fields", t.Name, maxFields)
+	default:
+		t.Fields = append(t.Fields, f)
+	}
+	return true, nil
+}
+
+// anchor resolves "Type::field" or "sizeof Type".
+func (m *merger) anchor(name string) *Field {
+	typeName, isSize := strings.CutPrefix(name, "sizeof ")
+	if !isSize {
+		return m.db.qualified(name)
+	}
+	if t := m.db.types[typeName]; t != nil && t.Size > 0 {
+		return &Field{Offset: t.Size, Origin: t.Origin}
+	}
+	return nil
+}
