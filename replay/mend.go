@@ -1,0 +1,106 @@
+package replay
+
+import (
+	"slices"
+	"strings"
+)
+
+const stringClass = "java/lang/String"
+
+// Mend changes the file so that the VM's parser loads it with the right values:
+// its dialect loses its faults, and what that parser cannot be told is left out.
+// The values must be the true ones, as they are when read from a core.
+func (f *File) Mend() {
+	f.Dialect.Faults = Faults{}
+	f.Lines = slices.DeleteFunc(f.Lines, func(line Line) bool {
+		field, ok := line.(*StaticField)
+		return ok && !field.mend(f.Dialect)
+	})
+	f.drop(func(c Class) bool { return !c.nameable() }, func(m Method) bool { return !Spellable(m.Name) || !Spellable(m.Signature) })
+}
+
+func (c Class) nameable() bool {
+	if p := c.Path; p != nil {
+		return Spellable(p.Host.Name) && (p.Method == "" || Spellable(p.Method) && Spellable(p.Signature))
+	}
+	return Spellable(c.Name) && !IsHiddenName(c.Name)
+}
+
+// mend reports whether the field can be kept. One that is left out stays null.
+func (f *StaticField) mend(d Dialect) bool {
+	if !Spellable(f.Name) || !Spellable(f.Signature) || needsQuotes(f.Signature) {
+		return false
+	}
+	switch v := &f.Value; v.Kind {
+	case Null:
+		return d.BlankNull
+	case String:
+		if f.Signature != "L"+stringClass+";" {
+			*v = Value{Kind: Instance, Class: Class{Name: stringClass}}
+		}
+	case Array:
+		return strings.HasPrefix(f.Signature, "[")
+	case Instance:
+		// The parser takes no path here, and cannot allocate a Class.
+		return !IsHiddenName(v.Class.Name) && v.Class.Name != "java/lang/Class"
+	case Integer, Float, Double:
+	}
+	return true
+}
+
+// Drop leaves out all that the file says of some classes: the lines about them,
+// their places in profiles, and the calls inlined from and below their methods.
+// The compile line itself stays.
+func (f *File) Drop(unwanted func(Class) bool) {
+	f.drop(unwanted, func(Method) bool { return false })
+}
+
+func (f *File) drop(class func(Class) bool, name func(Method) bool) {
+	method := func(m Method) bool { return class(m.Class) || name(m) }
+	f.Lines = slices.DeleteFunc(f.Lines, func(line Line) bool {
+		switch l := line.(type) {
+		case *InstanceKlass:
+			return class(l.Class)
+		case *ClassState:
+			return class(l.Class)
+		case *StaticField:
+			return class(l.Class) || l.Value.Class.Name != "" && class(l.Value.Class)
+		case *MethodState:
+			return method(l.Method)
+		case *MethodData:
+			l.dropCells(class, method)
+			return method(l.Method)
+		case *Compile:
+			l.dropCalls(method)
+		}
+		return false
+	})
+}
+
+// dropCells also clears the cells, which would otherwise point into the dead VM.
+func (d *MethodData) dropCells(class func(Class) bool, method func(Method) bool) {
+	const statusBits = 3 // null seen, conflicting types
+	forget := func(unwanted bool, index int) bool {
+		if unwanted && index >= 0 && index < len(d.Cells) {
+			d.Cells[index] &= statusBits
+		}
+		return unwanted
+	}
+	d.Classes = slices.DeleteFunc(d.Classes, func(c ClassCell) bool { return forget(class(c.Class), c.Index) })
+	d.Methods = slices.DeleteFunc(d.Methods, func(m MethodCell) bool { return forget(method(m.Method), m.Index) })
+}
+
+func (c *Compile) dropCalls(unwanted func(Method) bool) {
+	const none = -1
+	droppedDepth := none
+	c.Inline = slices.DeleteFunc(c.Inline, func(node InlineNode) bool {
+		if droppedDepth != none && node.Depth > droppedDepth {
+			return true
+		}
+		droppedDepth = none
+		if node.Depth > 0 && unwanted(node.Method) {
+			droppedDepth = node.Depth
+		}
+		return droppedDepth != none
+	})
+}

@@ -1,0 +1,56 @@
+package replay
+
+import "strings"
+
+// String returns the class's name with dots, or its path if the name is not known.
+func (c Class) String() string {
+	if c.Name == "" && c.Path != nil {
+		var w writer
+		w.class(c)
+		return strings.TrimSpace(string(w.text))
+	}
+	return strings.ReplaceAll(c.Name, "/", ".")
+}
+
+// String returns the method as people write it: java.lang.String::length.
+func (m Method) String() string { return m.Class.String() + "::" + m.Name }
+
+// IsHiddenName reports whether a name is that of a hidden class, or of an array
+// of one. The VM makes such a name by adding "+" and an address.
+func IsHiddenName(name string) bool {
+	const shortestAddress = 8
+	name = strings.TrimSuffix(name, ";")
+	head := strings.TrimRight(name, "0123456789abcdef")
+	return strings.HasSuffix(head, "+0x") && len(name)-len(head) >= shortestAddress
+}
+
+// EachClass calls visit for every class that a line names, the hosts of paths
+// aside. It may change them.
+func EachClass(line Line, visit func(*Class)) {
+	switch l := line.(type) {
+	case *InstanceKlass:
+		visit(&l.Class)
+	case *ClassState:
+		visit(&l.Class)
+	case *StaticField:
+		visit(&l.Class)
+		if l.Value.Class.Name != "" {
+			visit(&l.Value.Class)
+		}
+	case *MethodState:
+		visit(&l.Method.Class)
+	case *MethodData:
+		visit(&l.Method.Class)
+		for i := range l.Classes {
+			visit(&l.Classes[i].Class)
+		}
+		for i := range l.Methods {
+			visit(&l.Methods[i].Method.Class)
+		}
+	case *Compile:
+		visit(&l.Method.Class)
+		for i := range l.Inline {
+			visit(&l.Inline[i].Method.Class)
+		}
+	}
+}
