@@ -1,0 +1,120 @@
+package hotspot
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/replay/replay/layout"
+)
+
+const (
+	maxFlags      = 1 << 13
+	maxFlagText   = 1 << 16
+	maxNameLength = 1 << 8
+)
+
+// Flag is one of the VM's -XX options. Its value is read only when asked for,
+// so that a packed core does not keep the others.
+type Flag struct {
+	Name string
+	vm   *VM
+	layout.Object
+}
+
+// FlagOrigin says who last set a flag.
+type FlagOrigin uint8
+
+// The origins, numbered as in the VM.
+const (
+	Default FlagOrigin = iota
+	CommandLine
+	Environment
+	ConfigFile
+	Management
+	Ergonomic
+)
+
+// Flags returns all of the VM's flags.
+func (vm *VM) Flags() []Flag {
+	if vm.flags == nil {
+		statics := vm.Statics("JVMFlag")
+		first := statics.Follow("flags", "JVMFlag")
+		flags := make([]Flag, max(statics.Count("numFlags", maxFlags)-1, 0)) // the last row is empty
+		for i := range flags {
+			row := first.Index(i)
+			flags[i] = Flag{vm.Text(row.Pointer("_name"), maxNameLength), vm, row}
+		}
+		vm.flags = flags
+	}
+	return vm.flags
+}
+
+// Flag returns the named flag, and whether this VM has it.
+func (vm *VM) Flag(name string) (Flag, bool) {
+	at := slices.IndexFunc(vm.Flags(), func(f Flag) bool { return f.Name == name })
+	if at < 0 {
+		return Flag{}, false
+	}
+	return vm.flags[at], true
+}
+
+// IntFlag returns the value of a numeric or boolean flag, or 0 if this VM has no such flag.
+func (vm *VM) IntFlag(name string) int64 {
+	if f, ok := vm.Flag(name); ok {
+		return f.Number()
+	}
+	return 0
+}
+
+// BoolFlag reports whether this VM has the flag, switched on.
+func (vm *VM) BoolFlag(name string) bool { return vm.IntFlag(name) != 0 }
+
+// Origin says who last set the flag.
+func (f Flag) Origin() FlagOrigin {
+	return FlagOrigin(f.Int("_flags") & f.vm.Constant("JVMFlag::VALUE_ORIGIN_MASK"))
+}
+
+// CType returns the flag's type as the VM spells it, such as "bool", "intx" or "ccstr".
+func (f Flag) CType() string {
+	if f.Type.Field("_type").CType != "int" {
+		return f.vm.Text(f.Pointer("_type"), maxNameLength)
+	}
+	names := [...]string{"bool", "int", "uint", "intx", "uintx", "uint64_t", "size_t", "double", "ccstr", "ccstrlist"}
+	return names[f.Count("_type", len(names)-1)]
+}
+
+// Number returns the value of a numeric flag, the bits of a double, or 0 or 1 for a boolean.
+func (f Flag) Number() int64 {
+	at := f.Pointer("_addr")
+	switch f.CType() {
+	case "bool":
+		return int64(f.vm.Uint(at, 1))
+	case "int":
+		return f.vm.Int(at, 4)
+	case "uint":
+		return int64(f.vm.Uint(at, 4))
+	case "intx":
+		return f.vm.Int(at, f.vm.Image.PointerSize)
+	case "uint64_t", "double":
+		return f.vm.Int(at, 8)
+	default:
+		return int64(f.vm.Pointer(at))
+	}
+}
+
+// Value returns the flag's value as it would be typed; "true" or "false" for a boolean.
+func (f Flag) Value() string {
+	switch n := f.Number(); f.CType() {
+	case "bool":
+		return strconv.FormatBool(n != 0)
+	case "int", "intx":
+		return strconv.FormatInt(n, 10)
+	case "double":
+		return strconv.FormatFloat(math.Float64frombits(uint64(n)), 'f', -1, 64)
+	case "ccstr", "ccstrlist":
+		return f.vm.Text(f.vm.Pointer(f.Pointer("_addr")), maxFlagText)
+	default:
+		return strconv.FormatUint(uint64(n), 10)
+	}
+}

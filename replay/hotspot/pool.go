@@ -1,0 +1,89 @@
+package hotspot
+
+import (
+	"math"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/classfile"
+)
+
+// Pool is a ConstantPool.
+type Pool struct {
+	VM *VM
+	layout.Object
+}
+
+func (vm *VM) poolAt(at core.Address) Pool { return Pool{vm, vm.pool.At(at)} }
+
+// Holder returns the class that the pool belongs to.
+func (p Pool) Holder() Class { return p.VM.ClassAt(p.Pointer("_pool_holder")) }
+
+// Len returns the number of slots, the unused first one included.
+func (p Pool) Len() int { return p.Count("_length", math.MaxUint16+1) }
+
+// Tags returns a read-only view of every slot's tag, with the VM's own values such as 100 for an unresolved class.
+func (p Pool) Tags() []byte {
+	tags := p.VM.ArrayBytes(p.Pointer("_tags"))
+	n := p.Len()
+	if n == 0 || len(tags) < n {
+		p.Reject("_length", "it counts %d slots, but there are %d tags", n, len(tags))
+	}
+	return tags[:n]
+}
+
+// Tag returns the tag of slot i.
+func (p Pool) Tag(i int) classfile.Tag {
+	return classfile.Tag(p.VM.Uint(p.VM.ArrayElement(p.Pointer("_tags"), i, 1), 1))
+}
+
+// Slot returns the address of slot i.
+func (p Pool) Slot(i int) core.Address {
+	if n := p.Len(); i <= 0 || i >= n {
+		layout.Failf("the constant pool at %v has %d slots, and no slot %d", p.Address, n, i)
+	}
+	return p.End().Add(int64(i * p.VM.Image.PointerSize))
+}
+
+// Halves returns the two indices that a reference, a name-and-type or a dynamic slot holds.
+func (p Pool) Halves(i int) (first, second int) {
+	both := p.VM.Uint(p.Slot(i), 4)
+	return int(both & math.MaxUint16), int(both >> 16)
+}
+
+// Utf8 returns the text of a Utf8 or a String slot.
+func (p Pool) Utf8(i int) string { return string(p.utf8Bytes(i)) }
+
+func (p Pool) utf8Bytes(i int) []byte { return p.VM.symbolBytes(p.VM.Pointer(p.Slot(i)) &^ 1) }
+
+// Cache returns the ConstantPoolCache, which is null until the class is rewritten.
+func (p Pool) Cache() layout.Object { return p.Follow("_cache", "ConstantPoolCache") }
+
+// ReferenceMap returns, for each of the pool's resolved references that is a constant, its pool index.
+func (p Pool) ReferenceMap() []uint16 {
+	return p.VM.ArrayShorts(p.referenceField("_reference_map"))
+}
+
+// References returns the handle of the array of resolved references, or 0 if there is none.
+func (p Pool) References() core.Address { return p.referenceField("_resolved_references") }
+
+func (p Pool) referenceField(name string) core.Address {
+	owner := p.Object
+	if !owner.Has(name) {
+		if owner = p.Cache(); owner.IsNull() {
+			return 0
+		}
+	}
+	return owner.Pointer(name)
+}
+
+// Bootstrap returns the pool indices of the method handle and the arguments of bootstrap specifier i.
+func (p Pool) Bootstrap(i int) (handle int, arguments []int) {
+	operands := p.Pointer("_operands")
+	at := func(n int) int { return int(p.VM.Uint(p.VM.ArrayElement(operands, n, 2), 2)) }
+	start := at(2*i) | at(2*i+1)<<16
+	for n := range at(start + 1) {
+		arguments = append(arguments, at(start+2+n))
+	}
+	return at(start), arguments
+}
