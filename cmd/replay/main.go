@@ -1,0 +1,64 @@
+// Command replay reads a dead VM's core dump and writes what it takes to repeat
+// its JIT compiler's crash on another machine.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/replay/replay/replay/plain"
+)
+
+// The exit statuses, as for grep and diff.
+const (
+	statusWhole     = 0
+	statusNegative  = 1 // the answer is no, or is incomplete
+	statusCannotRun = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a tidy end. A second one must not be swallowed.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return statusWhole
+	}
+	no, isNegative := errors.AsType[negativeAnswer](err)
+	if !isNegative || no.why != nil {
+		_, _ = fmt.Fprintln(stderr, "replay:", plain.Lines(err.Error()))
+	}
+	if isNegative {
+		return statusNegative
+	}
+	return statusCannotRun
+}
+
+// negativeAnswer ends a command that ran, but whose answer is no or is incomplete.
+type negativeAnswer struct{ why error }
+
+// errNegative is for a command that has already printed why.
+var errNegative = negativeAnswer{}
+
+// negative makes a command print why, and exit with status 1.
+func negative(why error) error { return negativeAnswer{why} }
+
+func (n negativeAnswer) Error() string {
+	if n.why == nil {
+		return "the answer is no"
+	}
+	return n.why.Error()
+}
