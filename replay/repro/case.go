@@ -68,10 +68,6 @@ func CrashOf(c *hserr.Crash) *Crash {
 	return &Crash{Frame: c.Culprit().Text, Signature: c.Signature(), Site: c.Site(), Signal: c.Signal, Thread: c.Thread.Name}
 }
 
-func (c *Crash) same(other *Crash) bool {
-	return c.Signature != "" && c.Signature == other.Signature || c.Site != "" && c.Site == other.Site
-}
-
 // ReplayName is the file name of one compilation's replay file.
 func ReplayName(pid, compileID int) string {
 	return fmt.Sprintf("replay_pid%d_compid%d.log", pid, compileID)

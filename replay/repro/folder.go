@@ -26,8 +26,8 @@ type storedManifest struct {
 	Manifest
 }
 
-// Files returns the content of the case's folder by file name.
-func (c *Case) Files() (map[string][]byte, error) {
+// files returns the content of the case's folder by file name.
+func (c *Case) files() (map[string][]byte, error) {
 	manifest, err := json.MarshalIndent(storedManifest{formatVersion, c.Manifest}, "", "  ")
 	if err != nil {
 		return nil, err
