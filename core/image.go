@@ -34,7 +34,8 @@ type Options struct {
 	// Locate returns more places to look for the file mapped under a path.
 	Locate func(mapped string) []string
 	// Progress is called while a compressed or piped dump is read, with counts
-	// of input bytes. The total is 0 if it is unknown.
+	// of input bytes. The total is 0 if it is unknown. In the last call, which comes
+	// after an error too, the two are equal.
 	Progress func(done, total int64)
 	// Record makes the image remember which bytes are read, for [Image.WritePacked].
 	Record bool

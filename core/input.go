@@ -56,6 +56,13 @@ func newInput(ctx context.Context, r io.Reader, total int64, progress func(done,
 	return in
 }
 
+func (in *input) close() {
+	in.stop()
+	if done := in.consumed.Load(); in.progress != nil {
+		in.progress(done, done)
+	}
+}
+
 func (in *input) Read(b []byte) (int, error) {
 	for len(in.unread) == 0 {
 		if in.chunk != nil {

@@ -53,7 +53,7 @@ func contentsOf(ctx context.Context, f *os.File, opts Options) (contents, error)
 // readStream reads a dump from start to end. The size is 0 if it is unknown.
 func readStream(ctx context.Context, r io.Reader, size int64, opts Options) (contents, error) {
 	in := newInput(ctx, r, size, opts.Progress)
-	defer in.stop()
+	defer in.close()
 	plain := decompress(in)
 	defer plain.Close()
 	var stream io.Reader = plain
