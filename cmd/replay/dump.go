@@ -22,8 +22,8 @@ func (f *dumpFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.layoutFile, "layout", "", "JSON `FILE` of types, fields and constants that override the VM's own and the built-in ones")
 }
 
-func (f *dumpFlags) options(*cobra.Command) core.Options {
-	return core.Options{Sysroot: f.sysroot, Locate: hotspot.Locator(f.javaHome)}
+func (f *dumpFlags) options(cmd *cobra.Command) core.Options {
+	return core.Options{Sysroot: f.sysroot, Locate: hotspot.Locator(f.javaHome), Progress: progressOn(cmd.ErrOrStderr())}
 }
 
 // overlay returns the --layout file, or nil if none was given.
