@@ -3,3 +3,5 @@
 package core
 
 func adviseRandom([]byte) {}
+
+func adviseNormal([]byte) {}

@@ -8,3 +8,8 @@ import "golang.org/x/sys/unix"
 func adviseRandom(mapping []byte) {
 	_ = unix.Madvise(mapping, unix.MADV_RANDOM) // only speed depends on it
 }
+
+// adviseNormal turns read-ahead back on.
+func adviseNormal(mapping []byte) {
+	_ = unix.Madvise(mapping, unix.MADV_NORMAL)
+}

@@ -1,0 +1,27 @@
+package core
+
+import "iter"
+
+// scanPiece is as much as a scan copies at once from a dump that is not mapped.
+const scanPiece = 64 << 10
+
+// Scan yields the memory that the dump itself holds, in address order and in pieces that start
+// at multiples of align, a power of two. Like [Image.Peek] it leaves no trace in a packed core.
+// It passes over what cannot be read.
+func (im *Image) Scan(align int) iter.Seq2[Address, []byte] {
+	return func(yield func(Address, []byte) bool) {
+		if mapping := im.contents.whole(); mapping != nil {
+			adviseNormal(mapping)
+			defer adviseRandom(mapping)
+		}
+		for i := range im.segments {
+			s := &im.segments[i]
+			for offset := int64(-s.Start % Address(align)); offset < s.Present; offset += scanPiece {
+				at := s.Start.Add(offset)
+				if piece, err := im.peekHeld(at, int(min(scanPiece, s.Present-offset))); err == nil && !yield(at, piece) {
+					return
+				}
+			}
+		}
+	}
+}
