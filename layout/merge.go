@@ -13,18 +13,10 @@ import (
 //go:embed data
 var data embed.FS
 
-// ForVersion returns the built-in database of a VM that does not describe
-// itself, such as "dart" or "dalvik", under an overlay that may be nil.
-func ForVersion(vm string, version Version, pointerSize int, overlay *File) (*DB, error) {
-	db := newDB(pointerSize, 0)
-	db.Version = version
-	return db, db.complete(vm, overlay)
-}
-
 // complete adds the user's overlay and the VM's built-in files. The overlay
 // goes first, so that built-in fields follow the fields that it moves, and its
 // own fields that count from built-in ones wait until those are there.
-func (db *DB) complete(vm string, overlay *File) error {
+func (db *DB) complete(vm string, overlay *File, only ...string) error {
 	user := merger{db: db, override: true}
 	if overlay != nil {
 		user.origin = overlay.origin
@@ -32,7 +24,7 @@ func (db *DB) complete(vm string, overlay *File) error {
 			return fmt.Errorf("layout file %s: %w", user.origin, err)
 		}
 	}
-	if err := db.addBuiltIn(vm); err != nil {
+	if err := db.addBuiltIn(vm, only); err != nil {
 		return err
 	}
 	for _, late := range user.waiting {
@@ -47,14 +39,23 @@ func (db *DB) complete(vm string, overlay *File) error {
 	return nil
 }
 
-func (db *DB) addBuiltIn(vm string) error {
-	files, err := fs.ReadDir(data, path.Join("data", vm))
-	if err != nil {
-		return fmt.Errorf("no built-in layout for %s: %w", vm, err)
+// builtInFiles returns the names of a VM's data files, in order.
+func builtInFiles(vm string) (names []string) {
+	files, _ := fs.ReadDir(data, path.Join("data", vm)) // an unknown VM has none
+	for _, f := range files {
+		names = append(names, f.Name())
+	}
+	return names
+}
+
+// addBuiltIn adds some of a VM's data files, or all if none is named.
+func (db *DB) addBuiltIn(vm string, files []string) error {
+	if files == nil {
+		files = builtInFiles(vm)
 	}
 	builtIn := merger{db: db, origin: BuiltIn}
-	for _, f := range files {
-		name := path.Join("data", vm, f.Name())
+	for _, file := range files {
+		name := path.Join("data", vm, file)
 		if err := builtIn.file(name); err != nil {
 			return fmt.Errorf("built-in layout %s: %w", name, err)
 		}

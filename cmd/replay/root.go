@@ -35,27 +35,27 @@ Exit status: 0 for a whole answer, 1 if the answer is no or is incomplete,
 	}
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
-	// triage
+		// triage
 
-	// extract
+		// extract
 
-	// run
+		// run
 
-	// reduce
+		// reduce
 
-	// pack
+		// pack
 
-	// check
+		// check
 
-	// diff
+		// diff
 
-	// profile
+		// profile
 
-	// types
+		// types
 
-	// counters
+		newCounters(),
 
-	// traces
+		newTraces(),
 	)
 	return root
 }

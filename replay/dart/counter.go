@@ -1,0 +1,117 @@
+package dart
+
+import (
+	"errors"
+	"iter"
+	"math"
+	"strconv"
+
+	"github.com/replay/replay/core"
+)
+
+// A Count says how often an edge was taken. Larger is hotter.
+type Count int32
+
+const (
+	// Ran is the count of an edge that was taken, in the first VMs, which did not keep how often.
+	Ran Count = -1
+	// Overflowed is the count of an edge that was taken 2^30 times or more.
+	Overflowed Count = math.MaxInt32
+)
+
+// Exact reports whether the count is a number.
+func (c Count) Exact() bool { return c != Ran && c != Overflowed }
+
+func (c Count) String() string { return string(c.append(nil)) }
+
+func (c Count) append(text []byte) []byte {
+	switch c {
+	case Ran:
+		return append(text, "ran"...)
+	case Overflowed:
+		return append(text, "overflowed"...)
+	default:
+		return strconv.AppendInt(text, int64(c), 10)
+	}
+}
+
+// heat orders counts: an edge that ran did so at least once.
+func (c Count) heat() int32 {
+	if c == Ran {
+		return 1
+	}
+	return int32(c)
+}
+
+// A Counter is one place in unoptimized code that counts an edge.
+type Counter struct {
+	Function  string       // Class.name, with "?" for a part that cannot be read
+	Site      core.Address // of the pool load's first instruction
+	PoolIndex int
+	Edge      int          // the index in the counter's array: 0 where each counter has its own
+	Address   core.Address // of the word that holds the count
+	Count     Count
+}
+
+// Why a sound sequence counts no edge.
+var (
+	errPoolOffset  = errors.New("its offset is not that of an entry of the pool")
+	errNotArray    = errors.New("the pool entry is not a mutable Array in old space")
+	errNotOwnArray = errors.New("the array's length is not 1, and this version keeps each counter in an array of its own")
+	errElement     = errors.New("its offset is not that of an element of the array")
+	errNotSmi      = errors.New("the array's element is not a small integer")
+)
+
+// sequences yields each counter sequence in code, with its offset.
+func sequences(code machineCode) iter.Seq2[int64, sequence] {
+	return func(yield func(int64, sequence) bool) {
+		for i := range len(code) / wordSize {
+			if !code.word(i).mayBeginSequence() {
+				continue
+			}
+			if s, err := matchSequence(code[i*wordSize:]); err == nil && !yield(int64(i*wordSize), s) {
+				return
+			}
+		}
+	}
+}
+
+// index returns which of length words from first lies at an offset from a tagged pointer.
+func index(object value, offset int64, first core.Address, length int64) (int, bool) {
+	distance := int64(object) + offset - int64(first)
+	return int(distance / wordSize), distance >= 0 && distance%wordSize == 0 && distance/wordSize < length
+}
+
+// follow goes through a pool to the count of the sequence at site. The error says why there is
+// none; memory that is absent fails the walk.
+func (h *heap) follow(p pool, site core.Address, s sequence) (Counter, error) {
+	c := Counter{Site: site}
+	var ok bool
+	if c.PoolIndex, ok = index(p.self, s.poolOffset, p.entries, p.length); !ok {
+		return c, errPoolOffset
+	}
+	entry := h.valueAt(p.entries.Add(int64(c.PoolIndex) * wordSize))
+	if !entry.isOld() || !h.is(entry, &h.array) {
+		return c, errNotArray
+	}
+	array := h.array.at(entry)
+	elements, length := array.AddressOf("data"), field(array, "length")
+	if c.Edge, ok = index(entry, s.elementOffset, elements, int64(length.smi())); !ok || !length.isSmi() {
+		return c, errElement
+	}
+	if !h.arrayPerFunction && length.smi() != 1 {
+		return c, errNotOwnArray
+	}
+	c.Address = elements.Add(int64(c.Edge) * wordSize)
+	switch count := h.valueAt(c.Address); {
+	case !count.isSmi():
+		return c, errNotSmi
+	case s.saturating && count != 0:
+		c.Count = Ran
+	case count.smi() < 0:
+		c.Count = Overflowed
+	default:
+		c.Count = Count(count.smi())
+	}
+	return c, nil
+}
