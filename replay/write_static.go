@@ -45,15 +45,20 @@ func (w *writer) null(isArray bool) {
 	}
 }
 
+// float returns the value of a Float or a Double.
+func (v Value) float() float64 {
+	if v.Kind == Float {
+		return float64(math.Float32frombits(uint32(v.Number)))
+	}
+	return math.Float64frombits(uint64(v.Number))
+}
+
 func (w *writer) float(v Value) {
 	if w.Faults.FloatBits {
 		w.number(v.Number)
 		return
 	}
-	value := math.Float64frombits(uint64(v.Number))
-	if v.Kind == Float {
-		value = float64(math.Float32frombits(uint32(v.Number)))
-	}
+	value := v.float()
 	text := strconv.FormatFloat(value, 'g', -1, 64)
 	// The VM reads a float as a double and then rounds again, which a few short forms do not survive.
 	if short := strconv.FormatFloat(value, 'g', -1, 32); v.Kind == Float {

@@ -49,7 +49,7 @@ func ExampleInferShapes() {
 	fmt.Printf("%+v\n", shapes[0])
 	// Output:
 	// 1 0
-	// {WordSize:4 TypeProfileWidth:2 MethodProfileWidth:0 BciProfileWidth:2 NonProfiledCount:true NarrowHeader:true}
+	// {WordSize:4 TypeProfileWidth:2 MethodProfileWidth:0 BciProfileWidth:2 NonProfiledCount:true NarrowHeader:true BigEndian:false}
 }
 
 func ExampleRecord_TrapReason() {

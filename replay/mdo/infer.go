@@ -29,9 +29,11 @@ const (
 // A width that no record depends on is left at its default, not varied.
 func InferShapes(samples []Sample) (shapes []Shape, damaged int) {
 	s := search{samples: samples, fewestDamaged: math.MaxInt}
-	for _, wordSize := range []int{8, 4} {
-		for _, narrow := range []bool{false, true} {
-			s.varyReceivers(Shape{WordSize: wordSize, NarrowHeader: narrow})
+	for _, bigEndian := range []bool{false, true} {
+		for _, wordSize := range []int{8, 4} {
+			for _, narrow := range []bool{false, true} {
+				s.varyReceivers(Shape{WordSize: wordSize, NarrowHeader: narrow, BigEndian: bigEndian})
+			}
 		}
 	}
 	slices.SortStableFunc(s.best, func(a, b Shape) int { return cmp.Compare(a.oddness(), b.oddness()) })
@@ -151,7 +153,7 @@ func (s *search) fits(sample Sample, shape Shape, met *tagSet) bool {
 // note marks what the record's cells are, and reports whether they are plausible.
 func (s *search) note(r *Record) bool {
 	shape := r.shape
-	if shape.NarrowHeader && r.cells[0] > math.MaxUint32 || !shape.NarrowHeader && r.Flags > 0xf {
+	if shape.NarrowHeader && shape.headerWord(r.cells[0]) > math.MaxUint32 || !shape.NarrowHeader && r.Flags > 0xf {
 		return false
 	}
 	if shape.WordSize == 4 && slices.Max(r.cells) > math.MaxUint32 {

@@ -116,6 +116,7 @@ func TestHeaderForms(t *testing.T) {
 	for name, r := range map[string]Record{
 		"narrow":      walk(t, jdk8, 0x5c102, 1)[0],
 		"wide":        walk(t, jdk21, 0x80000004_00050102, 1)[0],
+		"big-endian":  walk(t, Shape{WordSize: 8, BigEndian: true}, 0x02010005_80000004, 1)[0],
 		"wide 32-bit": walk(t, wide32, 0x50102, 0x80000004, 1)[0],
 	} {
 		count, _ := r.ExecutionCount()

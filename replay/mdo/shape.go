@@ -23,6 +23,21 @@ type Shape struct {
 	// before JDK 11, so that a header is one cell on a 32-bit VM too. Such a VM
 	// has no field DataLayout::_header._struct._traps.
 	NarrowHeader bool
+	// BigEndian says that a header's first byte is its cell's most significant.
+	BigEndian bool
+}
+
+// headerWord returns a header's first cell with the tag in its lowest byte, then
+// the flags, the bci, and on a 64-bit VM the trap state.
+func (s Shape) headerWord(cell uint64) uint64 {
+	if !s.BigEndian {
+		return cell
+	}
+	var traps uint64
+	if s.WordSize == 8 {
+		cell, traps = cell>>32, cell<<32
+	}
+	return cell>>24&0xff | cell>>8&0xff00 | cell&0xffff<<16 | traps
 }
 
 func (s Shape) validate() error {

@@ -88,7 +88,7 @@ func (w *walker) next() (r Record, cause string) {
 }
 
 func decodeHeader(cells []uint64, shape Shape) Record {
-	word := cells[0]
+	word := shape.headerWord(cells[0])
 	r := Record{Tag: Tag(word), Flags: Flags(word >> 8), BCI: int(uint16(word >> 16)), shape: shape}
 	switch {
 	case shape.NarrowHeader:
@@ -141,6 +141,8 @@ func (w *walker) place(r *Record) (cause string) {
 	return ""
 }
 
+func (w *walker) tagAt(index int) Tag { return Tag(w.shape.headerWord(w.cells[index])) }
+
 // bitArea tells the three uses of a Bit record apart. The cells do not say
 // where the trap slots start, but a slot is only taken to note something, and
 // no bytecode's record follows one.
@@ -155,11 +157,11 @@ func (w *walker) bitArea(r *Record) Area {
 		return BytecodeArea
 	}
 	w.bitsEnd = max(w.bitsEnd, w.index)
-	for w.bitsEnd < len(w.cells) && Tag(w.cells[w.bitsEnd]) == Bit {
+	for w.bitsEnd < len(w.cells) && w.tagAt(w.bitsEnd) == Bit {
 		w.bitsEnd += w.shape.headerCells()
 	}
 	if w.bitsEnd < len(w.cells) {
-		if next := Tag(w.cells[w.bitsEnd]); next == Free || next == SpeculativeTrap || next == ArgumentInfo {
+		if next := w.tagAt(w.bitsEnd); next == Free || next == SpeculativeTrap || next == ArgumentInfo {
 			return TrapArea
 		}
 	}

@@ -123,7 +123,7 @@ func FuzzRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, types, methods, rets, form uint8) {
 		cells := make([]uint64, len(data)/8)
 		_, _ = binary.Decode(data, binary.LittleEndian, cells)
-		shape := Shape{8 >> (form & 1), int(types % 9), int(methods % 9), int(rets % 9), form&2 != 0, form&4 != 0}
+		shape := Shape{8 >> (form & 1), int(types % 9), int(methods % 9), int(rets % 9), form&2 != 0, form&4 != 0, form&8 != 0}
 		if shapes, _ := InferShapes([]Sample{{Cells: cells}}); len(shapes) == 0 {
 			t.Fatal("no shape")
 		}

@@ -1,0 +1,269 @@
+package replay
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Keywords returns the first words of the lines that a JVM acts on, in the
+// order in which it writes them.
+func Keywords() []string {
+	return []string{"version", "JvmtiExport", "instanceKlass", "ciInstanceKlass", "staticfield", "ciMethod", "ciMethodData", "compile"}
+}
+
+type parser struct {
+	scanner
+	doc     *Document
+	version int
+
+	// The record being read.
+	current      source
+	hasBackslash bool
+	unterminated bool   // the file ends on this line, with no line end
+	glued        string // the record that follows on the same line
+	harmless     bool   // a JVM skips the rest of the line
+
+	paths       map[string]*Path // by their text, so that equal paths are one pointer
+	hiddenNames map[*Path]string
+	klasses     []InstanceKlass // most lines are these, so they are allocated in bulk
+}
+
+func parse(text string, hadByteOrderMark bool) (*Document, error) {
+	p := parser{doc: &Document{Counts: map[string]int{}}, paths: map[string]*Path{}, hiddenNames: map[*Path]string{}}
+	doc := p.doc
+	lines := min(strings.Count(text, "\n"), len(text)/32) + 1
+	doc.Lines, doc.sources = make([]Line, 0, lines), make([]source, 0, lines)
+	if hadByteOrderMark {
+		doc.Misspelled = append(doc.Misspelled, Problem{
+			1, Encoding, "the file starts with a byte-order mark; a JVM reads neither that nor UTF-16", "write plain UTF-8",
+		})
+	}
+
+	keywords := Keywords()
+	counts := make([]int, len(keywords))
+	for text != "" {
+		line, rest, terminated := strings.Cut(text, "\n")
+		text, p.unterminated = rest, !terminated
+		doc.lastLine++
+		line = strings.ReplaceAll(strings.TrimSuffix(line, "\r"), "\r", "") // as the VM does
+		p.hasBackslash = strings.IndexByte(line, '\\') >= 0
+
+		first := p.record(line)
+		for i, keyword := range keywords {
+			if first == keyword {
+				counts[i]++
+			}
+		}
+		for p.glued != "" {
+			doc.Glued++
+			p.record(p.glued)
+		}
+		if len(doc.unread) > maxUnread {
+			return nil, fmt.Errorf("more than %d lines make no sense, the first being line %d: %w", maxUnread, doc.unread[0].number, ErrNotReplay)
+		}
+	}
+	for i, keyword := range keywords {
+		doc.Counts[keyword] = counts[i]
+	}
+	p.finish()
+	return doc, nil
+}
+
+// record reads the record at the start of text, and returns its keyword.
+func (p *parser) record(text string) (keyword string) {
+	p.scanner = scanner{rest: text}
+	p.current = source{text: text, number: int32(p.doc.lastLine)}
+	p.glued, p.harmless = "", false
+	if keyword = p.word(); keyword == "" {
+		return ""
+	}
+
+	problemsBefore := len(p.doc.Misspelled)
+	line := p.line(keyword)
+	if p.peek() != 0 || strings.IndexByte(p.rest, 0) >= 0 {
+		p.expected("the end of the line")
+	} else if p.rest != "" && p.version > 0 {
+		p.note(Spacing, `blanks end the line; a JVM stops with "line not properly terminated"`, repairRespell)
+	}
+	p.current.text = text[:len(text)-len(p.glued)]
+
+	if !p.failed() {
+		p.doc.Lines = append(p.doc.Lines, line)
+		p.doc.sources = append(p.doc.sources, p.current)
+		return keyword
+	}
+	p.doc.Misspelled, p.current.faults, p.harmless = p.doc.Misspelled[:problemsBefore], 0, false
+	p.doc.unread = append(p.doc.unread, p.current)
+	p.noteFailure(keyword, repairDrop)
+	return keyword
+}
+
+// note records a problem of the current record, once for each kind.
+func (p *parser) note(kind ProblemKind, message, repair string) {
+	if !p.harmless && !p.current.faults.has(kind) {
+		p.current.faults |= 1 << kind
+		p.doc.Misspelled = append(p.doc.Misspelled, Problem{p.doc.lastLine, kind, message, repair})
+	}
+}
+
+func (p *parser) noteFailure(keyword, repair string) {
+	switch {
+	case !isKeyword(keyword):
+		p.note(Syntax, fmt.Sprintf(`%q is no keyword; a JVM stops with "unknown command"`, excerpt(keyword)), repair)
+	case p.unterminated:
+		p.note(CutOff, fmt.Sprintf("the file is cut off (truncated) inside this %s line: %s", keyword, p.failure), repair)
+	case p.ranOut:
+		p.note(CutOff, keyword+": "+p.failure, repair)
+	default:
+		p.note(Syntax, keyword+": "+p.failure, repair)
+	}
+}
+
+func (p *parser) line(keyword string) Line {
+	switch keyword {
+	case "instanceKlass":
+		return p.instanceKlass()
+	case "#":
+		return p.comment()
+	case "staticfield":
+		return p.staticField()
+	case "ciInstanceKlass":
+		state := &ClassState{Class: p.class(), Linked: p.flag("linked"), Initialized: p.flag("initialized")}
+		state.Tags = p.bytes("a constant pool tag", int(p.number("the constant pool's length", 1, math.MaxInt32))-1)
+		return state
+	case "ciMethod":
+		const counter = "one of five counters"
+		return &MethodState{p.method(), p.int32(counter), p.int32(counter), p.int32(counter), p.int32(counter), p.int32(counter)}
+	case "ciMethodData":
+		return p.methodData()
+	case "compile":
+		return p.compile()
+	case "JvmtiExport":
+		export := &JvmtiExport{Name: p.word(), Value: int(p.int32("a value"))}
+		if export.Name != "can_access_local_variables" && export.Name != "can_hotswap_or_post_breakpoint" && export.Name != "can_post_on_exceptions" {
+			p.fail("%q is no capability that a JVM knows", excerpt(export.Name))
+		}
+		return export
+	case "version":
+		p.version = int(p.number("a number", 0, math.MaxInt32))
+		return &Version{p.version}
+	}
+	p.fail("unknown keyword")
+	return nil
+}
+
+func (p *parser) newKlass(k InstanceKlass) *InstanceKlass {
+	if len(p.klasses) == cap(p.klasses) {
+		p.klasses = make([]InstanceKlass, 0, 256)
+	}
+	p.klasses = append(p.klasses, k)
+	return &p.klasses[len(p.klasses)-1]
+}
+
+func (p *parser) instanceKlass() Line {
+	class := p.class()
+	if class.Path != nil {
+		if !p.accept("#") {
+			p.expected(`"#" and the hidden class's name`)
+		}
+		p.harmless = true
+		class.Name = p.name("the hidden class's name")
+		p.hiddenNames[class.Path], p.rest = class.Name, ""
+	}
+	p.skipBlanks()
+	return p.newKlass(InstanceKlass{Class: class})
+}
+
+func (p *parser) comment() Line {
+	text := p.rest
+	p.rest = ""
+	if name, ok := strings.CutPrefix(text, "instanceKlass "); ok && IsHiddenName(name) && isPlain(name) {
+		return p.newKlass(InstanceKlass{Class: Class{Name: name}, Unnamed: true})
+	}
+	return &Comment{text}
+}
+
+func (p *parser) methodData() Line {
+	d := &MethodData{Method: p.method(), State: int(p.number("the state, 0 to 2", 0, 2)), Count: p.int32("a count")}
+	d.Orig = p.bytes("a byte of the orig list", p.length("orig"))
+	d.Cells = p.cells(p.length("data"))
+	cell := func() int { return int(p.number("the index of one of its cells", 0, int64(len(d.Cells))-1)) }
+	for n := p.length("oops"); n > 0 && !p.failed(); n-- {
+		d.Classes = append(d.Classes, ClassCell{cell(), p.class()})
+	}
+	if p.peek() == 0 && !p.doc.Dialect.MethodList && p.version == 0 {
+		return d
+	}
+	for n := p.length("methods"); n > 0 && !p.failed(); n-- {
+		d.Methods = append(d.Methods, MethodCell{cell(), p.method()})
+	}
+	p.doc.Dialect.MethodList = p.doc.Dialect.MethodList || !p.failed()
+	return d
+}
+
+// compile keeps the line even if its inline list breaks off, as it often does:
+// the VM writes it last, from the crashed compiler's own memory.
+func (p *parser) compile() Line {
+	c := &Compile{Method: p.method(), EntryBCI: int(p.int32("the entry bci")), Level: int(p.int32("the level"))}
+	if p.skipBlanks(); p.failed() || p.rest == "" {
+		return c
+	}
+	n := p.length("inline")
+	c.Inline = make([]InlineNode, 0, p.room(n, len(" 0 0 A a ()V")))
+	for len(c.Inline) < n && !p.failed() {
+		if node := p.inlineNode(); !p.failed() {
+			c.Inline = append(c.Inline, node)
+		}
+	}
+	if p.peek() != 0 {
+		p.expected("the end of the line")
+	}
+	if p.failed() {
+		p.failure = fmt.Sprintf("after %d of %d inlined methods, %s", len(c.Inline), n, p.failure)
+		p.noteFailure(c.Keyword(), "keep the inlined methods that are whole")
+		p.scanner = scanner{}
+		if len(c.Inline) == 0 {
+			c.Inline = nil
+		}
+	}
+	return c
+}
+
+func (p *parser) inlineNode() InlineNode {
+	node := InlineNode{Depth: int(p.int32("an inlined method's depth")), BCI: int(p.int32("its bci"))}
+	p.skipBlanks()
+	hasFlag := strings.HasPrefix(p.rest, "0 ") || strings.HasPrefix(p.rest, "1 ")
+	if hasFlag {
+		node.Late = p.flag("late")
+	}
+	node.Method = p.method()
+	if !p.failed() {
+		p.doc.Dialect.LateFlag = p.doc.Dialect.LateFlag || hasFlag
+		if hasFlag != (p.version >= 2) {
+			p.note(BadCompile, fmt.Sprintf(`the inline list is not in the form of version %d: only after a line "version 2" does each call have a late flag`, p.version), "")
+		}
+	}
+	return node
+}
+
+// finish settles what only the whole file tells.
+func (p *parser) finish() {
+	d := &p.doc.Dialect
+	d.MethodList = d.MethodList || p.version > 0
+	d.Paths = len(p.paths) > 0 || p.version > 0
+	if compile := p.doc.Compile(); compile == nil || compile.Inline == nil {
+		d.LateFlag = p.version >= 2
+	}
+	if len(p.hiddenNames) == 0 {
+		return
+	}
+	name := func(c *Class) {
+		if c.Path != nil && c.Name == "" {
+			c.Name = p.hiddenNames[c.Path]
+		}
+	}
+	for _, line := range p.doc.Lines {
+		EachClass(line, name)
+	}
+}

@@ -1,0 +1,160 @@
+package replay
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func isKeyword(word string) bool { return slices.Contains(Keywords(), word) }
+
+// name reads a name, which may be quoted.
+func (p *parser) name(what string) string {
+	var name string
+	if p.skipBlanks(); strings.HasPrefix(p.rest, `"`) {
+		p.rest = p.rest[1:]
+		name = p.until('"')
+	} else {
+		name = p.until(' ')
+	}
+	if name == "" {
+		p.expected(what)
+	}
+	if strings.IndexByte(name, 0) >= 0 {
+		p.fail("%s holds a NUL byte, at which a JVM ends the line", what)
+	}
+	if !p.hasBackslash || !strings.Contains(name, `\`) {
+		return name
+	}
+
+	p.doc.Dialect.Faults.Escapes = true
+	units, _, _ := unescape(name)
+	decoded := encodeModifiedUTF8(units)
+	if Spellable(decoded) {
+		p.note(Escape, fmt.Sprintf(`a JVM ends the name %s at its first \u escape`, excerpt(name)), repairRespell)
+	} else {
+		p.note(Unescaped, fmt.Sprintf("the name %s holds a character that no JVM can read back", excerpt(name)), "leave out what is said of it")
+	}
+	return decoded
+}
+
+// unescape decodes text in which a VM may have written \uxxxx. It also reports
+// whether it met that, and whether it met a backslash that stands for itself.
+func unescape(text string) (units []uint16, escapes, backslashes bool) {
+	for {
+		before, after, found := strings.Cut(text, `\`)
+		units = append(units, DecodeUTF16(before)...)
+		if !found {
+			return units, escapes, backslashes
+		}
+		if unit, ok := escapedUnit(after); ok {
+			units, text, escapes = append(units, unit), after[len("u0000"):], true
+		} else {
+			units, text, backslashes = append(units, '\\'), after, true
+		}
+	}
+}
+
+// escapedUnit decodes what follows a backslash, if a VM spells some unit that way.
+func escapedUnit(text string) (unit uint16, ok bool) {
+	if len(text) < len("u0000") {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(text[1:5], 16, 16)
+	return uint16(n), err == nil && string(appendEscaped(nil, uint16(n))[1:]) == text[:5]
+}
+
+func encodeModifiedUTF8(units []uint16) string {
+	text := make([]byte, 0, len(units))
+	for _, unit := range units {
+		if unit > 0 && unit <= math.MaxInt8 {
+			text = append(text, byte(unit))
+		} else {
+			text = appendStringUnit(text, unit)
+		}
+	}
+	return string(text)
+}
+
+func (p *parser) class() Class {
+	if p.skipBlanks(); strings.HasPrefix(p.rest, "@") {
+		return Class{Path: p.path()}
+	}
+	return Class{Name: p.name("a class")}
+}
+
+func (p *parser) path() *Path {
+	start := p.rest
+	var path Path
+	isSite := p.accept("@bci")
+	if !isSite && !p.accept("@cpi") {
+		p.expected("@bci or @cpi")
+	}
+	if p.peek() == '@' {
+		p.fail("a path starts in a class that is itself named by a path, which no JVM writes")
+	}
+	path.Host.Name = p.name("the class in which a path starts")
+	if isSite {
+		path.Method, path.Signature = p.member()
+	}
+	path.Index = int(p.number("a path's index", 0, math.MaxUint16))
+
+	p.skipBlanks()
+	steps, length := p.rest, 0
+	for step := p.word(); step != ";" && !p.failed(); step = p.word() {
+		if step == "" {
+			p.expected(`the ";" that ends a path`)
+		}
+		length = len(steps) - len(p.rest)
+	}
+	if p.failed() {
+		return nil
+	}
+	path.Steps = strings.TrimRight(steps[:length], " ")
+
+	text := strings.TrimSuffix(start[:len(start)-len(p.rest)], " ")
+	known, ok := p.paths[text]
+	if !ok {
+		known = new(path)
+		p.paths[text] = known
+	}
+	return known
+}
+
+func (p *parser) method() Method {
+	m := Method{Class: p.class()}
+	m.Name, m.Signature = p.member()
+	return m
+}
+
+// member reads a method's name and signature.
+func (p *parser) member() (name, signature string) {
+	name = p.name("a method's name")
+	// Kotlin and Groovy put spaces in names, and the VM does not quote them.
+	if next := p.peek(); next != '(' && next != '"' {
+		if more, _, found := strings.Cut(p.rest, " ("); found && !strings.ContainsAny(more, "/;") {
+			units, _, _ := unescape(more)
+			name, p.rest = name+" "+encodeModifiedUTF8(units), p.rest[len(more):]
+			p.doc.Dialect.Faults.Escapes = true
+			p.note(Unescaped, fmt.Sprintf("a JVM ends the method name %q at its first space", excerpt(name)), repairRespell)
+		}
+	}
+	if signature = p.name("a method's signature"); !p.failed() && !isMethodSignature(signature) {
+		p.ranOut = p.rest == ""
+		p.fail("%q is no whole method signature", excerpt(signature))
+	}
+	return name, signature
+}
+
+// isMethodSignature looks at the two ends only, which is where a cut shows.
+func isMethodSignature(s string) bool {
+	end := strings.LastIndexByte(s, ')')
+	return s[0] == '(' && end > 0 && (s[end+1:] == "V" || isFieldSignature(s[end+1:]) || strings.HasSuffix(s, ";") && strings.Count(s, ")") > 1)
+}
+
+func isFieldSignature(s string) bool {
+	s = strings.TrimLeft(s, "[")
+	return len(s) == 1 && strings.Contains("BCDFIJSZ", s) || len(s) > 2 && s[0] == 'L' && s[len(s)-1] == ';'
+}

@@ -1,0 +1,165 @@
+package replay
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func (p *parser) staticField() Line {
+	f := &StaticField{Class: p.class()}
+	p.harmless = f.Class.isBoot()
+	f.Name, f.Signature = p.name("a field's name"), p.name("its signature")
+	if !p.failed() && !isFieldSignature(f.Signature) {
+		p.fail("%q is no whole field signature", excerpt(f.Signature))
+	}
+	if p.failed() {
+		return f
+	}
+	switch f.Signature[0] {
+	case 'F', 'D':
+		f.Value = p.float(f)
+	case 'L', '[':
+		f.Value = p.reference(f)
+	case 'J':
+		f.Value.Number = p.number("a long", math.MinInt64, math.MaxInt64)
+	default:
+		f.Value.Number = int64(p.int32("a number"))
+	}
+	if p.peek() == 0 {
+		p.skipBlanks()
+	}
+	return f
+}
+
+func (p *parser) float(f *StaticField) Value {
+	v, bits := Value{Kind: Double}, 64
+	if f.Signature == "F" {
+		v.Kind, bits = Float, 32
+	}
+	before := p.rest
+	text := p.word()
+	if pattern, err := strconv.ParseInt(text, 10, bits); err == nil {
+		v.Number = pattern
+		p.doc.Dialect.Faults.FloatBits = true
+		if pattern != 0 {
+			p.note(FloatBits, fmt.Sprintf("%s is written as its bit pattern, which a JVM reads as the number %s and not as %v", f.describe(), text, v.float()), repairRespell)
+		}
+		return v
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		p.rest = before
+		p.expected("a number")
+	}
+	if v.Number = int64(math.Float64bits(value)); v.Kind == Float {
+		v.Number = int64(int32(math.Float32bits(float32(value))))
+	}
+	return v
+}
+
+func (p *parser) reference(f *StaticField) Value {
+	isArray := f.Signature[0] == '['
+	switch next := p.peek(); {
+	case next == 0 && !isArray, isArray && p.accept("-1"):
+		p.doc.Dialect.BlankNull = true
+		return Value{Kind: Null}
+	case p.accept("null"):
+		p.note(NullWord, f.describe()+` is the word null, which a JVM takes for a class name, a length or the text "null"`, "leave the line out, so that the field stays null")
+		return Value{Kind: Null}
+	case isArray || isDigit(next):
+		v := Value{Kind: Array, Number: p.number("an array's length", 0, math.MaxInt32)}
+		if p.peek() != 0 || isArray && len(f.Signature) > len("[I") {
+			v.Class.Name = p.name("the array's class")
+		}
+		return v
+	case next == '"':
+		return p.quoted(f)
+	}
+	return Value{Kind: Instance, Class: Class{Name: p.name("a class")}}
+}
+
+// quoted reads a string, with all that a VM's writer does to one.
+func (p *parser) quoted(f *StaticField) Value {
+	p.skipBlanks()
+	text, cut := p.stringText()
+	faults := &p.doc.Dialect.Faults
+	units, escapes, backslashes := unescape(text)
+	quotes := strings.Contains(text, `"`)
+	faults.Escapes = faults.Escapes || escapes || backslashes || quotes
+	faults.CutStrings = faults.CutStrings || cut
+
+	if p.glued != "" {
+		faults.GluedStrings = true
+		harmless := p.harmless
+		p.harmless = false
+		keyword, _, _ := strings.Cut(p.glued, " ")
+		p.note(Glued, fmt.Sprintf("a %s record is glued on after the string in %s, so a JVM loses it", keyword, f.describe()), "start a new line")
+		p.harmless = harmless
+	}
+	const keep = "keep the text that is there"
+	if cut {
+		p.note(LostText, fmt.Sprintf("the string in %s was cut short and has no closing quote", f.describe()), keep)
+	}
+	if escapes && slices.Contains(units, math.MaxUint16) {
+		p.note(LostText, fmt.Sprintf(`the string in %s holds \uffff, which a VM writes in place of any Latin-1 character above 127`, f.describe()), keep)
+	}
+	if escapes {
+		p.note(Escape, fmt.Sprintf(`a JVM ends the string in %s at its first \u escape`, f.describe()), repairRespell)
+	}
+	if backslashes {
+		p.note(Unescaped, fmt.Sprintf("the string in %s holds a backslash, at which a JVM aborts or reads an escape", f.describe()), repairRespell)
+	}
+	if quotes {
+		p.note(Unescaped, fmt.Sprintf("the string in %s holds a quote, at which a JVM ends it", f.describe()), repairRespell)
+	}
+	return Value{Kind: String, Text: units}
+}
+
+// stringText takes the rest of the line and finds the string at its start.
+// Quotes inside are not protected, so it ends at the line's last one, or where
+// a VM that wrote no line end began its next record.
+func (p *parser) stringText() (text string, cut bool) {
+	line := p.rest
+	p.rest = ""
+	trimmed := strings.TrimRight(line, " \t")
+	closed := len(trimmed) > 1 && strings.HasSuffix(trimmed, `"`)
+	if p.version == 0 || !closed {
+		for end := 2; end < len(line); end++ {
+			if (line[end-1] == '"' || end == maxPiece) && startsRecord(line[end:]) {
+				p.glued = line[end:]
+				return strings.TrimSuffix(line[1:end], `"`), line[end-1] != '"'
+			}
+		}
+	}
+	if closed {
+		return trimmed[1 : len(trimmed)-1], false
+	}
+	if len(line) != maxPiece && len(line) != maxPiece-len("\n") {
+		p.expected("the quote that ends a string")
+	}
+	return line[1:], true
+}
+
+func startsRecord(text string) bool {
+	word, _, found := strings.Cut(text[:min(len(text), len("ciInstanceKlass "))], " ")
+	return found && isKeyword(word) && word != "version"
+}
+
+func (f *StaticField) describe() string { return excerpt(f.Class.String() + "." + f.Name) }
+
+// isBoot reports whether the boot loader defines the class. A replaying JVM runs
+// the initializers of such classes, and skips the lines about their statics.
+func (c Class) isBoot() bool {
+	if c.Path != nil {
+		c = c.Path.Host
+	}
+	within := func(packages ...string) bool {
+		return slices.ContainsFunc(packages, func(p string) bool { return strings.HasPrefix(c.Name, p) })
+	}
+	return within("java/", "sun/", "jdk/internal/", "jdk/jfr/", "jdk/xml/", "com/sun/org/apache/", "com/sun/crypto/", "com/sun/jmx/",
+		"javax/crypto/", "javax/management/", "javax/naming/", "javax/net/", "javax/security/auth/", "javax/swing/", "org/w3c/dom/", "org/xml/sax/") &&
+		!within("java/sql/", "java/net/http/", "jdk/internal/net/http/", "sun/tools/", "sun/util/resources/cldr/provider/")
+}
