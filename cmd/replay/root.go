@@ -39,9 +39,9 @@ Exit status: 0 for a whole answer, 1 if the answer is no or is incomplete,
 
 		// extract
 
-		// run
+		newRun(),
 
-		// reduce
+		newReduce(),
 
 		// pack
 

@@ -63,7 +63,7 @@ func ReadManifest(dir string) (Manifest, error) {
 		return Manifest{}, fmt.Errorf("%s is damaged (%w): extract the case again", path, err)
 	case stored.Format < 1:
 		return Manifest{}, fmt.Errorf("%s states no format: `replay extract CORE` makes a case", path)
-	case stored.Main != "" && !isWord(stored.Main, ".-+"):
+	case stored.Main != "" && !isFileName(stored.Main):
 		return Manifest{}, fmt.Errorf("%s names %q as its replay file, which is not a plain file name", path, stored.Main)
 	}
 	return stored.Manifest, nil
@@ -120,6 +120,10 @@ func readText(dir, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	return content, err
+	return decode(content)
+}
+
+func decode(content []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return text, err
 }

@@ -63,7 +63,8 @@ func (v Vetter) vetPath(path string) error {
 	}
 	site, last := "@"+strings.Join(words, " "), words[len(words)-1]
 	number, err := strconv.ParseUint(last, 10, 16)
-	if err != nil || last != strconv.FormatUint(number, 10) || strings.ContainsAny(site[1:], "@\"\\\t\x00") {
+	if err != nil || last != strconv.FormatUint(number, 10) || strings.ContainsAny(site[1:], "@\"\\\t\x00") ||
+		strings.Contains(words[1], ";") { // a JVM reads LApp; as App
 		return fmt.Errorf("%s is not spelled as HotSpot spells a site", site)
 	}
 	class, err := v.Find(words[1])
