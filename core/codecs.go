@@ -19,24 +19,18 @@ const maxWindow = 512 << 20
 type codec struct {
 	name   string // also the command that decodes it
 	magics []string
-	open   func(io.Reader) (io.ReadCloser, error)
+	open   func(*bufio.Reader) (io.ReadCloser, error)
 }
 
 func codecs() []codec {
 	return []codec{
 		// pzstd starts with a skippable frame.
-		{"zstd", []string{"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}, func(r io.Reader) (io.ReadCloser, error) {
-			d, err := zstd.NewReader(r, zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(false))
-			if err != nil {
-				return nil, err
-			}
-			return d.IOReadCloser(), nil
-		}},
-		{"gzip", []string{"\x1f\x8b"}, func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }},
-		{"lz4", []string{"\x04\x22\x4d\x18", "\x02\x21\x4c\x18"}, func(r io.Reader) (io.ReadCloser, error) {
+		{"zstd", []string{"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}, openZstd},
+		{"gzip", []string{"\x1f\x8b"}, func(r *bufio.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }},
+		{"lz4", []string{"\x04\x22\x4d\x18", "\x02\x21\x4c\x18"}, func(r *bufio.Reader) (io.ReadCloser, error) {
 			return io.NopCloser(lz4.NewReader(r)), nil
 		}},
-		{"xz", []string{"\xfd7zXZ\x00"}, func(r io.Reader) (io.ReadCloser, error) {
+		{"xz", []string{"\xfd7zXZ\x00"}, func(r *bufio.Reader) (io.ReadCloser, error) {
 			d, err := xz.NewReader(r)
 			return io.NopCloser(d), err
 		}},
@@ -68,7 +62,7 @@ func decompress(in *input) io.ReadCloser {
 // that came out of it is right. After other damage that is not so.
 type decoder struct {
 	codec  codec
-	source io.Reader
+	source *bufio.Reader
 	in     *input
 	plain  io.ReadCloser
 	err    error

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"context"
@@ -85,7 +86,7 @@ func TestScratchFile(t *testing.T) {
 	useScratchDir(t)
 	memory := slices.Concat(noise(1, 3*blockSize+5), make([]byte, 20*blockSize), bytes.Repeat([]byte("abc"), 9*blockSize), noise(2, 77))
 	dump := dumpOf(memory)
-	for _, consumed := range []int64{0 /* forces the tight encoding */, 1 << 40} {
+	for _, consumed := range []int64{0, blockSize, 1 << 40} /* one for each stored form */ {
 		im := must(newImage(must(spool(bytes.NewReader(dump), func() int64 { return consumed })), Options{}))
 		if got, err := im.Read(0x1000, len(memory)); err != nil || !bytes.Equal(got, memory) {
 			t.Errorf("consumed %d: wrong memory, %v", consumed, err)
@@ -143,4 +144,39 @@ func TestPlainFileWithoutMapping(t *testing.T) {
 	must(0, f.Close())
 	defer im.Close()
 	wantText(t, im, 0x1000, string(memory))
+}
+
+func TestRunsOfEqualBytesInSeveralZstdFrames(t *testing.T) {
+	memory := slices.Concat(make([]byte, 3*maxZstdBlock), noise(1, 999), bytes.Repeat([]byte{7}, 3*maxZstdBlock), make([]byte, 2*maxZstdBlock+5))
+	dump := dumpOf(memory)
+	const skippable = "\x50\x2a\x4d\x18\x02\x00\x00\x00hi"
+	// Written by hand: a frame of one run-length block, for the last five zeros.
+	const lastFrame = "\x28\xb5\x2f\xfd\x20\x05\x2b\x00\x00\x00"
+	data := slices.Concat([]byte(skippable), compress("zstd", dump[:500000]), compress("zstd", dump[500000:len(dump)-5]), []byte(lastFrame))
+	if expanded := must(io.ReadAll(&runExpander{source: bufio.NewReader(bytes.NewReader(data))})); len(expanded) < maxZstdBlock {
+		t.Errorf("only %d bytes after expanding runs", len(expanded))
+	}
+	if got, err := openPath(t, writeFile(t, t.TempDir()+"/dump", data), Options{}).Read(0x1000, len(memory)); !bytes.Equal(got, memory) {
+		t.Errorf("wrong memory, %v", err)
+	}
+}
+
+// FuzzRunExpander checks that a stream decodes to the same with and without it.
+func FuzzRunExpander(f *testing.F) {
+	f.Add([]byte("\x28\xb5\x2f\xfd\x00\x00\x2a\x00\x00\x07\x09\x00\x00a"))
+	f.Add(compress("zstd", bytes.Repeat([]byte("abc"), 99)))
+	decode := func(r io.Reader) []byte {
+		d := must(zstd.NewReader(r, zstd.WithDecoderMaxWindow(1<<20), zstd.WithDecoderConcurrency(1)))
+		defer d.Close()
+		if b, err := io.ReadAll(io.LimitReader(d, 1<<20)); err == nil {
+			return b
+		}
+		return nil
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		want := decode(bytes.NewReader(data))
+		if got := decode(&runExpander{source: bufio.NewReader(bytes.NewReader(data))}); want != nil && !bytes.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
 }

@@ -19,7 +19,7 @@ import (
 const maxStreamSize = 16 << 40
 
 // A scratch file turns a stream into blocks that can be read in any order. Each
-// block is compressed by itself, and a run of equal blocks is stored once.
+// block is stored by itself, and a run of equal blocks is stored once.
 type scratch struct {
 	file    *os.File
 	named   bool // the system could not remove the open file
@@ -40,8 +40,16 @@ type run struct {
 	first  int64
 	offset int64
 	size   int32
-	tight  bool // zstd, not s2
+	form   storedForm
 }
+
+type storedForm uint8
+
+const (
+	rawForm   storedForm = iota
+	fastForm             // s2
+	tightForm            // zstd
+)
 
 // spool stores r. Decoding r and encoding the blocks run side by side.
 func spool(r io.Reader, consumed func() int64) (contents, error) {
@@ -123,17 +131,42 @@ func (s *scratch) add(batch []byte) error {
 	return nil
 }
 
-// store uses the fastest encoding while that keeps the file within three times the input.
+// formFor picks the cheapest form that keeps the file under four times the input.
+func (s *scratch) formFor(b []byte) storedForm {
+	switch consumed := s.consumed(); {
+	case s.written+blockSize < 3*consumed && isDense(b):
+		return rawForm
+	case 2*s.written < 7*consumed:
+		return fastForm
+	}
+	return tightForm
+}
+
+// isDense guesses whether much of a block is not zeros. Those take longest to compress.
+func isDense(b []byte) bool {
+	const samples, sampleSize = 8, 64
+	var zeros [sampleSize]byte
+	dense := 0
+	for i := 0; i+sampleSize <= len(b); i += blockSize / samples {
+		if [sampleSize]byte(b[i:]) != zeros {
+			dense++
+		}
+	}
+	return 2*dense > samples
+}
+
 func (s *scratch) store(b []byte) error {
-	r := run{first: s.length / blockSize, offset: s.written, tight: s.written > 3*s.consumed()}
-	if r.tight {
+	r := run{first: s.length / blockSize, offset: s.written, form: s.formFor(b)}
+	switch r.form {
+	case rawForm:
+	case fastForm:
+		b = s2.Encode(s.encoded, b)
+	case tightForm:
 		encoder, err := s.tight()
 		if err != nil {
 			return err
 		}
 		b = encoder.EncodeAll(b, s.encoded[:0])
-	} else {
-		b = s2.Encode(s.encoded, b)
 	}
 	r.size = int32(len(b))
 	s.runs = append(s.runs, r)
@@ -152,8 +185,12 @@ func (s *scratch) load(index int64) ([]byte, error) {
 	if _, err := s.file.ReadAt(encoded, r.offset); err != nil {
 		return nil, err
 	}
-	if !r.tight {
+	switch r.form {
+	case rawForm:
+		return encoded, nil
+	case fastForm:
 		return s2.Decode(nil, encoded)
+	case tightForm:
 	}
 	decoder, err := s.untight()
 	if err != nil {
