@@ -2,7 +2,6 @@ package unwind
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/replay/replay/core"
 )
@@ -67,7 +66,7 @@ func (w *walker) isSignalFrame(frame core.Address) bool {
 	if !w.holds(frame.Add(m.signatureAt), m.signatureBytes) {
 		return false
 	}
-	sp := w.address(register{slot: frame.Add(m.contextOffset + int64(wordSize*slices.Index(m.context, m.names[m.sp])))})
+	sp := w.address(register{slot: m.savedSP(frame)})
 	info, _ := w.image.Peek(frame.Add(m.siginfoOffset), w.image.SiginfoSize())
 	signal, _ := w.image.DecodeSignal(info)
 	return sp > frame && sp-frame < maxFrameSize && signal.Number > 0 && signal.Number <= maxSignal

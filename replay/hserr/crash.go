@@ -87,12 +87,13 @@ func (t Thread) Compiler() string {
 	return ""
 }
 
-// haltPrefix starts the message of a stop instruction in generated code.
-const haltPrefix = "DEBUG MESSAGE: "
-
 // Halted reports whether generated code reached a point that its compiler had marked as impossible.
 func (c *Crash) Halted() bool {
-	return c.Failure != nil && strings.Contains(c.Failure.Message, haltPrefix)
+	if c.Failure == nil {
+		return false
+	}
+	const onAMD64, onAArch64 = "DEBUG MESSAGE: ", "stop: "
+	return strings.Contains(c.Failure.Message, onAMD64) || strings.HasPrefix(c.Failure.Message, onAArch64)
 }
 
 // Culprit returns the frame to look at first. That is the problematic frame, but for a halt it is the

@@ -8,6 +8,7 @@ import (
 
 const (
 	insufficientMemory = "There is insufficient memory"
+	nativeAllocation   = "Native memory allocation"
 	maxMessage         = 1024
 )
 
@@ -47,8 +48,8 @@ func (p *parser) header(line []byte) {
 	case strings.HasPrefix(text, "Possible reasons"): // not the request, even if that is missing
 	case p.PID == 0 && strings.Contains(text, "pid="):
 		p.event(text)
-	case p.Exhaustion != nil && *p.Exhaustion == Exhaustion{}:
-		*p.Exhaustion = parseExhaustion(text)
+	case strings.HasPrefix(text, nativeAllocation), p.Exhaustion != nil && *p.Exhaustion == Exhaustion{}:
+		p.Exhaustion = new(parseExhaustion(text))
 	case strings.HasPrefix(text, "java.lang.OutOfMemoryError: requested"): // JDK 6
 		size, _ := strconv.ParseUint(between(text, "requested ", " "), 10, 64)
 		p.Exhaustion = &Exhaustion{Call: "malloc", Bytes: size, Purpose: between(text, " bytes for ", ".")}
@@ -71,9 +72,11 @@ func (p *parser) event(text string) {
 	case strings.HasPrefix(text, "Internal Error") && !strings.Contains(text, " at pc="):
 		place, _, _ := strings.Cut(text, "), pid=")
 		place = place[strings.LastIndexAny(place, `(/\`)+1:]
-		file, number, _ := strings.Cut(place, ":")
-		line, _ := strconv.Atoi(number)
-		p.Failure, p.inMessage = &Failure{File: file, Line: line}, true
+		p.Failure, p.inMessage = &Failure{}, true
+		if file, line, ok := strings.Cut(place, ":"); ok {
+			p.Failure.File = file
+			p.Failure.Line, _ = strconv.Atoi(line)
+		}
 	case strings.HasPrefix(text, "INVALID (0xe0000000)"): // late updates of JDK 8 lose the file and line
 		p.Failure, p.inMessage = &Failure{}, true
 	case isEvent(text):
@@ -90,7 +93,7 @@ func (p *parser) event(text string) {
 
 // parseExhaustion reads the line under the banner: a request with its size, or free text.
 func parseExhaustion(text string) Exhaustion {
-	if !strings.HasPrefix(text, "Native memory allocation") {
+	if !strings.HasPrefix(text, nativeAllocation) {
 		return Exhaustion{Purpose: strings.TrimSuffix(text, ".")}
 	}
 	e := Exhaustion{Call: between(text, "(", ")")}

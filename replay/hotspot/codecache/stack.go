@@ -1,0 +1,185 @@
+package codecache
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+)
+
+// Registers place a frame on its stack.
+type Registers struct {
+	PC, SP, FP core.Address
+
+	// Interrupted is set if a signal stopped the frame at PC, which is otherwise a return address.
+	// It holds the registers that were addresses, by name.
+	Interrupted map[string]core.Address
+
+	// savedFP is where a compiled callee put FP. Compiled callers keep anything in that
+	// register, the program's data included, so it is read only for a caller that needs it.
+	savedFP core.Address
+}
+
+// A Frame is one physical frame of generated code.
+type Frame struct {
+	Registers
+	Stub     string  // the name of code that runs no Java method
+	Compiled NMethod // null unless the frame is compiled
+	Scopes   []Scope // innermost first; more than one if the pc is in an inlined call
+	Exact    bool    // the scopes were recorded for this very pc
+
+	// Entry marks the frame through which native code called Java. It ends a walk.
+	Entry bool
+}
+
+// Anchor returns the last Java frame that a JavaFrameAnchor records, if it records one.
+func (c *Cache) Anchor(anchor layout.Object) (Registers, bool) {
+	r := Registers{SP: anchor.Pointer("_last_Java_sp")}
+	if r.SP == 0 {
+		return r, false
+	}
+	if r.PC = anchor.Pointer("_last_Java_pc"); r.PC == 0 {
+		r.PC = c.vm.Pointer(c.slot(r.SP, -1))
+	}
+	r.savedFP = anchor.AddressOf("_last_Java_fp")
+	return r, true
+}
+
+// BeyondEntry returns the native frame that called an entry frame, and the anchor of the Java frames further up.
+func (c *Cache) BeyondEntry(entry Frame) (native Registers, anchor layout.Object) {
+	wrapper := c.vm.Pointer(c.slot(entry.FP, c.vm.Constant("frame::entry_frame_call_wrapper_offset")))
+	native = c.callerByFP(entry.FP)
+	native.FP = c.vm.Pointer(native.savedFP)
+	return native, c.vm.At("JavaCallWrapper", wrapper).Embedded("_anchor", "JavaFrameAnchor")
+}
+
+// Walk yields the frames from r outwards, up to an entry frame or to one whose caller is unknown.
+// It reads return addresses, frame pointers and the interpreter's method and position: never a variable.
+func (c *Cache) Walk(r Registers) iter.Seq[Frame] {
+	return func(yield func(Frame) bool) {
+		for first := true; ; first = false {
+			blob, ok := c.BlobAt(r.PC)
+			if !ok {
+				return
+			}
+			frame, caller := c.describe(blob, r, first)
+			if !yield(frame) {
+				return
+			}
+			if r = caller(); r.SP <= frame.SP && frame.Interrupted == nil {
+				return
+			}
+		}
+	}
+}
+
+// describe returns a frame, and how to find its caller, which is the zero Registers if there is none.
+func (c *Cache) describe(blob Blob, r Registers, first bool) (Frame, func() Registers) {
+	f := Frame{Registers: r}
+	if n, ok := blob.NMethod(); ok {
+		f.Compiled, f.PC = n, c.originalPC(n, r)
+		f.Scopes, f.Exact = n.ScopesAt(f.PC, r.Interrupted == nil)
+		return f, func() Registers { return c.callerOf(blob, r) }
+	}
+	f.Stub = blob.Name()
+	switch {
+	case r.PC == c.vm.Statics("StubRoutines").Pointer("_call_stub_return_address"):
+		f.Stub, f.Entry, f.FP = "StubRoutines::call_stub", true, c.framePointer(r)
+	case f.Stub == "Interpreter":
+		f.FP = c.framePointer(r)
+		if scope, ok := c.interpreted(f.Registers); ok {
+			f.Stub, f.Scopes, f.Exact = "", []Scope{scope}, true
+			return f, func() Registers {
+				caller := c.callerByFP(f.FP)
+				caller.SP = c.vm.Pointer(c.slot(f.FP, c.vm.Constant("frame::interpreter_frame_sender_sp_offset")))
+				return caller
+			}
+		}
+	case first || blob.Int("_frame_size") > 0:
+		return f, func() Registers { return c.callerOf(blob, r) }
+	}
+	return f, func() Registers { return Registers{} }
+}
+
+func (c *Cache) slot(base core.Address, words int64) core.Address {
+	return base.Add(words * int64(c.vm.Image.PointerSize))
+}
+
+func (c *Cache) framePointer(r Registers) core.Address {
+	if r.savedFP != 0 {
+		return c.vm.Pointer(r.savedFP)
+	}
+	return r.FP
+}
+
+func (c *Cache) callerByFP(fp core.Address) Registers { return c.callerAt(c.slot(fp, 2)) }
+
+// callerAt returns the caller whose stack pointer is sp: the return address and its FP lie just below.
+func (c *Cache) callerAt(sp core.Address) Registers {
+	return Registers{PC: c.vm.Pointer(c.slot(sp, -1)), SP: sp, savedFP: c.slot(sp, -2)}
+}
+
+// callerOf steps over a frame of fixed size. A frame that was stopped while it was being built,
+// and a stub that has none, leave the return address elsewhere.
+func (c *Cache) callerOf(blob Blob, r Registers) Registers {
+	returnsToCode := func(slot core.Address) bool { return c.vm.ReadIf(slot, c.Contains) }
+	size := blob.Int("_frame_size")
+	built := r.Interrupted == nil || int64(r.PC-blob.CodeStart()) >= blob.Int("_frame_complete_offset")
+	switch {
+	case size > 0 && built:
+		if sp := c.slot(r.SP, size); returnsToCode(c.slot(sp, -1)) {
+			return c.callerAt(sp)
+		}
+	case strings.HasPrefix(blob.Name(), "StubRoutines") && r.FP >= r.SP && returnsToCode(c.slot(r.FP, 1)):
+		return c.callerByFP(r.FP)
+	case c.Contains(r.Interrupted["x30"]):
+		return Registers{PC: r.Interrupted["x30"], SP: r.SP, FP: r.FP}
+	case returnsToCode(r.SP):
+		return Registers{PC: c.vm.Pointer(r.SP), SP: c.slot(r.SP, 1), FP: r.FP}
+	}
+	return Registers{}
+}
+
+// originalPC undoes deoptimization, which points a frame's return address at a handler.
+func (c *Cache) originalPC(n NMethod, r Registers) core.Address {
+	if n.Native {
+		return r.PC
+	}
+	for _, field := range []string{"_deopt_handler_begin", "_deopt_mh_handler_begin"} {
+		if n.Has(field) && n.Pointer(field) == r.PC {
+			return c.vm.Pointer(r.SP.Add(n.Int("_orig_pc_offset")))
+		}
+	}
+	for _, field := range []string{"_deoptimize_offset", "_deoptimize_mh_offset", "_deopt_handler_offset", "_deopt_mh_handler_offset"} {
+		if n.Has(field) && n.offset(field) == r.PC {
+			return c.vm.Pointer(r.SP.Add(n.Int("_orig_pc_offset")))
+		}
+	}
+	return r.PC
+}
+
+// interpreted reads the method and the position of an interpreter frame, unless it is still being built.
+func (c *Cache) interpreted(r Registers) (Scope, bool) {
+	slot := c.slot(r.FP, c.vm.Constant("frame::interpreter_frame_method_offset"))
+	if r.FP < r.SP || !c.vm.ReadIf(slot, c.vm.Image.Mapped) {
+		return Scope{}, false
+	}
+	s := Scope{c.vm.MethodAt(c.vm.Pointer(slot)), -1}
+	start, size := s.Method.Const().End(), s.Method.CodeSize()
+	inCode := func(bcp core.Address) bool { return start <= bcp && bcp < start.Add(int64(size)) }
+	for _, register := range []string{"r13", "x22"} {
+		if bcp := r.Interrupted[register]; inCode(bcp) {
+			s.BCI = int(bcp - start)
+			return s, true
+		}
+	}
+	// The position's slot differs by release and processor; no other one near it points into the bytecode.
+	for words := int64(-7); words >= -9; words-- {
+		if slot := c.slot(r.FP, words); c.vm.ReadIf(slot, inCode) {
+			s.BCI = int(c.vm.Pointer(slot) - start)
+			break
+		}
+	}
+	return s, true
+}

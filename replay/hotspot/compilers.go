@@ -1,0 +1,122 @@
+package hotspot
+
+import (
+	"strings"
+	"time"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+)
+
+// A CompilerThread is a thread that runs a JIT compiler, whether it is busy or not.
+type CompilerThread struct{ Thread }
+
+// AsCompiler returns the thread as a compiler's, if it is one.
+func (t Thread) AsCompiler() (CompilerThread, bool) {
+	c := CompilerThread{Thread{t.vm, t.vm.At("CompilerThread", t.Address)}}
+	// For any other thread this field lies past the object's end.
+	return c, c.Has("_queue") && t.vm.ReadIf(c.AddressOf("_queue"), func(queue core.Address) bool {
+		name, _ := t.vm.peek(t.vm.At("CompileQueue", queue).AddressOf("_name"))
+		text := strings.ToLower(t.vm.peekText(name))
+		return strings.HasSuffix(text, "queue") && (strings.Contains(text, "compile") || strings.Contains(text, "method"))
+	}) && c.QueueName() != ""
+}
+
+// Task returns the CompileTask in hand, which is null if the thread is idle.
+func (t CompilerThread) Task() layout.Object { return t.Follow("_task", "CompileTask") }
+
+// Queue returns the CompileQueue that the thread serves, with the other threads of its compiler.
+func (t CompilerThread) Queue() layout.Object { return t.Follow("_queue", "CompileQueue") }
+
+// QueueName returns the name of the thread's queue, such as "C2 compile queue".
+func (t CompilerThread) QueueName() string { return t.vm.Text(t.Queue().Pointer("_name"), maxMessage) }
+
+// LastFree returns the VM's age when the thread finished its previous task, or 0 if that is not recorded.
+func (t CompilerThread) LastFree() time.Duration { return age(t.Object, "_idle_time") }
+
+// Queued returns the VM's age when a CompileTask was requested, or 0 if that is not recorded.
+func Queued(task layout.Object) time.Duration { return age(task, "_time_queued") }
+
+func age(o layout.Object, field string) time.Duration {
+	const longest = 20 * 365 * 24 * time.Hour
+	if !o.Has(field) {
+		return 0
+	}
+	d := time.Duration(o.Int(field))
+	if d < 0 || d > longest {
+		o.Reject(field, "it holds %d, which is no time since the VM started", d)
+	}
+	return d
+}
+
+// SampledAge returns the VM's age as its performance counters last saw it, or 0 if they do not
+// say: JDK 25 has no such counter, and a core of JDK 8 leaves them out.
+func (vm *VM) SampledAge() time.Duration {
+	const name, maxSize = "sun.os.hrt.ticks\x00", 4 << 20
+	start := vm.Statics("PerfMemory").Pointer("_start")
+	if _, present := vm.peek(start); !present {
+		return 0
+	}
+	prologue := vm.At("PerfDataPrologue", start)
+	for offset, used := prologue.Count("entry_offset", maxSize), prologue.Count("used", maxSize); offset < used; {
+		entry := vm.At("PerfDataEntry", start.Add(int64(offset)))
+		// Other counters hold the command line, so only this one is read.
+		label := entry.Address.Add(entry.Int("name_offset"))
+		if text, _ := vm.Image.Peek(label, len(name)); string(text) == name && vm.Text(label, len(name)) != "" {
+			return time.Duration(vm.Int(entry.Address.Add(entry.Int("data_offset")), 8))
+		}
+		offset += max(entry.Count("entry_length", maxSize), int(vm.SizeOf("PerfDataEntry")))
+	}
+	return 0
+}
+
+// ArenaBytes returns the size of the arenas that the thread's compilation works in. No total is kept,
+// and no list of them: they are variables of the functions that are running, and known by their shape.
+func (t CompilerThread) ArenaBytes(sp core.Address) (total uint64) {
+	const resourceAreaSize, maxStack = 64, 64 << 20
+	counted := map[core.Address]bool{}
+	count := func(from, to core.Address) {
+		for at := range t.vm.scan(from, to) {
+			total += t.vm.arenaAt(at, counted)
+		}
+	}
+	if base := t.Pointer("_stack_base"); t.OnStack(sp) {
+		count(sp, min(base, sp+maxStack))
+	}
+	area := t.Pointer("_resource_area")
+	count(area, area+resourceAreaSize)
+	return total
+}
+
+// arenaAt returns the size of the chunks not yet counted, if an address holds an arena's four pointers:
+// its first chunk, its last, and the used and the whole extent of the last. A chunk starts with the
+// address of the next and its own length.
+func (vm *VM) arenaAt(at core.Address, counted map[core.Address]bool) (size uint64) {
+	word := core.Address(vm.Image.PointerSize)
+	peek := func(base, i core.Address) core.Address {
+		value, _ := vm.peek(base + i*word) // 0 if absent
+		return value
+	}
+	first, last, used, end := peek(at, 0), peek(at, 1), peek(at, 2), peek(at, 3)
+	if first == 0 || used <= last || end < used {
+		return 0
+	}
+	if header := end - last - peek(last, 1); header < 2*word || header > 4*word {
+		return 0
+	}
+	var chunks []core.Address
+	for chunk := first; len(chunks) == 0 || chunks[len(chunks)-1] != last; chunk = peek(chunk, 0) {
+		if length := peek(chunk, 1); chunk == 0 || counted[chunk] || length == 0 || length >= chunk || len(chunks) == maxChunks {
+			return 0
+		}
+		chunks = append(chunks, chunk)
+	}
+	vm.Bytes(at, int(4*word))
+	for _, chunk := range chunks {
+		counted[chunk] = true
+		size += vm.Words(chunk, 2)[1]
+	}
+	return size
+}
+
+const maxChunks = 1 << 20

@@ -1,0 +1,157 @@
+package hotspot
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+)
+
+const maxMessage = 1 << 10
+
+// ErrorKind says why the VM stopped itself. The values are the VM's.
+type ErrorKind uint32
+
+// The kinds of [FatalError].
+const (
+	InternalError ErrorKind = 0xe0000000 + iota
+	MallocFailed
+	MmapFailed
+	MprotectFailed
+	JavaHeapExhausted // under -XX:+CrashOnOutOfMemoryError
+	ArenaLimitHit     // under the MemLimit compile command
+)
+
+// A FatalError is the VM's record of an error that was not a signal.
+type FatalError struct {
+	Kind            ErrorKind
+	Message, Detail string
+	File            string // without its folder
+	Line            int
+	Size            uint64 // of the allocation that failed
+}
+
+// Call returns the name of the allocator that failed, or "" if the error is no failed allocation.
+func (e *FatalError) Call() string {
+	return map[ErrorKind]string{MallocFailed: "malloc", MmapFailed: "mmap", MprotectFailed: "mprotect"}[e.Kind]
+}
+
+// Reporter returns the thread that reported a fatal error or signal, if the VM says which.
+// It need not be a Java thread.
+func (vm *VM) Reporter() (Thread, bool) {
+	var at core.Address
+	if vm.Has("VMError::_thread") {
+		at = vm.Statics("VMError").Pointer("_thread")
+	} else if _, object := vm.errorOnStack(); object != 0 {
+		at = vm.At("VMError#1", object).Pointer("_thread")
+	}
+	return Thread{vm, vm.At("JavaThread", at)}, at != 0
+}
+
+// FatalError returns the failed check or allocation that the VM was reporting, or nil.
+func (vm *VM) FatalError() *FatalError {
+	if !vm.Has("VMError#1") {
+		return nil
+	}
+	if !vm.Has("VMError::_thread") {
+		e, _ := vm.errorOnStack()
+		return e
+	}
+	const reach = 4 << 10
+	anchor := vm.Statics("VMError").AddressOf("_thread")
+	var file core.Address
+	for at, word := range vm.scan(anchor-reach, anchor) {
+		if vm.namesSource(word) {
+			file = at
+		}
+	}
+	for at := range vm.scan(anchor-reach, anchor+reach) {
+		for n := 1; vm.holdsErrorKind(at) && vm.Has(fmt.Sprint("VMError#", n)); n++ {
+			if e := vm.readError(vm.At(fmt.Sprint("VMError#", n), 0), at, file); e != nil {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+// ErrorContexts returns addresses among which is that of the registers that the VM saved at a
+// failed check, if it saved any. The C++ compiler decides which.
+func (vm *VM) ErrorContexts() (candidates []core.Address) {
+	if vm.Has("VMError::_thread") {
+		for words := int64(1); words <= 3; words++ {
+			at := vm.Statics("VMError").AddressOf("_thread").Add(-words * int64(vm.Image.PointerSize))
+			if vm.ReadIf(at, vm.Image.Mapped) {
+				candidates = append(candidates, vm.Pointer(at))
+			}
+		}
+	}
+	return candidates
+}
+
+// errorOnStack looks for JDK 8's record, which is a variable of the function that reports it.
+func (vm *VM) errorOnStack() (*FatalError, core.Address) {
+	const reach = 16 << 10
+	if !vm.Has("VMError#1") {
+		return nil, 0
+	}
+	shape, threads := vm.At("VMError#1", 0), vm.Image.Threads
+	if signal := vm.Image.Signal; signal.Name == "SIGABRT" && signal.Code < 0 { // the process aborted itself
+		threads = threads[:min(1, len(threads))]
+	}
+	for _, t := range threads {
+		for at, word := range vm.scan(t.SP, t.SP+reach) {
+			if !isErrorKind(word) {
+				continue
+			}
+			if file := shape.At(at).AddressOf("_filename"); vm.ReadIf(file, vm.namesSource) {
+				if e := vm.readError(shape, at, file); e != nil {
+					return e, at
+				}
+			}
+		}
+	}
+	return nil, 0
+}
+
+func isErrorKind(word core.Address) bool {
+	return InternalError <= ErrorKind(word) && ErrorKind(word) <= ArenaLimitHit
+}
+
+func (vm *VM) holdsErrorKind(at core.Address) bool { return vm.ReadIf(at, isErrorKind) }
+
+func (vm *VM) namesSource(text core.Address) bool {
+	extension := path.Ext(vm.peekText(text))
+	return extension == ".cpp" || extension == ".hpp" || extension == ".h" || extension == ".ad"
+}
+
+// readError reads the record with one arrangement of its fields, and returns nil if that makes no sense.
+// The fields are placed by the addresses of _id and of _filename, which may be 0.
+func (vm *VM) readError(shape layout.Object, id, file core.Address) *FatalError {
+	const maxLine = 1 << 20
+	text, source := shape.At(id-shape.AddressOf("_id")), shape.At(file-shape.AddressOf("_filename"))
+	e := &FatalError{Kind: ErrorKind(vm.Pointer(id))}
+	if file != 0 {
+		if !vm.ReadIf(source.AddressOf("_lineno"), func(n core.Address) bool { return uint32(n) > 0 && uint32(n) < maxLine }) {
+			return nil
+		}
+		e.File, e.Line = path.Base(vm.Text(source.Pointer("_filename"), maxMessage)), int(vm.Uint(source.AddressOf("_lineno"), 4))
+	}
+	allocation := e.Call() != ""
+	if allocation && file == 0 || !vm.ReadIf(text.AddressOf("_message"), func(m core.Address) bool { return vm.Image.Mapped(m) || allocation && m == 0 }) {
+		return nil
+	}
+	if allocation {
+		e.Size = uint64(source.Pointer("_size"))
+	}
+	e.Message = vm.Text(text.Pointer("_message"), maxMessage)
+	if text.Has("_detail_text") {
+		e.Detail = vm.Text(text.AddressOf("_detail_text"), maxMessage)
+	} else {
+		e.Detail = vm.Text(text.Pointer("_detail_msg"), maxMessage)
+	}
+	e.Detail = strings.TrimSpace(e.Detail)
+	return e
+}
