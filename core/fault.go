@@ -45,7 +45,7 @@ func (r Reason) String() string {
 }
 
 // A Fault is the error for memory that cannot be read.
-type Fault struct {
+type Fault struct { //nolint:errname // the usual word for a failed memory access
 	Address Address // the first byte that is absent
 	Reason  Reason
 	File    string // the mapped file, if the reason concerns one

@@ -151,8 +151,8 @@ func cStringFrom(a Address, limit int, piece pieceFunc) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if end := bytes.IndexByte(b, 0); end >= 0 {
-			return string(text) + string(b[:end]), nil
+		if last, _, ended := bytes.Cut(b, []byte{0}); ended {
+			return string(text) + string(last), nil
 		}
 		text = append(text, b...)
 	}

@@ -160,7 +160,7 @@ func (s *scratch) store(b []byte) error {
 	switch r.form {
 	case rawForm:
 	case fastForm:
-		b = s2.Encode(s.encoded, b)
+		b = s2.Encode(s.encoded, b) //nolint:staticcheck // its successor is one more module, for data that never outlives the process
 	case tightForm:
 		encoder, err := s.tight()
 		if err != nil {

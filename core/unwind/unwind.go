@@ -10,6 +10,7 @@ package unwind
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/replay/replay/core"
 )
@@ -47,8 +48,8 @@ type Trace struct {
 // Crash returns the frames from the outermost interrupted one on: the stack as
 // it was before any signal handler ran. It is nil if no handler was running.
 func (t Trace) Crash() []Frame {
-	for i := len(t.Frames) - 1; i >= 0; i-- {
-		if t.Frames[i].Interrupted != nil {
+	for i, f := range slices.Backward(t.Frames) {
+		if f.Interrupted != nil {
 			return t.Frames[i:]
 		}
 	}
