@@ -12,6 +12,16 @@ const stringClass = "java/lang/String"
 // The values must be the true ones, as they are when read from a core.
 func (f *File) Mend() {
 	f.Dialect.Faults = Faults{}
+	f.mendLines()
+	if !f.Dialect.MethodList { // JDK 8, which names no class but the receivers
+		shape := f.InferLayout().Shape
+		for d := range f.Profiles() {
+			d.forgetDangling(shape)
+		}
+	}
+}
+
+func (f *File) mendLines() {
 	f.Lines = slices.DeleteFunc(f.Lines, func(line Line) bool {
 		field, ok := line.(*StaticField)
 		return ok && !field.mend(f.Dialect)
@@ -79,10 +89,9 @@ func (f *File) drop(class func(Class) bool, name func(Method) bool) {
 
 // dropCells also clears the cells, which would otherwise point into the dead VM.
 func (d *MethodData) dropCells(class func(Class) bool, method func(Method) bool) {
-	const statusBits = 3 // null seen, conflicting types
 	forget := func(unwanted bool, index int) bool {
 		if unwanted && index >= 0 && index < len(d.Cells) {
-			d.Cells[index] &= statusBits
+			d.forget(index)
 		}
 		return unwanted
 	}

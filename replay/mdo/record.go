@@ -50,7 +50,7 @@ func (r Record) Cells() []uint64 { return r.cells }
 
 // body returns the cells after the header, and the index of the first of them.
 func (r Record) body() (cells []uint64, index int) {
-	header := r.shape.headerCells()
+	header := r.shape.HeaderCells()
 	return r.cells[header:], r.Index + header
 }
 

@@ -52,8 +52,8 @@ func (s Shape) validate() error {
 	return nil
 }
 
-// headerCells is the size of a record's header, and so of a trap slot.
-func (s Shape) headerCells() int {
+// HeaderCells returns the size of a record's header, and so of a trap slot.
+func (s Shape) HeaderCells() int {
 	if s.WordSize == 4 && !s.NarrowHeader {
 		return 2
 	}
@@ -90,7 +90,7 @@ func (s Shape) fixedCells(tag Tag) (n int, hasArray bool) {
 	case MultiBranch, ArgumentInfo, ParameterTypes:
 		return 0, true
 	case SpeculativeTrap:
-		return s.headerCells(), false // padded to a whole number of trap slots
+		return s.HeaderCells(), false // padded to a whole number of trap slots
 	default:
 		return 0, false
 	}

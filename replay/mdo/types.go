@@ -66,6 +66,22 @@ func (r Record) FailedChecks() int {
 	return int(min(max(0, -int64(int32(body[0]))), math.MaxInt32))
 }
 
+// RowTable locates Width pairs of a pointer and a count, the first at Index.
+type RowTable struct{ Index, Width int }
+
+// RowTables returns where the record's receiver rows and its method rows are.
+func (r Record) RowTables() []RowTable {
+	if !r.hasReceivers() {
+		return nil
+	}
+	_, index := r.body()
+	tables := []RowTable{{index + r.shape.receiverRows(), r.shape.TypeProfileWidth}}
+	if r.isVirtualCall() {
+		tables = append(tables, RowTable{index + r.shape.methodRows(), r.shape.MethodProfileWidth})
+	}
+	return tables
+}
+
 // rows reads width (pointer, count) pairs from the body. Racing threads can put
 // one pointer in two rows, which are then merged.
 func (r Record) rows(first, width int) []Row {

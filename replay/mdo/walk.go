@@ -52,7 +52,7 @@ type walker struct {
 // next decodes the record at w.index, or says why there is none.
 func (w *walker) next() (r Record, cause string) {
 	rest := w.cells[w.index:]
-	header := w.shape.headerCells()
+	header := w.shape.HeaderCells()
 	if len(rest) < header {
 		return r, "the data ends inside its header"
 	}
@@ -158,7 +158,7 @@ func (w *walker) bitArea(r *Record) Area {
 	}
 	w.bitsEnd = max(w.bitsEnd, w.index)
 	for w.bitsEnd < len(w.cells) && w.tagAt(w.bitsEnd) == Bit {
-		w.bitsEnd += w.shape.headerCells()
+		w.bitsEnd += w.shape.HeaderCells()
 	}
 	if w.bitsEnd < len(w.cells) {
 		if next := w.tagAt(w.bitsEnd); next == Free || next == SpeculativeTrap || next == ArgumentInfo {

@@ -1,0 +1,151 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const newestVersion = 2
+
+// Check returns every reason that the file itself gives why a JVM would reject
+// or misread it, by ascending line. It assumes the JVM's default of running the
+// initializers of boot classes, and ignoring what the file says of their statics.
+func (d *Document) Check(supplied Supplied) []Problem {
+	return d.check(supplied).problems
+}
+
+type checker struct {
+	doc      *Document
+	supplied Supplied
+	layout   ProfileLayout
+	problems []Problem
+	faults   []kindSet // of each of doc.Lines
+
+	index   int            // of the line being checked
+	pools   map[Class]int  // the line that first described each class
+	methods map[Method]int // and each method's profile
+}
+
+func (d *Document) check(supplied Supplied) *checker {
+	c := &checker{
+		doc: d, supplied: supplied, layout: d.InferLayout(), problems: slices.Clone(d.Misspelled),
+		faults: make([]kindSet, len(d.Lines)), pools: map[Class]int{}, methods: map[Method]int{},
+	}
+	checkClass := c.class
+	for i, line := range d.Lines {
+		c.index, c.faults[i] = i, d.sources[i].faults
+		if !isSkipped(line) {
+			EachClass(line, checkClass)
+		}
+		switch l := line.(type) {
+		case *Version:
+			if l.Number > newestVersion {
+				c.note(NewerFormat, "", "version %d is newer than the version %d that JDK %d reads", l.Number, newestVersion, newestRelease)
+			}
+		case *ClassState:
+			c.classState(l)
+		case *StaticField:
+			c.staticField(l)
+		case *MethodData:
+			c.methodData(l)
+		case *Compile:
+			c.compile(l)
+		}
+	}
+	if d.Compile() == nil {
+		message := "there is no compile line, so a JVM has nothing to replay; the VM writes that line last, and probably died first"
+		c.problems = append(c.problems, Problem{Line: max(d.lastLine, 1), Kind: NoCompile, Message: message})
+	}
+	slices.SortStableFunc(c.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	return c
+}
+
+// isSkipped reports whether a JVM passes over the line without loading the classes in it.
+func isSkipped(line Line) bool {
+	k, ok := line.(*InstanceKlass)
+	return ok && k.Unnamed
+}
+
+func (c *checker) note(kind ProblemKind, repair, format string, args ...any) {
+	c.faults[c.index] |= 1 << kind
+	c.problems = append(c.problems, Problem{c.doc.LineNumber(c.index), kind, fmt.Sprintf(format, args...), repair})
+}
+
+func (c *checker) unloadable(class Class) bool {
+	return whyUnloadable(class, c.layout.releases, c.supplied) != ""
+}
+
+func (c *checker) class(class *Class) {
+	why := whyUnloadable(*class, c.layout.releases, c.supplied)
+	if why == "" || c.faults[c.index].has(Unloadable) {
+		return
+	}
+	repair := "leave out what is said of it"
+	switch l := c.doc.Lines[c.index].(type) {
+	case *StaticField:
+		if class == &l.Value.Class && l.Class.isBoot() {
+			return
+		}
+	case *Compile:
+		if class == &l.Method.Class {
+			repair = ""
+		}
+	}
+	c.note(Unloadable, repair, "%s %s", excerpt(class.String()), why)
+}
+
+func (c *checker) classState(state *ClassState) {
+	first, seen := c.pools[state.Class]
+	if !seen {
+		c.pools[state.Class] = c.index
+	} else if other := c.doc.Lines[first].(*ClassState); len(other.Tags) != len(state.Tags) && !c.unloadable(state.Class) {
+		c.note(Duplicate, "", "line %d describes another class named %s; a JVM loads only one, and stops at the other's constant pool",
+			c.doc.LineNumber(first), excerpt(state.Class.String()))
+	}
+}
+
+func (c *checker) staticField(f *StaticField) {
+	switch v := f.Value; {
+	case f.Class.isBoot():
+	case v.Kind == String && f.Signature != "L"+stringClass+";":
+		c.note(WrongValue, "name the class java/lang/String", "%s holds a string but is not declared String, so a JVM takes the text for a class name", f.describe())
+	case v.Kind == Array && !strings.HasPrefix(f.Signature, "["):
+		c.note(WrongValue, repairDrop, "%s holds an array but is not declared as one, so a JVM takes the length for a class name", f.describe())
+	case v.Kind == Instance && v.Class.Name == "java/lang/Class":
+		c.note(WrongValue, repairDrop, "%s holds a Class, which a JVM refuses to allocate", f.describe())
+	}
+}
+
+func (c *checker) methodData(d *MethodData) {
+	name := func() string { return excerpt(d.Method.String()) }
+	if first, seen := c.methods[d.Method]; !seen {
+		c.methods[d.Method] = c.index
+	} else if !c.unloadable(d.Method.Class) {
+		c.note(Duplicate, repairDrop, "line %d already gave a profile of %s, and a JVM uses only that", c.doc.LineNumber(first), name())
+	}
+	switch cells, damage := d.dangling(c.layout.Shape); {
+	case damage != nil:
+		c.note(DamagedProfile, repairDrop, "%s: %v", name(), damage)
+	case len(cells) > 0:
+		c.note(DanglingPointer, "clear the cell", "%s: cell %d points into the dead VM and no list names it, so a JVM would follow that pointer", name(), cells[0])
+	}
+}
+
+func (c *checker) compile(compile *Compile) {
+	if compile.Level < 1 || compile.Level > 4 {
+		c.note(BadCompile, "", "%d is no compilation level: 1 to 3 are C1's, and 4 is C2's", compile.Level)
+	}
+	if compile.EntryBCI < NormalEntry {
+		c.note(BadCompile, "", "%d is no entry bci", compile.EntryBCI)
+	}
+	depth := 0 // a JVM does not need the root
+	for i, node := range compile.Inline {
+		if node.Depth < 0 || node.Depth > depth+1 {
+			c.note(BadCompile, "", "inlined method %d, %s, is at depth %d, with no caller above it", i+1, excerpt(node.Method.String()), node.Depth)
+			return
+		}
+		depth = node.Depth
+	}
+}

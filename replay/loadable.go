@@ -1,0 +1,83 @@
+package replay
+
+import (
+	"slices"
+	"strings"
+)
+
+// Supplied reports whether a class, by its internal name, is among those that
+// come with a replay file. A nil function stands for none being known.
+type Supplied func(name string) bool
+
+// shippedSpecies are the BoundMethodHandle species that some build of JDK 16 to
+// 25 has as class files. All others are spun when they are first needed.
+const shippedSpecies = " D DL I IL L LJ LL LLJ LLL LLLJ "
+
+// whyUnloadable says why no other JVM can load a class by the name that a file
+// gives it, or returns "".
+func whyUnloadable(c Class, releases Releases, supplied Supplied) string {
+	if p := c.Path; p != nil {
+		var w writer
+		if w.class(c); len(w.text) == len(" ")+maxPath+len(" ;") {
+			return "is named by a path that the VM cut short"
+		}
+		if whyUnloadable(p.Host, releases, supplied) != "" {
+			return "is named by a path that starts in a class generated at run time"
+		}
+		return ""
+	}
+	name := c.Name
+	if strings.HasPrefix(name, "[") {
+		name = strings.TrimSuffix(strings.TrimPrefix(strings.TrimLeft(name, "["), "L"), ";")
+	}
+	why := ""
+	switch {
+	case IsHiddenName(name):
+		why = "is a hidden class, whose name lasts for one run"
+	case isAnonymous(name) && releases.Oldest < 15:
+		why = "is a VM-anonymous class, which has no name to be loaded by"
+	case isGenerated(name, releases):
+		why = "was generated at run time, and has no class file"
+	}
+	if why != "" && supplied != nil && supplied(name) {
+		return ""
+	}
+	return why
+}
+
+// withoutNumber strips the serial number that ends a generated name.
+func withoutNumber(name string) (stem string, numbered bool) {
+	end := len(name)
+	for end > 0 && isDigit(name[end-1]) {
+		end--
+	}
+	return name[:end], end < len(name)
+}
+
+func isAnonymous(name string) bool {
+	stem, numbered := withoutNumber(name)
+	if form, ok := strings.CutPrefix(stem, "java/lang/invoke/LambdaForm$"); ok {
+		return slices.Contains([]string{"MH", "DMH", "BMH", "NFI", "VH"}, form)
+	}
+	return numbered && strings.HasSuffix(stem, "$$Lambda$") || strings.HasSuffix(name, "InjectedInvoker")
+}
+
+func isGenerated(name string, releases Releases) bool {
+	if types, ok := strings.CutPrefix(name, "java/lang/invoke/BoundMethodHandle$Species_"); ok {
+		return !isShippedSpecies(types, releases)
+	}
+	stem, numbered := withoutNumber(name)
+	return numbered && (strings.HasSuffix(stem, "/$Proxy") ||
+		strings.HasSuffix(stem, "Accessor") && (strings.HasPrefix(stem, "sun/reflect/Generated") || strings.HasPrefix(stem, "jdk/internal/reflect/Generated")))
+}
+
+// isShippedSpecies errs towards yes, since each vendor's build chooses its own.
+func isShippedSpecies(types string, releases Releases) bool {
+	switch {
+	case releases.Newest == oldestRelease:
+		return types == "L"
+	case releases.Oldest < 16 && strings.Trim(types, "LI") == "":
+		return true
+	}
+	return strings.Trim(types, "L") == "" || strings.Contains(shippedSpecies, " "+types+" ")
+}
