@@ -25,3 +25,16 @@ func (im *Image) Scan(align int) iter.Seq2[Address, []byte] {
 		}
 	}
 }
+
+// Unrecorded returns a view of the image in which every read is a [Image.Peek]. It is for
+// probing memory that may be anything with code that was written to Read. Do not close it.
+func (im *Image) Unrecorded() *Image {
+	if im.record == nil {
+		return im
+	}
+	return &Image{
+		Machine: im.Machine, PointerSize: im.PointerSize, ByteOrder: im.ByteOrder, PID: im.PID, Signal: im.Signal, Threads: im.Threads,
+		options: im.options, contents: im.contents, segments: im.segments, missing: im.missing,
+		fileRanges: im.fileRanges, auxv: im.auxv, modules: im.modules, packed: im.packed, absences: im.absences,
+	}
+}

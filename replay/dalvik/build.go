@@ -34,6 +34,9 @@ type build struct {
 	// globals names the type that gives the size of gDvmJit and the place of its queue. Builds
 	// of one release agree on its other fields.
 	globals string
+	// probe is the same build, for memory that may be anything: a packed core keeps nothing of
+	// what it reads.
+	probe *build
 }
 
 // builds returns the builds that an image may be of, likeliest first.
@@ -43,10 +46,13 @@ func builds(image *core.Image, opts Options) ([]*build, error) {
 	}
 	rows, err := layout.Rows("dalvik", opts.Version, wordSize, opts.Layout)
 	var all []*build
+	unrecorded := image.Unrecorded()
 	for _, globals := range [...]string{"DvmJitGlobals", "MipsDvmJitGlobals", "TuningDvmJitGlobals"} {
 		for _, row := range slices.Backward(rows) {
 			if row.Has(globals) {
-				all = append(all, &build{&layout.Reader{DB: row.DB, Image: image}, row.Releases, globals})
+				probe := &build{&layout.Reader{DB: row.DB, Image: unrecorded}, row.Releases, globals, nil}
+				probe.probe = probe
+				all = append(all, &build{&layout.Reader{DB: row.DB, Image: image}, row.Releases, globals, probe})
 			}
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/replay/replay/core"
-	"github.com/replay/replay/layout"
 )
 
 // An Origin says where the JIT keeps a description.
@@ -100,12 +99,19 @@ func (j *JIT) listQueue(g globals) {
 		return
 	}
 	// The slot no longer tells the kind. One with no pc may have held a mode, not a pointer.
-	switch absent := layout.Try(func() { g.Bytes(o.info, wordSize) }) != nil; {
-	case g.leadsTo(o.info, o.pc) || absent && o.pc != 0:
+	switch {
+	case g.leadsTo(o.info, o.pc) || o.pc != 0 && lost(g.Image, o.info):
 		j.traces = append(j.traces, Trace{Description: Description{Address: o.info}, Origin: LastDequeued, pc: o.pc})
 	case o.pc != 0:
 		j.Freed = o.info
 	}
+}
+
+// lost reports whether the dump, or the one that it was packed from, lacks an address.
+func lost(image *core.Image, at core.Address) bool {
+	_, err := image.Peek(at, wordSize)
+	fault, ok := errors.AsType[*core.Fault](err)
+	return ok && fault.Reason != core.NotKept
 }
 
 func (j *JIT) compiled(g globals, e entry) Trace {
