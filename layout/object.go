@@ -29,7 +29,7 @@ func (o Object) End() core.Address { return o.Index(1).Address }
 func (o Object) Has(field string) bool { return o.Type.Field(field) != nil }
 
 // AddressOf returns where a field lies.
-func (o Object) AddressOf(field string) core.Address { return o.locate(o.field(field)) }
+func (o Object) AddressOf(field string) core.Address { return o.locate(o.Field(field)) }
 
 // Embedded returns a field that is itself an object of the named type.
 func (o Object) Embedded(field, typeName string) Object {
@@ -43,7 +43,7 @@ func (o Object) Follow(field, typeName string) Object {
 
 // Pointer reads a field as an address.
 func (o Object) Pointer(field string) core.Address {
-	return core.Address(o.read(o.field(field), o.reader.pointerSize))
+	return core.Address(o.read(o.Field(field), o.reader.pointerSize))
 }
 
 // Uint reads a field as an unsigned number of the field's own width.
@@ -76,7 +76,7 @@ func (o Object) Count(field string, limit int) int {
 
 // Reject fails with a [CheckError] for a field whose value cannot be right.
 func (o Object) Reject(field, format string, args ...any) {
-	f := o.field(field)
+	f := o.Field(field)
 	Fail(&CheckError{
 		Field: o.Type.Name + "::" + field, Offset: f.Offset, Origin: f.Origin,
 		Detail: fmt.Sprintf("at %v, ", o.locate(f)) + fmt.Sprintf(format, args...),
@@ -86,7 +86,8 @@ func (o Object) Reject(field, format string, args ...any) {
 // Width returns the size in bytes of a field that is a number or a pointer, and 0 for any other.
 func (f *Field) Width() int { return f.width }
 
-func (o Object) field(name string) *Field {
+// Field returns the description of a field.
+func (o Object) Field(name string) *Field {
 	f := o.Type.Field(name)
 	if f == nil {
 		Fail(&UnknownError{o.Type.Name + "::" + name})
@@ -95,7 +96,7 @@ func (o Object) field(name string) *Field {
 }
 
 func (o Object) number(name string) *Field {
-	f := o.field(name)
+	f := o.Field(name)
 	if f.width == 0 {
 		Fail(&UnknownError{"the type of " + o.Type.Name + "::" + name})
 	}

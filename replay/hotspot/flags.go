@@ -77,7 +77,7 @@ func (f Flag) Origin() FlagOrigin {
 
 // CType returns the flag's type as the VM spells it, such as "bool", "intx" or "ccstr".
 func (f Flag) CType() string {
-	if f.Type.Field("_type").CType != "int" {
+	if f.Field("_type").CType != "int" {
 		return f.vm.Text(f.Pointer("_type"), maxNameLength)
 	}
 	names := [...]string{"bool", "int", "uint", "intx", "uintx", "uint64_t", "size_t", "double", "ccstr", "ccstrlist"}

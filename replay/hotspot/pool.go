@@ -87,3 +87,12 @@ func (p Pool) Bootstrap(i int) (handle int, arguments []int) {
 	}
 	return at(start), arguments
 }
+
+// Literal returns the text of a String slot. It has none if the VM patched another object in.
+func (p Pool) Literal(i int) (string, bool) {
+	symbol := p.VM.Pointer(p.Slot(i)) &^ 1
+	if symbol == 0 {
+		return "", false
+	}
+	return p.VM.Symbol(symbol), true
+}

@@ -1,0 +1,142 @@
+// Package ci rebuilds a compilation in a dead JVM as a [replay.File].
+//
+// HotSpot's compilers see the VM through the compiler interface, "ci": a
+// snapshot of every class, method and profile that one compilation looked at.
+// A replay file is that snapshot written out.
+//
+// It is not a stable API.
+package ci
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/hotspot"
+)
+
+// LevelC2 is the compilation level of C2. Those below it are C1's.
+const LevelC2 = 4
+
+// Task says what a compilation compiles.
+type Task struct {
+	ID       int
+	Method   hotspot.Method
+	EntryBCI int
+	Level    int
+}
+
+// TaskOf reads a CompileTask. Call it inside [layout.Try].
+func TaskOf(vm *hotspot.VM, task layout.Object) Task {
+	return Task{
+		ID: int(task.Int("_compile_id")), Method: vm.MethodAt(task.Pointer("_method")),
+		EntryBCI: int(task.Int("_osr_bci")), Level: task.Count("_comp_level", LevelC2),
+	}
+}
+
+// Compilation is one that was in flight when the dump was written.
+type Compilation struct {
+	Task
+	Thread  hotspot.Thread
+	Crashed bool
+	Env     layout.Object // its ciEnv
+}
+
+// InFlight returns the compilations in flight: the one that crashed, and then
+// the oldest first. With an error for a thread that could not be read, it still
+// returns those of the others.
+func InFlight(vm *hotspot.VM) ([]Compilation, error) {
+	threads, err := layout.Get(vm.Threads)
+	var found []Compilation
+	for _, thread := range threads {
+		err = cmp.Or(err, layout.Try(func() {
+			if c, ok := compilationOf(vm, thread); ok {
+				found = append(found, c)
+			}
+		}))
+	}
+	if err == nil && len(found) == 0 {
+		err = layout.Try(func() { checkEnvField(vm, threads) })
+	}
+	slices.SortFunc(found, func(a, b Compilation) int {
+		return a.rank() - b.rank()
+	})
+	return found, err
+}
+
+func (c Compilation) rank() int {
+	if c.Crashed {
+		return -1
+	}
+	return c.ID
+}
+
+func compilationOf(vm *hotspot.VM, thread hotspot.Thread) (Compilation, bool) {
+	compiler := vm.At("CompilerThread", thread.Address)
+	if !holdsEnv(vm, thread, compiler.AddressOf("_env")) {
+		return Compilation{}, false
+	}
+	env := compiler.Follow("_env", "ciEnv")
+	if !ownsArena(env, env.Pointer("_arena")) {
+		env.Reject("_arena", "it does not point into the ciEnv")
+	}
+	task := env.Follow("_task", "CompileTask")
+	if compiler.Has("_task") && compiler.Pointer("_task") != task.Address {
+		if task.IsNull() && !thread.Crashed() {
+			return Compilation{}, false // its ciEnv is still being set up
+		}
+		blame(env, "_task", compiler, "_task", "the ciEnv and its thread name different tasks")
+	}
+	if task.IsNull() {
+		return Compilation{}, false
+	}
+	return Compilation{TaskOf(vm, task), thread, thread.Crashed(), env}, true
+}
+
+// holdsEnv reports whether a word of a thread points to a ciEnv on that thread's
+// stack. No type information tells a compiler thread from another, where the
+// word lies past the thread's end. So it is not kept, and need not be there.
+func holdsEnv(vm *hotspot.VM, thread hotspot.Thread, slot core.Address) bool {
+	at := peekPointer(vm, slot)
+	if at == 0 || !thread.OnStack(at) {
+		return false
+	}
+	env := vm.At("ciEnv", at)
+	return ownsArena(env, peekPointer(vm, env.AddressOf("_arena")))
+}
+
+// ownsArena reports whether arena is the one that a ciEnv embeds, just after the pointer to it.
+func ownsArena(env layout.Object, arena core.Address) bool {
+	const reach = 16
+	field := env.AddressOf("_arena")
+	return arena > field && arena <= field.Add(reach)
+}
+
+func peekPointer(vm *hotspot.VM, at core.Address) core.Address {
+	raw, err := vm.Image.Peek(at, vm.Image.PointerSize)
+	if fault, ok := errors.AsType[*core.Fault](err); ok && fault.Reason == core.CutShort {
+		layout.Fail(err)
+	}
+	if err != nil {
+		return 0
+	}
+	return core.Address(vm.Decode(raw))
+}
+
+// checkEnvField keeps a wrong offset from passing for a VM that was compiling nothing.
+func checkEnvField(vm *hotspot.VM, threads []hotspot.Thread) {
+	const reach = 1 << 10
+	for _, thread := range threads {
+		compiler := vm.At("CompilerThread", thread.Address)
+		if compiler.Field("_env").Origin == layout.FromVM {
+			return
+		}
+		for slot := thread.End(); slot < min(compiler.End(), thread.End().Add(reach)); slot = slot.Add(int64(vm.Image.PointerSize)) {
+			if slot != compiler.AddressOf("_env") && holdsEnv(vm, thread, slot) {
+				compiler.Reject("_env", "there is no ciEnv, but there is one at offset %d", slot-thread.Address)
+			}
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package ci
+
+import (
+	"slices"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay"
+)
+
+const maxInlineNodes = 1 << 20
+
+// compile writes the compile line. A damaged inline tree is kept as far as it
+// is sound. One that the dump lost is not, since the line would then be untrue.
+func (s *snapshot) compile() {
+	var line *replay.Compile
+	s.attempt(compilePart, func() {
+		line = &replay.Compile{Method: s.methodRef(s.Method), EntryBCI: s.EntryBCI, Level: s.Level}
+		if s.Level == LevelC2 {
+			s.inlineTree(line)
+		}
+	})
+	if line != nil && !IsAbsent(s.parts[compilePart].first) {
+		s.add(line)
+	}
+}
+
+func (s *snapshot) inlineTree(line *replay.Compile) {
+	c2 := s.Env.Follow("_compiler_data", "Compile")
+	if c2.IsNull() {
+		return
+	}
+	if !s.Thread.OnStack(c2.Address) {
+		s.Env.Reject("_compiler_data", "it does not point into the compiler thread's stack")
+	}
+	if c2.Int("_compile_id") != int64(s.ID) {
+		blame(c2, "_compile_id", s.Env, "_compiler_data", "the compiler and its task have different ids")
+	}
+	root := c2.Follow("_ilt", "InlineTree")
+	if root.IsNull() {
+		return
+	}
+	through(c2, "_ilt", func() {
+		if root.Pointer("_method") != c2.Pointer("_method") {
+			blame(root, "_method", c2, "_method", "the root of the inline tree is not the compiled method")
+		}
+	})
+
+	type step struct {
+		node, parent layout.Object
+		depth        int
+	}
+	seen := map[core.Address]bool{}
+	for pending := []step{{root, root.At(0), 0}}; len(pending) > 0; {
+		at := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if seen[at.node.Address] || len(seen) == maxInlineNodes {
+			at.parent.Reject("_subtrees", "the inline tree has no end")
+		}
+		seen[at.node.Address] = true
+		line.Inline = append(line.Inline, s.inlineNode(at.node, at.parent, at.depth))
+		through(at.node, "_subtrees", func() {
+			for _, child := range slices.Backward(s.vm.GrowablePointers(at.node.AddressOf("_subtrees"))) {
+				pending = append(pending, step{at.node.At(child), at.node, at.depth + 1})
+			}
+		})
+	}
+}
+
+func (s *snapshot) inlineNode(node, parent layout.Object, depth int) replay.InlineNode {
+	if node.Pointer("_caller_tree") != parent.Address {
+		node.Reject("_caller_tree", "it is not the node's parent")
+	}
+	line := replay.InlineNode{BCI: replay.NormalEntry, Late: s.File.Dialect.LateFlag && node.Bool("_late_inline")}
+	through(node, "_method", func() { line.Method = s.methodOf(node.Pointer("_method")) })
+	if parent.IsNull() {
+		return line
+	}
+	call := node.Follow("_caller_jvms", "JVMState")
+	through(node, "_caller_jvms", func() { line.Depth, line.BCI = int(call.Int("_depth")), int(call.Int("_bci")) })
+	if call.Pointer("_method") != parent.Pointer("_method") {
+		blame(call, "_method", node, "_caller_jvms", "the call is not in the parent's method")
+	}
+	if line.Depth != depth {
+		call.Reject("_depth", "it holds %d at depth %d of the inline tree", line.Depth, depth)
+	}
+	if caller := s.vm.MethodOf(s.methodOf(parent.Pointer("_method"))); line.BCI < 0 || line.BCI >= caller.CodeSize() {
+		call.Reject("_bci", "it holds %d, which is outside the calling method", line.BCI)
+	}
+	return line
+}
