@@ -37,7 +37,7 @@ Exit status: 0 for a whole answer, 1 if the answer is no or is incomplete,
 	root.AddCommand(
 		// triage
 
-		// extract
+		newExtract(),
 
 		newRun(),
 

@@ -1,0 +1,96 @@
+package extract
+
+import (
+	"fmt"
+
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/ci"
+	"github.com/replay/replay/replay/hotspot"
+	"github.com/replay/replay/replay/repro"
+)
+
+// jvmJob is the extraction of one JVM's case.
+type jvmJob struct {
+	Options
+	*Result
+	vm *hotspot.VM
+}
+
+// target is a compilation to write a file for.
+type target struct {
+	ci.Task
+	crashed     bool
+	approximate string // why the file is not the compiler's own snapshot; empty if it is
+	read        func(ci.Options) (*ci.Result, error)
+}
+
+func extractJVM(vm *hotspot.VM, options Options) (*Result, error) {
+	j := &jvmJob{Options: options, vm: vm, Result: &Result{Case: &repro.Case{Replays: map[string][]byte{}}}}
+	targets, err := j.targets()
+	if err != nil {
+		return nil, err
+	}
+	if j.MainOnly {
+		targets = targets[:1]
+	}
+	for i, t := range targets {
+		if err := j.write(t); err != nil {
+			if i == 0 {
+				return nil, fmt.Errorf("reading compilation %d: %w", t.ID, err)
+			}
+			j.missing("compilation %d could not be read, so it has no file: %v", t.ID, err)
+		}
+	}
+	j.Case.Main = j.Compilations[0].File
+	if why := targets[0].approximate; why != "" {
+		j.Case.Approximate = true
+		j.Notes = append(j.Notes, why)
+	}
+	return j.Result, nil
+}
+
+func (j *jvmJob) missing(format string, args ...any) {
+	j.Case.Missing = append(j.Case.Missing, fmt.Sprintf(format, args...))
+}
+
+// write adds one replay file to the case.
+func (j *jvmJob) write(t target) error {
+	result, err := j.replayFile(t)
+	if err != nil {
+		return err
+	}
+	method, err := layout.Get(t.Method.Ref)
+	if err != nil {
+		return err
+	}
+	c := Compilation{
+		File: repro.ReplayName(j.vm.Image.PID, t.ID), ID: t.ID, Method: method,
+		EntryBCI: t.EntryBCI, Level: t.Level, Crashed: t.crashed,
+	}
+	if line := result.File.Compile(); line != nil {
+		c.Inlined = max(len(line.Inline)-1, 0)
+	}
+	for _, gap := range result.Missing() {
+		j.missing("%s: %s", c.File, gap)
+	}
+	j.Compilations = append(j.Compilations, c)
+	j.Case.Replays[c.File] = result.File.Bytes()
+	j.Case.MaskedStrings += result.MaskedStrings()
+	return nil
+}
+
+func (j *jvmJob) replayFile(t target) (*ci.Result, error) {
+	result, err := t.read(ci.Options{KeepStrings: j.KeepStrings || j.Exact})
+	if err != nil {
+		return nil, err
+	}
+	if err := ci.NewPaths(j.vm).Name(result); err != nil || j.Exact {
+		return result, err
+	}
+	err = layout.Try(func() {
+		result.File.Drop(func(c replay.Class) bool { return c.Path == nil && c.Address != 0 && j.vm.ClassOf(c).IsHidden() })
+	})
+	result.File.Mend()
+	return result, err
+}

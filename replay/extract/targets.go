@@ -1,0 +1,32 @@
+package extract
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/replay/replay/replay/ci"
+)
+
+// targets returns the compilations to write, the main one first.
+func (j *jvmJob) targets() ([]target, error) {
+	inFlight, err := ci.InFlight(j.vm)
+	if err != nil {
+		if len(inFlight) == 0 {
+			return nil, fmt.Errorf("looking for compilations: %w", err)
+		}
+		j.missing("a thread could not be read, so its compilation, if it had one, has no file: %v", err)
+	}
+	var targets []target
+	for _, c := range inFlight {
+		targets = append(targets, target{Task: c.Task, crashed: c.Crashed, read: c.Replay})
+	}
+	if j.CompileID != 0 {
+		targets = slices.DeleteFunc(targets, func(t target) bool { return t.ID != j.CompileID })
+	}
+	if len(targets) == 0 {
+		return nil, fmt.Errorf("%w: this JVM (%v) was compiling nothing when the dump was written.\n"+
+			"`replay triage` says what it was doing, and `replay extract --method M` makes a case for any method that has a profile",
+			ErrNothing, j.vm.Version)
+	}
+	return targets, nil
+}
