@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"archive/zip"
 	"slices"
 	"strings"
 )
@@ -80,4 +81,18 @@ func isShippedSpecies(types string, releases Releases) bool {
 		return true
 	}
 	return strings.Trim(types, "L") == "" || strings.Contains(shippedSpecies, " "+types+" ")
+}
+
+// InJar returns the classes in a jar file.
+func InJar(path string) (Supplied, error) {
+	jar, err := zip.OpenReader(path)
+	if err != nil {
+		return nil, err
+	}
+	defer jar.Close()
+	entries := make(map[string]bool, len(jar.File))
+	for _, file := range jar.File {
+		entries[file.Name] = true
+	}
+	return func(name string) bool { return entries[name+".class"] }, nil
 }

@@ -3,7 +3,10 @@ package replay
 import "fmt"
 
 // Releases is a range of JDK feature releases.
-type Releases struct{ Oldest, Newest int }
+type Releases struct {
+	Oldest int `json:"oldest"`
+	Newest int `json:"newest"`
+}
 
 func (r Releases) String() string {
 	if r.Oldest == r.Newest {

@@ -45,9 +45,9 @@ Exit status: 0 for a whole answer, 1 if the answer is no or is incomplete,
 
 		// pack
 
-		// check
+		newCheck(),
 
-		// diff
+		newDiff(),
 
 		// profile
 
