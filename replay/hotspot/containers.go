@@ -40,7 +40,12 @@ func (vm *VM) ArrayBytes(array core.Address) []byte {
 
 // ArrayShorts returns the elements of an Array<u2>.
 func (vm *VM) ArrayShorts(array core.Address) []uint16 {
-	raw := vm.Bytes(vm.arrayData(array, 2), 2*vm.ArrayLength(array))
+	return vm.Shorts(vm.arrayData(array, 2), vm.ArrayLength(array))
+}
+
+// Shorts reads n numbers of two bytes.
+func (vm *VM) Shorts(at core.Address, n int) []uint16 {
+	raw := vm.Bytes(at, 2*n)
 	shorts := make([]uint16, len(raw)/2)
 	for i := range shorts {
 		shorts[i] = vm.Image.ByteOrder.Uint16(raw[2*i:])

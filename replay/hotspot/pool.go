@@ -77,15 +77,44 @@ func (p Pool) referenceField(name string) core.Address {
 	return owner.Pointer(name)
 }
 
+// BootstrapCount returns the number of bootstrap specifiers.
+func (p Pool) BootstrapCount() int {
+	if p.Has("_bsm_entries") {
+		return p.VM.ArrayLength(p.bootstrapTable().Pointer("_offsets"))
+	}
+	if p.VM.ArrayLength(p.Pointer("_operands")) == 0 {
+		return 0
+	}
+	_, first := p.bootstrapAt(0) // which follows the offsets
+	return min(first/2, math.MaxUint16)
+}
+
 // Bootstrap returns the pool indices of the method handle and the arguments of bootstrap specifier i.
 func (p Pool) Bootstrap(i int) (handle int, arguments []int) {
-	operands := p.Pointer("_operands")
-	at := func(n int) int { return int(p.VM.Uint(p.VM.ArrayElement(operands, n, 2), 2)) }
-	start := at(2*i) | at(2*i+1)<<16
-	for n := range at(start + 1) {
-		arguments = append(arguments, at(start+2+n))
+	array, start := p.bootstrapAt(i)
+	for n := range p.VM.short(array, start+1) {
+		arguments = append(arguments, p.VM.short(array, start+2+n))
 	}
-	return at(start), arguments
+	return p.VM.short(array, start), arguments
+}
+
+// bootstrapAt returns where specifier i starts. The offsets precede the specifiers or, from an
+// update of JDK 25 on, have an array of their own.
+func (p Pool) bootstrapAt(i int) (array core.Address, start int) {
+	if p.Has("_bsm_entries") {
+		table := p.bootstrapTable()
+		return table.Pointer("_bootstrap_methods"), int(p.VM.Uint(p.VM.ArrayElement(table.Pointer("_offsets"), i, 4), 4))
+	}
+	array = p.Pointer("_operands")
+	return array, p.VM.short(array, 2*i) | p.VM.short(array, 2*i+1)<<16
+}
+
+func (p Pool) bootstrapTable() layout.Object {
+	return p.Embedded("_bsm_entries", "BSMAttributeEntries")
+}
+
+func (vm *VM) short(array core.Address, i int) int {
+	return int(vm.Uint(vm.ArrayElement(array, i, 2), 2))
 }
 
 // Literal returns the text of a String slot. It has none if the VM patched another object in.

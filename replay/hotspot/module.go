@@ -1,0 +1,39 @@
+package hotspot
+
+import "github.com/replay/replay/layout"
+
+// HasModules reports whether the VM has the module system, as from JDK 9 on.
+func (vm *VM) HasModules() bool { return vm.class.Has("_package_entry") }
+
+// CheckModules is the self-check of the fields that [Class.Module] and [Class.IsExported] read.
+func (vm *VM) CheckModules() {
+	if !vm.HasModules() {
+		return
+	}
+	object := vm.ObjectClass()
+	if module, err := layout.Get(object.Module); err != nil || module != "java.base" {
+		object.Reject("_package_entry", "by PackageEntry::_module and ModuleEntry::_name it does not put Object in java.base")
+	}
+	if !object.IsExported() {
+		object.packageEntry().Reject("_export_flags", "it says that java.lang is not exported")
+	}
+}
+
+// Module returns the name of the class's module, or "" if that has none.
+func (c Class) Module() string {
+	if !c.VM.HasModules() || c.packageEntry().IsNull() {
+		return ""
+	}
+	if name := c.packageEntry().Follow("_module", "ModuleEntry").Pointer("_name"); name != 0 {
+		return c.VM.Symbol(name)
+	}
+	return ""
+}
+
+// IsExported reports whether the package of a class in a named module is exported to everyone.
+func (c Class) IsExported() bool {
+	const unqualified = 1
+	return c.packageEntry().Int("_export_flags")&unqualified != 0
+}
+
+func (c Class) packageEntry() layout.Object { return c.Follow("_package_entry", "PackageEntry") }
