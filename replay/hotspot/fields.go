@@ -1,8 +1,6 @@
 package hotspot
 
 import (
-	"math"
-
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/classfile"
 )
@@ -33,6 +31,9 @@ func (c Class) FieldOffset(name string) (int64, bool) {
 				return f.Offset, true
 			}
 		}
+		if !c.VM.Has("Symbol::_vm_symbols[0]") {
+			continue // the names of injected fields are not to be had
+		}
 		for _, f := range injected {
 			names := c.VM.Statics("Symbol").AddressOf("_vm_symbols[0]")
 			if c.VM.Symbol(c.VM.Pointer(names.Add(int64(f.NameIndex*c.VM.Image.PointerSize)))) == name {
@@ -47,7 +48,7 @@ func (c Class) fieldTable() (declared, injected []Field) {
 	if c.Has("_fieldinfo_stream") {
 		return c.fieldStream()
 	}
-	return c.fieldRows(), nil
+	return c.fieldRows()
 }
 
 // fieldStream reads the compressed table of JDK 21 and later.
@@ -82,26 +83,27 @@ func (c Class) fieldStream() (declared, injected []Field) {
 }
 
 // fieldRows reads the older table: six numbers a field, and then the generic signatures.
-func (c Class) fieldRows() []Field {
+func (c Class) fieldRows() (declared, injected []Field) {
 	const (
 		columns                       = 6
-		stable, injected, hasGeneric  = 0x20, 0x400, 0x800
+		stable, internal, hasGeneric  = 0x20, 0x400, 0x800
 		access, name, signature       = 0, 1, 2
 		constant, offsetLow, offsetHi = 3, 4, 5
 		offsetTagBits                 = 2
 	)
 	table := c.VM.ArrayShorts(c.Pointer("_fields"))
-	fields := make([]Field, c.Count("_java_fields_count", min(len(table)/columns, math.MaxUint16)))
 	generics := len(table)
 	for row := 0; row+columns <= generics; row += columns {
 		if table[row+access]&hasGeneric != 0 {
 			generics--
 		}
 	}
+	fields := make([]Field, generics/columns)
+	javaCount := c.Count("_java_fields_count", len(fields))
 	for i := range fields {
 		row := table[i*columns:]
 		fields[i] = Field{
-			Access:    classfile.Access(row[access] &^ (stable | injected | hasGeneric)),
+			Access:    classfile.Access(row[access] &^ (stable | internal | hasGeneric)),
 			NameIndex: int(row[name]), SignatureIndex: int(row[signature]), ConstantIndex: int(row[constant]),
 			Offset: (int64(row[offsetHi])<<16 | int64(row[offsetLow])) >> offsetTagBits,
 			Stable: row[access]&stable != 0,
@@ -114,5 +116,5 @@ func (c Class) fieldRows() []Field {
 			generics++
 		}
 	}
-	return fields
+	return fields[:javaCount], fields[javaCount:]
 }
