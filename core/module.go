@@ -87,6 +87,9 @@ func (im *Image) Module(baseName string) (*Module, error) {
 			found = m
 		}
 	}
+	if found == nil && im.missing > 0 && len(im.fileRanges) == 0 {
+		return nil, fmt.Errorf("looking for %s: %w", baseName, &Fault{Address: im.firstCut(), Reason: CutShort})
+	}
 	if found == nil {
 		return nil, fmt.Errorf("no %s in the dump: %w", baseName, ErrNoModule)
 	}

@@ -16,6 +16,8 @@ import (
 type PackStats struct {
 	MemoryBytes int64 // of the process's memory
 	Runs        int   // how many separate ranges those are
+	FileSize    int64
+	Paths       []string // of the mapped files that it names
 }
 
 // WritePacked writes a zstd-compressed ELF core that holds exactly the bytes
@@ -31,7 +33,13 @@ func (im *Image) WritePacked(w io.Writer) (PackStats, error) {
 	if err != nil {
 		return PackStats{}, err
 	}
-	_, err = w.Write(compressor.EncodeAll(slices.Concat(parts...), nil))
+	n, err := w.Write(compressor.EncodeAll(slices.Concat(parts...), nil))
+	stats.FileSize = int64(n)
+	for _, m := range im.modules().modules {
+		if m.used.Load() {
+			stats.Paths = append(stats.Paths, m.Path)
+		}
+	}
 	return stats, err
 }
 
@@ -49,7 +57,7 @@ func (im *Image) packedParts() ([][]byte, PackStats, error) {
 	}
 	notes := im.packNotes()
 	programs := append([]program{{kind: elf.PT_NOTE, fileSize: uint64(len(notes))}}, loads...)
-	return [][]byte{im.encodeHeaders(programs), notes, memory}, PackStats{int64(len(memory)), len(loads)}, nil
+	return [][]byte{im.encodeHeaders(programs), notes, memory}, PackStats{MemoryBytes: int64(len(memory)), Runs: len(loads)}, nil
 }
 
 // keptMemory returns a program header for each run of recorded bytes, and those
@@ -57,7 +65,7 @@ func (im *Image) packedParts() ([][]byte, PackStats, error) {
 func (im *Image) keptMemory() (loads []program, memory []byte, err error) {
 	im.record.mu.Lock()
 	defer im.record.mu.Unlock()
-	for _, kept := range im.record.spans() {
+	for _, kept := range im.record.keptSpans() {
 		for a := kept.start; a < kept.end; {
 			p := program{kind: elf.PT_LOAD, flags: elf.PF_R, address: a, offset: uint64(len(memory)), size: uint64(kept.end - a)}
 			if s := im.segmentAt(a); s != nil {
@@ -73,9 +81,11 @@ func (im *Image) keptMemory() (loads []program, memory []byte, err error) {
 	}
 	// Adjoining runs adjoin in memory too, so a substitute is never split.
 	for _, s := range im.record.substitutes {
-		if len(s.data) > 0 {
-			p := loads[sort.Search(len(loads), func(i int) bool { return loads[i].address > s.start })-1]
-			copy(memory[p.offset+uint64(s.start-p.address):], s.data)
+		p := loads[sort.Search(len(loads), func(i int) bool { return loads[i].address > s.start })-1]
+		for i, b := range s.data {
+			if a := s.start.Add(int64(i)); !im.record.read.has(a) {
+				memory[p.offset+uint64(a-p.address)] = b
+			}
 		}
 	}
 	return loads, memory, nil

@@ -11,19 +11,16 @@ import (
 // A recording is what a packed core will hold. A nil recording ignores additions.
 type recording struct {
 	mu          sync.Mutex
-	pages       map[Address]*pageBits
+	read        addressSet
 	substitutes []substitute
 }
-
-// pageBits has a bit for each byte of a page.
-type pageBits [pageSize / 64]uint64
 
 type substitute struct {
 	start Address
 	data  []byte
 }
 
-func newRecording() *recording { return &recording{pages: map[Address]*pageBits{}} }
+func newRecording() *recording { return &recording{read: addressSet{}} }
 
 func (r *recording) add(a Address, n int) {
 	if r == nil {
@@ -31,11 +28,40 @@ func (r *recording) add(a Address, n int) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.read.add(a, n)
+}
+
+// Substitute makes a packed core hold data in place of bytes that were only
+// peeked at. Any that Read returns stay as they are, so that the packed core
+// gives the same results.
+func (im *Image) Substitute(a Address, data []byte) {
+	if r := im.record; r != nil && len(data) > 0 {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.substitutes = append(r.substitutes, substitute{a, bytes.Clone(data)})
+	}
+}
+
+func (r *recording) keptSpans() []span {
+	kept := addressSet{}
+	for start, page := range r.read {
+		kept[start] = new(*page)
+	}
+	for _, s := range r.substitutes {
+		kept.add(s.start, len(s.data))
+	}
+	return kept.spans()
+}
+
+// An addressSet has a bit for each byte, by page.
+type addressSet map[Address]*[pageSize / 64]uint64
+
+func (s addressSet) add(a Address, n int) {
 	for n > 0 {
-		page := r.pages[a&^(pageSize-1)]
+		page := s[a&^(pageSize-1)]
 		if page == nil {
-			page = new(pageBits)
-			r.pages[a&^(pageSize-1)] = page
+			page = new([pageSize / 64]uint64)
+			s[a&^(pageSize-1)] = page
 		}
 		count := min(n, 64-int(a%64))
 		page[a%pageSize/64] |= (1<<count - 1) << (a % 64)
@@ -43,27 +69,19 @@ func (r *recording) add(a Address, n int) {
 	}
 }
 
-// Substitute makes a packed core hold data at a, whatever the dump has there
-// and whether or not that is read. It does not change what Read returns.
-func (im *Image) Substitute(a Address, data []byte) {
-	r := im.record
-	if r == nil {
-		return
-	}
-	r.add(a, len(data))
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.substitutes = append(r.substitutes, substitute{a, bytes.Clone(data)})
+func (s addressSet) has(a Address) bool {
+	page := s[a&^(pageSize-1)]
+	return page != nil && page[a%pageSize/64]>>(a%64)&1 != 0
 }
 
 // A span is a range of addresses.
 type span struct{ start, end Address }
 
-// spans returns what was recorded as maximal runs, in address order.
-func (r *recording) spans() []span {
+// spans returns the set as maximal runs, in address order.
+func (s addressSet) spans() []span {
 	var all []span
-	for _, page := range slices.Sorted(maps.Keys(r.pages)) {
-		for i, word := range r.pages[page] {
+	for _, page := range slices.Sorted(maps.Keys(s)) {
+		for i, word := range s[page] {
 			for a := page + Address(64*i); word != 0; {
 				skip := bits.TrailingZeros64(word)
 				count := bits.TrailingZeros64(^(word >> skip))

@@ -166,6 +166,16 @@ func disjoint(segments []segment) []segment {
 	return segments
 }
 
+// firstCut returns the lowest address that was cut off, or 0 if only notes were.
+func (im *Image) firstCut() Address {
+	for _, s := range im.segments {
+		if s.Present < s.written {
+			return s.Start.Add(s.Present)
+		}
+	}
+	return 0
+}
+
 // segmentIndex returns the last segment that starts at or below a, or -1.
 func (im *Image) segmentIndex(a Address) int {
 	low, high := 0, len(im.segments)

@@ -43,6 +43,7 @@ func extractJVM(vm *hotspot.VM, options Options) (*Result, error) {
 		}
 	}
 	j.Case.Main = j.Compilations[0].File
+	j.noteLostStrings()
 	if why := targets[0].approximate; why != "" {
 		j.Case.Approximate = true
 		j.Notes = append(j.Notes, why)
