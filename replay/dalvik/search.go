@@ -67,10 +67,10 @@ func bySymbol(builds []*build) (candidates []candidate) {
 	}
 	for _, b := range builds {
 		g := b.probe.globalsAt(symbol.Address)
-		score, _ := g.weigh()
+		score, convincing := g.weigh()
 		if b.SizeOf(b.globals) == int64(symbol.Size) {
 			candidates = append(candidates, candidate{b, symbol.Address, score + sizePoints})
-		} else if g.consistent() {
+		} else if convincing {
 			candidates = append(candidates, candidate{b, symbol.Address, score})
 		}
 	}

@@ -29,9 +29,8 @@ func (c *code) holds(pc core.Address) bool { return c.start <= pc && pc < c.end(
 
 // A pool holds the constants of a code.
 type pool struct {
-	self    value
-	entries core.Address
-	length  int64
+	self   value
+	length int
 }
 
 // resemblesCode is a first test of the object that a scan met, which touches nothing that a
@@ -74,13 +73,11 @@ func (h *heap) readCode(v value) (code, bool) {
 func (h *heap) readPool(v value) (pool, bool) {
 	switch {
 	case h.is(v, &h.objectPool):
-		object := h.objectPool.at(v)
-		p := pool{v, object.AddressOf("data"), object.Int("length")}
+		p := pool{v, int(h.objectPool.at(v).Int("length"))}
 		return p, p.length >= 0
 	case h.objectPool.id == 0 && h.is(v, &h.array):
-		object := h.array.at(v)
-		length := field(object, "length")
-		return pool{v, object.AddressOf("data"), int64(length.smi())}, length.isSmi() && length.smi() >= 0
+		length := field(h.array.at(v), "length")
+		return pool{v, int(length.smi())}, length.isSmi() && length.smi() >= 0
 	}
 	return pool{}, false
 }

@@ -76,33 +76,34 @@ func sequences(code machineCode) iter.Seq2[int64, sequence] {
 	}
 }
 
-// index returns which of length words from first lies at an offset from a tagged pointer.
-func index(object value, offset int64, first core.Address, length int64) (int, bool) {
-	distance := int64(object) + offset - int64(first)
-	return int(distance / wordSize), distance >= 0 && distance%wordSize == 0 && distance/wordSize < length
+// index returns which word of an object's data lies at an offset from its tagged pointer, or -1.
+func index(offset, data int64) int {
+	distance := heapObjectTag + offset - data
+	if distance < 0 || distance%wordSize != 0 {
+		return -1
+	}
+	return int(distance / wordSize)
 }
 
 // follow goes through a pool to the count of the sequence at site. The error says why there is
 // none; memory that is absent fails the walk.
 func (h *heap) follow(p pool, site core.Address, s sequence) (Counter, error) {
-	c := Counter{Site: site}
-	var ok bool
-	if c.PoolIndex, ok = index(p.self, s.poolOffset, p.entries, p.length); !ok {
+	c := Counter{Site: site, PoolIndex: index(s.poolOffset, h.poolData), Edge: index(s.elementOffset, h.arrayData)}
+	if c.PoolIndex < 0 || c.PoolIndex >= p.length {
 		return c, errPoolOffset
 	}
-	entry := h.valueAt(p.entries.Add(int64(c.PoolIndex) * wordSize))
+	entry := h.valueAt(core.Address(p.self).Add(s.poolOffset))
 	if !entry.isOld() || !h.is(entry, &h.array) {
 		return c, errNotArray
 	}
-	array := h.array.at(entry)
-	elements, length := array.AddressOf("data"), field(array, "length")
-	if c.Edge, ok = index(entry, s.elementOffset, elements, int64(length.smi())); !ok || !length.isSmi() {
+	length := field(h.array.at(entry), "length")
+	if c.Edge < 0 || c.Edge >= int(length.smi()) || !length.isSmi() {
 		return c, errElement
 	}
 	if !h.arrayPerFunction && length.smi() != 1 {
 		return c, errNotOwnArray
 	}
-	c.Address = elements.Add(int64(c.Edge) * wordSize)
+	c.Address = core.Address(entry).Add(s.elementOffset)
 	switch count := h.valueAt(c.Address); {
 	case !count.isSmi():
 		return c, errNotSmi

@@ -78,16 +78,6 @@ func (e *Explanation) decode(image *core.Image, site core.Address) (sequence, er
 	return s, err
 }
 
-// peekCode returns as much of the longest sequence as the image holds, and why not more.
-func peekCode(image *core.Image, at core.Address) (code machineCode, err error) {
-	for err == nil && len(code) < maxSequence*wordSize {
-		var w []byte
-		w, err = image.Peek(at.Add(int64(len(code))), wordSize)
-		code = append(code, w...)
-	}
-	return code, err
-}
-
 func (e *Explanation) followCode(vm *machine, site core.Address, s sequence) error {
 	h := vm.heaps[0]
 	c, found := vm.codeAt(site)

@@ -44,6 +44,8 @@ type kind struct {
 
 func (k *kind) at(v value) layout.Object { return k.model.At(v.address()) }
 
+func (k *kind) offset(field string) int64 { return int64(k.model.AddressOf(field)) }
+
 // A heap reads objects as one row of the layout data describes them. Call its methods inside
 // [layout.Try].
 type heap struct {
@@ -56,8 +58,9 @@ type heap struct {
 
 	arrayPerFunction bool // rather than an array per counter
 	sizeMask         uint64
-	// Offsets in a Code, for the scan.
+	// Offsets: in a Code, for the scan, and of the first word that a pool and an array hold.
 	instructionsOffset, ownerOffset int64
+	poolData, arrayData             int64
 }
 
 func newHeap(image *core.Image, row layout.Row) *heap {
@@ -77,7 +80,11 @@ func newHeap(image *core.Image, row layout.Row) *heap {
 		oneByteString: kindOf("OneByteString", "String"), twoByteString: kindOf("TwoByteString", "String"),
 		arrayPerFunction: r.Is("counter_array_per_function"), sizeMask: uint64(r.Constant("instructions_size_mask")),
 	}
-	h.instructionsOffset, h.ownerOffset = int64(h.code.model.AddressOf("instructions")), int64(h.code.model.AddressOf("owner"))
+	h.instructionsOffset, h.ownerOffset = h.code.offset("instructions"), h.code.offset("owner")
+	h.poolData, h.arrayData = h.array.offset("data"), h.array.offset("data")
+	if h.objectPool.id != 0 {
+		h.poolData = h.objectPool.offset("data")
+	}
 	return h
 }
 

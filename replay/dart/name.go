@@ -62,27 +62,28 @@ func (h *heap) identifier(v value) string {
 		return unknownName
 	}
 	data := h.Bytes(object.AddressOf("data"), width*min(length, maxNameLength))
-	units := make([]uint16, 0, 64)
-	for ; len(data) > 0; data = data[width:] {
-		if width == 1 {
-			units = append(units, uint16(data[0]))
-		} else {
-			units = append(units, binary.LittleEndian.Uint16(data))
+	name := make([]rune, 0, 64)
+	if width == 1 {
+		for _, latin1 := range data {
+			name = append(name, rune(latin1))
 		}
+	} else {
+		units := make([]uint16, len(data)/width)
+		for i := range units {
+			units[i] = binary.LittleEndian.Uint16(data[width*i:])
+		}
+		name = utf16.Decode(units)
 	}
-	return plain.Text(withoutKeys(utf16.Decode(units)))
+	return plain.Text(string(withoutKeys(name)))
 }
 
 // withoutKeys drops the library keys that the VM adds to private names, as in _Box@7315._fill@7315.
-func withoutKeys(name []rune) string {
-	var text strings.Builder
-	text.Grow(len(name))
-	inKey := false
+func withoutKeys(name []rune) []rune {
+	kept, inKey := name[:0], false
 	for _, r := range name {
-		inKey = r == '@' || inKey && strings.ContainsRune("0123456789abcdefx", r)
-		if !inKey {
-			text.WriteRune(r)
+		if inKey = r == '@' || inKey && strings.ContainsRune("0123456789abcdefx", r); !inKey {
+			kept = append(kept, r)
 		}
 	}
-	return text.String()
+	return kept
 }

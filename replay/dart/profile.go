@@ -4,19 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/replay/replay/core"
-	"github.com/replay/replay/layout"
 )
 
 const (
 	// maxProblems bounds how many problems are spelled out.
 	maxProblems = 20
-	// rememberedCodes is how many codes and names a listing keeps at hand.
-	rememberedCodes = 4093
+	// maxKeptNames bounds the names held in memory. Any more are read again when they are listed.
+	maxKeptNames = 1 << 15
 )
 
 // A Profile is all the counters of a VM. It is usable while the image is open.
@@ -33,14 +31,15 @@ type Profile struct {
 
 	heap     *heap
 	sites    []site
-	unlisted int // problems beyond maxProblems
+	names    map[value]string // by Code
+	unlisted int              // problems beyond maxProblems
 }
 
-// A site is the least that finds a counter again, so that a million take 12 MB.
+// A site is a counter less what its instructions tell, so that a million take 16 MB.
 type site struct {
-	pc    uint32
-	code  value
-	count Count
+	pc, counter uint32
+	code        value
+	count       Count
 }
 
 // Find lists every counter in an image's unoptimized code.
@@ -53,121 +52,65 @@ func Find(image *core.Image, opts Options) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return vm.profile(), nil
-}
-
-func (vm *machine) profile() *Profile {
-	p := vm.heaps[0].profile(vm.codes)
-	p.Versions, p.CrashPC = vm.versions(), crashPC(p.heap.Image)
+	p := &Profile{Versions: vm.versions(), CrashPC: crashPC(image), heap: vm.heaps[0], names: map[value]string{}}
 	if c, ok := vm.codeAt(p.CrashPC); ok {
 		p.Crash = p.heap.place(&c, p.CrashPC)
 	}
+	p.collect(vm.codes)
 	agreed := true
-	for _, h := range vm.heaps[1:] {
-		if other := h.profile(vm.codes).sites; !slices.Equal(p.sites, other) {
-			agreed = false
-			p.sites = slices.DeleteFunc(p.sites, func(s site) bool {
-				_, found := slices.BinarySearchFunc(other, s, byAddress)
-				return !found
-			})
-		}
-	}
-	if p.unlisted > 0 {
-		p.Problems = append(p.Problems, fmt.Errorf("%d more functions cannot be read in full", p.unlisted))
+	for _, other := range vm.heaps[1:] {
+		agreed = p.keepCommon(newSurvey(other, vm.codes, nil)) && agreed
 	}
 	if !agreed {
 		p.Problems = append(p.Problems, fmt.Errorf("versions %s fit equally well but find different counters, so only those common to all are listed; choose one with --vm-version",
 			strings.Join(p.Versions, ", ")))
 	}
 	slices.SortFunc(p.sites, func(a, b site) int {
-		if a.count != b.count {
-			return cmp.Compare(b.count.heat(), a.count.heat())
+		if x, y := a.count.heat(), b.count.heat(); x != y {
+			return cmp.Compare(y, x)
 		}
-		return byAddress(a, b)
+		return cmp.Compare(a.pc, b.pc)
 	})
-	return p
+	return p, nil
 }
 
-func byAddress(a, b site) int { return cmp.Compare(a.pc, b.pc) }
-
-// An extent is the machine code of a Code.
-type extent struct {
-	start uint32
-	code  value
-}
-
-// profile finds the sites in address order.
-func (h *heap) profile(codes []value) *Profile {
-	p := &Profile{heap: h}
-	extents := make([]extent, 0, len(codes))
-	for _, v := range codes {
-		err := layout.Try(func() {
-			switch c, ok := h.readCode(v); {
-			case !ok || c.optimized():
-			case h.replaced(v) && !c.holds(crashPC(h.Image)):
-				p.Replaced++
-			default:
-				extents = append(extents, extent{uint32(c.start), v})
-			}
-		})
-		// Only its function's word shows that an unreadable object is unoptimized code.
-		if err != nil && h.currentCode(v) == v {
-			p.report(v, "its code", err)
-		}
-	}
-	slices.SortStableFunc(extents, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
-
+func (p *Profile) collect(codes []value) {
+	survey := newSurvey(p.heap, codes, p.report)
 	// Counting first spares the copies of a growing slice, which would be most of the memory.
-	matches := 0
-	h.eachBody(extents, func(value, error) {}, func(_ *code, _ core.Address, body machineCode) {
-		for range sequences(body) {
-			matches++
+	p.sites, p.Replaced = make([]site, 0, survey.sequences()), survey.replaced
+	var named value
+	survey.eachSite(func(s site) {
+		if p.sites = append(p.sites, s); s.code == named {
+			return
+		}
+		named = s.code
+		name, err := p.heap.functionName(s.code)
+		if err != nil {
+			p.report(s.code, "its name", err)
+		}
+		if len(p.names) < maxKeptNames {
+			p.names[s.code] = name
 		}
 	})
-	p.sites = make([]site, 0, matches)
-	h.eachBody(extents, func(v value, err error) { p.report(v, "its code", err) }, p.collect)
-	return p
-}
-
-// eachBody visits no instruction twice, even if damaged codes overlap.
-func (h *heap) eachBody(extents []extent, absent func(value, error), visit func(c *code, start core.Address, body machineCode)) {
-	var done core.Address
-	var c code
-	for _, e := range extents {
-		err := layout.Try(func() {
-			c, _ = h.readCode(e.code)
-			if start := max(c.start, done); start < c.end() {
-				visit(&c, start, h.machineCode(&c, start, math.MaxInt32))
-				done = c.end()
-			}
-		})
-		if err != nil {
-			absent(e.code, err)
-		}
+	if p.unlisted > 0 {
+		p.Problems = append(p.Problems, fmt.Errorf("%d more parts of functions cannot be read", p.unlisted))
 	}
 }
 
-func (p *Profile) collect(c *code, start core.Address, body machineCode) {
-	var cause error
-	lost, before := 0, len(p.sites)
-	for offset, s := range sequences(body) {
-		err := layout.Try(func() {
-			if counter, err := p.heap.follow(c.pool, start.Add(offset), s); err == nil {
-				p.sites = append(p.sites, site{uint32(counter.Site), c.self, counter.Count})
+// keepCommon drops the sites that another row does not find, and reports whether both found the same.
+func (p *Profile) keepCommon(other *survey) bool {
+	kept, next, found := 0, 0, 0
+	other.eachSite(func(s site) {
+		for found++; next < len(p.sites) && p.sites[next].pc <= s.pc; next++ {
+			if p.sites[next] == s {
+				p.sites[kept] = s
+				kept++
 			}
-		})
-		if err != nil {
-			lost, cause = lost+1, cmp.Or(cause, err)
 		}
-	}
-	if lost > 0 {
-		p.report(c.self, fmt.Sprintf("%d of its counters", lost), cause)
-	}
-	if len(p.sites) > before {
-		if _, err := p.heap.functionName(c.self); err != nil {
-			p.report(c.self, "its name", err)
-		}
-	}
+	})
+	same := kept == len(p.sites) && kept == found
+	p.sites = p.sites[:kept]
+	return same
 }
 
 func (p *Profile) report(v value, what string, cause error) {
@@ -182,37 +125,26 @@ func (p *Profile) report(v value, what string, cause error) {
 // Len returns the number of counters.
 func (p *Profile) Len() int { return len(p.sites) }
 
-// Counters yields the counters, hottest first and then by address. It reads each one again, so
+// Counters yields the counters, hottest first and then by address. It reads each site again, so
 // a dump that has become unreadable ends the list and adds to Problems.
 func (p *Profile) Counters() iter.Seq[Counter] {
 	return func(yield func(Counter) bool) {
-		recent := make([]namedCode, rememberedCodes)
 		for _, s := range p.sites {
-			counter, err := layout.Get(func() Counter { return p.heap.revisit(s, &recent[s.code%rememberedCodes]) })
+			c := Counter{Site: core.Address(s.pc), Address: core.Address(s.counter), Count: s.count}
+			code, absent := peekCode(p.heap.Image, c.Site)
+			sequence, err := matchSequence(code)
 			if err != nil {
-				p.Problems = append(p.Problems, err)
+				p.Problems = append(p.Problems, cmp.Or(absent, err))
+				return
 			}
-			if err != nil || !yield(counter) {
+			c.PoolIndex, c.Edge = index(sequence.poolOffset, p.heap.poolData), index(sequence.elementOffset, p.heap.arrayData)
+			var kept bool
+			if c.Function, kept = p.names[s.code]; !kept {
+				c.Function, _ = p.heap.functionName(s.code) // already reported
+			}
+			if !yield(c) {
 				return
 			}
 		}
 	}
-}
-
-type namedCode struct {
-	code
-	name string
-}
-
-// revisit follows a site that is known to be sound. It replaces c if that is another code.
-func (h *heap) revisit(s site, c *namedCode) Counter {
-	if c.self != s.code {
-		c.code, _ = h.readCode(s.code)
-		c.name, _ = h.functionName(s.code)
-	}
-	pc := core.Address(s.pc)
-	sequence, _ := matchSequence(h.machineCode(&c.code, pc, maxSequence*wordSize))
-	counter, _ := h.follow(c.pool, pc, sequence)
-	counter.Function = c.name
-	return counter
 }

@@ -3,6 +3,8 @@ package dart
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/replay/replay/core"
 )
 
 // Why machine code is not a counter sequence. They are made once, since a scan meets millions.
@@ -20,6 +22,15 @@ const maxSequence = 3 + 13
 
 // machineCode is a run of instructions.
 type machineCode []byte
+
+// peekCode returns as much of the longest sequence as the image holds, and why not more.
+func peekCode(image *core.Image, at core.Address) (machineCode, error) {
+	code, err := image.Peek(at, maxSequence*wordSize)
+	if fault, ok := errors.AsType[*core.Fault](err); ok {
+		code, _ = image.Peek(at, int(fault.Address-at)&^(wordSize-1))
+	}
+	return code, err
+}
 
 // word returns instruction i. Past the end it is a nop, which no sequence holds.
 func (c machineCode) word(i int) word {
