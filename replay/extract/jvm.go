@@ -33,6 +33,8 @@ func extractJVM(vm *hotspot.VM, options Options) (*Result, error) {
 	}
 	if j.MainOnly {
 		targets = targets[:1]
+	} else {
+		addOptions(j.Case, vm)
 	}
 	for i, t := range targets {
 		if err := j.write(t); err != nil {

@@ -139,6 +139,8 @@ func (m Manifest) doubts() (notes []string) {
 			"so that you can read the code (add -- -XX:+PrintOptoAssembly), and never runs that code.")
 	} else if m.Crash == nil && m.JVM != nil {
 		notes = append(notes, "The dump recorded no crash in this compilation.")
+	} else if m.JVM == nil {
+		notes = append(notes, "A bare replay file holds no classes and no options: give the application's class path and its -XX options after --.")
 	}
 	if m.Crash == nil || m.Approximate {
 		return notes

@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/hserr"
 )
 
 // findWorkarounds tries each switch on the reduced case, where it is quick, and those that help there on the whole one.
 func (r *reducer) findWorkarounds(ctx context.Context, into *Reduction, compile *replay.Compile, small, whole trial, progress Progress) error {
-	exclude := excludeOption(compile.Method)
+	exclude := hserr.ExcludeOption(compile.Method.String())
 	helping := func(t trial, switches []string) (helps, fails []string, _ error) {
 		workers := runtime.GOMAXPROCS(0)
 		for batch := range slices.Chunk(switches, workers) {
@@ -64,13 +65,4 @@ func (j *Java) switches(level int, options []string) []string {
 	return slices.DeleteFunc(append(switches, others...), func(option string) bool {
 		return !j.has(option) || slices.Contains(options, option)
 	})
-}
-
-// excludeOption keeps a method from being compiled. The end of a hidden class's name changes with each run.
-func excludeOption(method replay.Method) string {
-	class := strings.ReplaceAll(method.Class.Name, "/", ".")
-	if class == "" || replay.IsHiddenName(method.Class.Name) {
-		class = class[:max(0, strings.LastIndex(class, "+0x"))] + "*"
-	}
-	return "-XX:CompileCommand=exclude," + class + "::" + method.Name
 }
