@@ -35,7 +35,7 @@ Exit status: 0 for a whole answer, 1 if the answer is no or is incomplete,
 	}
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
-		// triage
+		newTriage(),
 
 		newExtract(),
 

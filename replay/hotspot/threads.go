@@ -1,8 +1,6 @@
 package hotspot
 
 import (
-	"slices"
-
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 )
@@ -49,6 +47,5 @@ func (t Thread) Crashed() bool {
 	}
 	// The VM did not say, but the kernel lists first the thread that took the signal.
 	image := t.vm.Image
-	fatal := []string{"SIGABRT", "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE"}
-	return slices.Contains(fatal, image.Signal.Name) && len(image.Threads) > 0 && image.Threads[0].ID == t.ID()
+	return IsFatal(image.Signal) && len(image.Threads) > 0 && image.Threads[0].ID == t.ID()
 }

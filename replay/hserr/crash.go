@@ -4,7 +4,10 @@
 // This package is not a stable API.
 package hserr
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // A Crash is what is known of a JVM's death. A log that was cut short leaves the later fields zero.
 type Crash struct {
@@ -34,6 +37,14 @@ type Failure struct {
 	File    string // without its folder
 	Line    int
 	Message string
+}
+
+// Place returns "file.cpp:12", or "" if the VM did not say.
+func (f *Failure) Place() string {
+	if f.Line <= 0 {
+		return ""
+	}
+	return f.File + ":" + strconv.Itoa(f.Line)
 }
 
 // An Exhaustion is a failed request for native memory.

@@ -138,3 +138,10 @@ func (p *parser) javaVM(text string) {
 		}
 	}
 }
+
+// ParseVMInfo reads a VM's description of itself: "NAME (VERSION) for linux-amd64 JRE (VERSION), built on …".
+func ParseVMInfo(text string) JVM {
+	name, _, _ := strings.Cut(text, " (")
+	versions, _, _ := strings.Cut(text, "), built") // a vendor may put its own before the JDK's
+	return JVM{Name: name, Version: versions[strings.LastIndexByte(versions, '(')+1:], Platform: between(text, ") for ", " ")}
+}

@@ -18,8 +18,8 @@ func (c *Crash) Signature() string {
 		return "out of native memory" // whichever allocation came last
 	case c.Halted():
 		return "halt in " + cmp.Or(stable(c.Culprit().Method), "generated code")
-	case c.Failure != nil && c.Failure.Line > 0:
-		return fmt.Sprintf("internal error at %s:%d", c.Failure.File, c.Failure.Line)
+	case c.Failure != nil && c.Failure.Place() != "":
+		return "internal error at " + c.Failure.Place()
 	}
 	return c.name(c.Culprit())
 }

@@ -106,22 +106,31 @@ func (d debugInfo) chain(position int) []Scope {
 	return scopes
 }
 
-// ScopesAt returns where a pc is in the bytecode, innermost call first. The compiler records
-// this for return addresses; for any other pc the next record is only an approximation.
-func (n NMethod) ScopesAt(pc core.Address, returnAddress bool) (scopes []Scope, exact bool) {
-	if !n.Native {
-		d, offset := n.debugInfo(), int64(pc-n.CodeStart())
-		if !returnAddress {
-			offset++ // a record marks the end of its instruction
-		}
-		pcOffset := func(i int) int64 { return d.positions.Index(i).Int("_pc_offset") }
-		for i := sort.Search(d.count, func(i int) bool { return pcOffset(i) >= offset }); i < d.count; i++ {
-			if scopes := d.chain(i); scopes != nil {
-				return scopes, returnAddress && pcOffset(i) == offset
+// ScopesAt returns where a pc is in the bytecode, innermost call first. The compiler records this for
+// return addresses, and under -XX:+DebugNonSafepoints for most instructions. For any other pc the
+// next record, or else the last, stands in, and distance says how many bytes of code away it is.
+func (n NMethod) ScopesAt(pc core.Address, returnAddress bool) (scopes []Scope, distance int) {
+	if n.Native {
+		return []Scope{{n.Method(), -1}}, 0
+	}
+	d, offset := n.debugInfo(), int(pc-n.CodeStart())
+	pcOffset := func(i int) int { return int(d.positions.Index(i).Int("_pc_offset")) }
+	// A record marks the end of its instruction.
+	next := sort.Search(d.count, func(i int) bool { return pcOffset(i) > offset || returnAddress && pcOffset(i) == offset })
+	for i := next; i < d.count; i++ {
+		if scopes := d.chain(i); scopes != nil {
+			if !returnAddress && i == next && n.vm.BoolFlag("DebugNonSafepoints") {
+				return scopes, 0
 			}
+			return scopes, pcOffset(i) - offset
 		}
 	}
-	return []Scope{{n.Method(), -1}}, n.Native
+	for i := next - 1; i >= 0; i-- {
+		if scopes := d.chain(i); scopes != nil {
+			return scopes, max(1, offset-pcOffset(i))
+		}
+	}
+	return []Scope{{n.Method(), -1}}, 0
 }
 
 // An Inlined is a node of the tree of methods that one compilation took in.

@@ -27,7 +27,7 @@ type Frame struct {
 	Stub     string  // the name of code that runs no Java method
 	Compiled NMethod // null unless the frame is compiled
 	Scopes   []Scope // innermost first; more than one if the pc is in an inlined call
-	Exact    bool    // the scopes were recorded for this very pc
+	Distance int     // in bytes of code, to the pc that the scopes were recorded for
 
 	// Entry marks the frame through which native code called Java. It ends a walk.
 	Entry bool
@@ -79,7 +79,7 @@ func (c *Cache) describe(blob Blob, r Registers, first bool) (Frame, func() Regi
 	f := Frame{Registers: r}
 	if n, ok := blob.NMethod(); ok {
 		f.Compiled, f.PC = n, c.originalPC(n, r)
-		f.Scopes, f.Exact = n.ScopesAt(f.PC, r.Interrupted == nil)
+		f.Scopes, f.Distance = n.ScopesAt(f.PC, r.Interrupted == nil)
 		return f, func() Registers { return c.callerOf(blob, r) }
 	}
 	f.Stub = blob.Name()
@@ -89,7 +89,7 @@ func (c *Cache) describe(blob Blob, r Registers, first bool) (Frame, func() Regi
 	case f.Stub == "Interpreter":
 		f.FP = c.framePointer(r)
 		if scope, ok := c.interpreted(f.Registers); ok {
-			f.Stub, f.Scopes, f.Exact = "", []Scope{scope}, true
+			f.Stub, f.Scopes = "", []Scope{scope}
 			return f, func() Registers {
 				caller := c.callerByFP(f.FP)
 				caller.SP = c.vm.Pointer(c.slot(f.FP, c.vm.Constant("frame::interpreter_frame_sender_sp_offset")))

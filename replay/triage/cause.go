@@ -1,0 +1,156 @@
+package triage
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay/hserr"
+)
+
+// judge decides the cause of a crash.
+func judge(c *hserr.Crash) *Verdict {
+	v := &Verdict{Crash: c, Frame: c.Frame, Signature: c.Signature(), site: c.Site(), Compiler: c.Thread.Compiler()}
+	if c.Task != nil {
+		v.Compiler, v.Method = c.Task.Compiler, c.Task.Method
+	}
+	culprit := c.Culprit()
+	switch {
+	case c.Exhaustion != nil:
+		v.nativeExhaustion()
+	case c.Failure != nil && strings.Contains(c.Failure.Message, javaExhaustion):
+		v.decide(OutOfMemory, "The Java program ran out of memory, and the JVM stopped as it was told to.",
+			"-XX:+CrashOnOutOfMemoryError turns an OutOfMemoryError into a fatal error. Nothing is wrong with the JVM.")
+	case c.SignalCode == "SI_USER":
+		v.Signature = c.Signal + " sent by kill"
+		v.site = v.Signature
+		v.decide(Unknown, "The JVM was killed by a signal that was sent to it.",
+			c.Signal+" came from a call of kill, not from a fault, so the thread and the frame are chance.")
+	case v.Compiler != "":
+		v.compilerCrash()
+	case c.Halted(), culprit.Kind == hserr.Compiled && !isNativeWrapper(culprit):
+		v.compiledCodeCrash(culprit)
+	case c.Failure == nil && culprit.Kind == hserr.Native:
+		v.nativeCrash(culprit)
+	case c.Failure != nil || culprit.Kind != 0:
+		v.vmCrash(culprit)
+	default:
+		v.decide(Unknown, "The JVM crashed, but there is too little left to say where.", "No frame and no failed check is on record.")
+	}
+	return v
+}
+
+const javaExhaustion = "OutOfMemory encountered"
+
+func (v *Verdict) decide(cause Cause, headline string, evidence ...string) {
+	v.Cause, v.Headline, v.Evidence = cause, headline, evidence
+}
+
+func (v *Verdict) note(format string, args ...any) {
+	v.Evidence = append(v.Evidence, fmt.Sprintf(format, args...))
+}
+
+func (v *Verdict) compilerCrash() {
+	v.decide(CompilerCrash,
+		fmt.Sprintf("The JVM's %s crashed while compiling %s.", compilerName(v.Compiler), cmp.Or(v.Method, "a method")),
+		"The thread that crashed runs the compiler and none of your code, and no allocation had failed.",
+		"That points to a bug in the JVM. If the frame differs from crash to crash, suspect the machine's memory instead.")
+}
+
+func (v *Verdict) compiledCodeCrash(culprit hserr.Frame) {
+	if culprit.Kind == hserr.Compiled {
+		v.Compiler, v.Method = culprit.Compiler, culprit.Method
+	}
+	v.decide(CompiledCodeCrash, fmt.Sprintf("The machine code that the %s made for %s crashed.",
+		compilerName(v.Compiler), cmp.Or(v.Method, "a Java method")))
+	switch {
+	case v.Crash.Halted():
+		v.note("The code reached a point that the compiler had marked as impossible, and called the VM to stop. The caller is to blame.")
+	case v.Crash.Signal == "SIGBUS":
+		v.note("SIGBUS in Java code mostly means that a mapped file shrank or that its disk is full.")
+	default:
+		v.note("Java code cannot fault by itself: either it was compiled wrongly, or Unsafe or native code gave it bad memory.")
+	}
+}
+
+// isNativeWrapper tells the glue around a native method, which no compiler made, from compiled Java.
+// Before JDK 8 a frame names no compiler and has no id either.
+func isNativeWrapper(f hserr.Frame) bool { return f.Compiler == "" && f.CompileID != 0 }
+
+func (v *Verdict) nativeCrash(culprit hserr.Frame) {
+	c := v.Crash
+	caller := culprit
+	if i := slices.IndexFunc(c.NativeStack, func(f hserr.Frame) bool { return !isSystem(f) }); i >= 0 && isSystem(culprit) {
+		caller = c.NativeStack[i]
+	}
+	inVM := c.Thread.State == "_thread_in_vm" || c.Thread.Kind != "" && c.Thread.Kind != "JavaThread"
+	switch {
+	case inVM && isSystem(culprit) && (caller.Kind != hserr.Native || isSystem(caller)):
+		v.vmCrash(caller)
+		v.note("The fault is in %s, but it was the VM that had called it.", cmp.Or(culprit.Library, "code outside any library"))
+		return
+	case culprit.Library == "" && caller.Library == "" && c.Thread.State != "_thread_in_native":
+		v.decide(Unknown, "The JVM jumped to an address where there is no known code.", "The pc is in no library and in no compiled method.")
+		return
+	}
+	v.Library = culprit.Library
+	if caller.Kind == hserr.Native {
+		v.Library = caller.Library
+	}
+	v.decide(NativeLibraryCrash, fmt.Sprintf("Native code in %s crashed.", cmp.Or(v.Library, "an unknown library")),
+		"The crash is outside the JVM and outside compiled Java code.")
+	switch {
+	case culprit.Library != v.Library:
+		v.note("It surfaced in %s, which %s had called.", cmp.Or(culprit.Library, "code outside any library"), v.Library)
+	case culprit.Library != "" && isSystem(culprit):
+		v.note("%s is part of the system, and seldom at fault itself: look to its caller.", v.Library)
+	}
+	stack := slices.Concat(c.JavaStack, c.NativeStack)
+	if i := slices.IndexFunc(stack, func(f hserr.Frame) bool { return f.Method != "" }); i >= 0 {
+		v.note("Java entered native code through %s.", stack[i].Method)
+	}
+}
+
+// isSystem reports whether a frame is in a C or C++ run-time library, or in no library at all.
+func isSystem(f hserr.Frame) bool {
+	name := strings.ToLower(f.Library)
+	return f.Kind == hserr.Native && (name == "" || slices.ContainsFunc([]string{
+		"libc.", "libc-", "libpthread", "libstdc++", "libgcc_s", "libm.", "ld-", "libsystem_", "libc++",
+		"ntdll.", "kernel32.", "kernelbase.", "ucrtbase.", "msvcr", "vcruntime",
+	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }))
+}
+
+func (v *Verdict) vmCrash(culprit hserr.Frame) {
+	v.decide(VMCrash, "The JVM crashed in its own code, outside the JIT compiler.")
+	c := v.Crash
+	switch name := culprit.Function(); {
+	case c.Failure != nil:
+		v.note("One of the VM's own checks failed, on a thread that was compiling nothing.")
+	case strings.HasPrefix(name, "Unsafe_") || strings.Contains(culprit.Method, ".Unsafe::"):
+		v.note("It was carrying out a call of Unsafe, so the caller probably passed a bad address.")
+	case strings.HasPrefix(name, "jni_"):
+		v.note("It was carrying out a JNI call, so the native caller probably passed a bad argument.")
+	case culprit.Kind == hserr.Interpreted:
+		v.note("The fault is in the interpreter, which was running %s.", culprit.Method)
+	case culprit.Kind != hserr.VM:
+		v.note("The fault is in glue code that the VM generates for itself.")
+	case c.Thread == hserr.Thread{}:
+		if !c.Complete { // it may as well have been a compiler's thread
+			v.decide(Unknown, "The JVM crashed in its own code, but it is not known on which thread.",
+				"The record ends before the thread is named, so a crash of the compiler cannot be told from any other.")
+			return
+		}
+		fallthrough
+	default:
+		v.note("The fault is in the JVM's library, on a thread that was compiling nothing.")
+	}
+	v.note("The VM can be the victim of damage done earlier by native code, Unsafe or faulty hardware.")
+}
+
+func compilerName(compiler string) string {
+	if compiler == "" {
+		return "JIT compiler"
+	}
+	return "JIT compiler (" + strings.ToUpper(compiler) + ")"
+}

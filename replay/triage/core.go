@@ -1,0 +1,258 @@
+package triage
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/core/unwind"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/hotspot"
+	"github.com/replay/replay/replay/hotspot/codecache"
+	"github.com/replay/replay/replay/hotspot/heap"
+	"github.com/replay/replay/replay/hserr"
+)
+
+// An examiner reads a core. What cannot be read is noted, and the rest goes on.
+type examiner struct {
+	image   *core.Image
+	vm      *hotspot.VM      // nil if its tables cannot be read
+	cache   *codecache.Cache // likewise
+	heap    *heap.Heap       // found when first needed
+	crash   hserr.Crash
+	process Process
+
+	thread     hotspot.Thread // the one that crashed; null if the VM does not know it
+	javaThread bool
+	frames     []codecache.Frame // those of its frames that run Java methods
+}
+
+// Identify returns the cause, frame, method and signature of a JVM's death, without the rest of [Examine].
+func Identify(vm *hotspot.VM) *Verdict { return (&examiner{image: vm.Image, vm: vm}).identify() }
+
+// Examine returns the whole verdict on a JVM.
+func Examine(vm *hotspot.VM) *Verdict {
+	x := &examiner{image: vm.Image, vm: vm}
+	v := x.identify()
+	x.try("the Java frames", x.javaFrames)
+	x.try("the compilers' threads and queues", x.compilers)
+	x.try("the inline tree", func() { v.Inlining = x.inlining(v) })
+	x.explain(v)
+	return v
+}
+
+// examineImage is Examine for a core whose VM may be unreadable, as JDK 8 is without its library.
+// The signal and the native frames are still to be had.
+func examineImage(image *core.Image, overlay *layout.File) (*Verdict, error) {
+	vm, err := hotspot.Open(image, overlay)
+	if err == nil {
+		return Examine(vm), nil
+	}
+	if errors.Is(err, hotspot.ErrNotHotSpot) {
+		return nil, err
+	}
+	v := (&examiner{image: image, process: Process{Missing: []string{"the VM's own tables: " + err.Error()}}}).identify()
+	if v.Crash.Signal == "" || v.Crash.Signal == "SIGABRT" {
+		return nil, err // any reason for the abort is in those tables
+	}
+	return v, nil
+}
+
+func (x *examiner) try(what string, read func()) {
+	if x.vm == nil {
+		return
+	}
+	if err := layout.Try(read); err != nil {
+		x.lack(what, err)
+	}
+}
+
+func (x *examiner) lack(what string, err error) {
+	x.process.Missing = append(x.process.Missing, fmt.Sprintf("%s: %v", what, err))
+}
+
+func (x *examiner) identify() *Verdict {
+	c := &x.crash
+	c.PID, c.JVM.Platform = x.image.PID, "linux"
+	x.try("the JVM's version", func() { c.JVM = hserr.ParseVMInfo(x.vm.Description()) })
+	x.try("the code cache", func() { x.cache = codecache.Open(x.vm) })
+	reported := false
+	x.try("the VM's error record", func() {
+		x.recordError(x.vm.FatalError())
+		x.thread, reported = x.vm.Reporter()
+	})
+	stoppedItself := c.Failure != nil || c.Exhaustion != nil
+	if !reported && !stoppedItself && !x.killed() {
+		return x.alive()
+	}
+	var registers core.Thread
+	if len(x.image.Threads) > 0 {
+		registers = x.image.Threads[0] // the kernel puts the dying thread first
+	}
+	x.try("the thread that crashed", func() { registers = x.findThread(registers) })
+	c.Thread.ID = registers.ID
+	x.stack(x.origin(registers, stoppedItself))
+	x.try("the thread's name", x.nameThread)
+	x.try("the method being compiled", func() {
+		if compiler, ok := x.asCompiler(); ok && !compiler.Task().IsNull() {
+			c.Task = x.task(compiler.Task())
+		}
+	})
+
+	v := judge(c)
+	v.Process = &x.process
+	if v.Cause == CompiledCodeCrash && len(x.frames) > 0 && !x.frames[0].Compiled.IsNull() {
+		x.process.BlamedPC = uint64(x.frames[0].PC)
+	}
+	if len(x.process.Missing) > 0 && (c.Signal == "SIGABRT" || v.Cause == VMCrash && !c.Complete) {
+		v.decide(Unknown, "The JVM crashed, but the core lacks what would say why.")
+	}
+	return v
+}
+
+func (x *examiner) recordError(e *hotspot.FatalError) {
+	switch {
+	case e == nil:
+	case e.Call() != "":
+		x.crash.Exhaustion = &hserr.Exhaustion{Call: e.Call(), Bytes: e.Size, Purpose: strings.TrimSuffix(cmp.Or(e.Detail, e.Message), ".")}
+	default:
+		x.crash.Failure = &hserr.Failure{File: e.File, Line: e.Line, Message: e.Message}
+		if e.Detail != "" {
+			x.crash.Failure.Message += ": " + strings.Join(strings.Fields(e.Detail), " ")
+		}
+	}
+}
+
+// killed reports whether the process ended of a fault or an abort, not by a request for its core.
+func (x *examiner) killed() bool {
+	s := x.image.Signal
+	return hotspot.IsFatal(s) && (s.Name != "SIGABRT" || s.Code != 0 || x.vm == nil)
+}
+
+func (x *examiner) alive() *Verdict {
+	v := &Verdict{Crash: &x.crash, Process: &x.process}
+	if len(x.process.Missing) > 0 || len(x.image.Threads) == 0 {
+		v.decide(Unknown, "The core lacks what would say whether the JVM had crashed.")
+		return v
+	}
+	v.decide(NoCrash, "This JVM had not crashed: the core was taken while it ran.", "No thread had faulted, and the VM was reporting no error.")
+	if name := x.image.Signal.Name; name == "SIGABRT" || name == "SIGQUIT" {
+		v.note("It was ended by a %s that was sent to it.", name)
+	}
+	return v
+}
+
+// findThread pairs the VM's thread with the kernel's.
+func (x *examiner) findThread(first core.Thread) core.Thread {
+	for _, t := range x.vm.Threads() {
+		if x.thread.IsNull() && t.OnStack(first.SP) || t.Address == x.thread.Address {
+			x.thread, x.javaThread = t, true
+			break
+		}
+	}
+	x.crash.Complete = true
+	if x.thread.IsNull() {
+		return first
+	}
+	if t, ok := x.thread.Registers(); ok {
+		return t
+	}
+	layout.Failf("the core has no registers for it")
+	return first
+}
+
+// origin returns the native frames as they were when things went wrong, before any reporting.
+func (x *examiner) origin(registers core.Thread, stoppedItself bool) unwind.Trace {
+	if stoppedItself {
+		return x.failedCheck(registers)
+	}
+	trace, signal := unwind.Backtrace(x.image, registers), x.image.Signal
+	if frames := trace.Crash(); frames != nil {
+		trace.Frames, signal = frames, frames[0].Interrupted.Signal
+	} else if x.reporting(trace) {
+		x.lack("the signal that the VM was reporting", cmp.Or(trace.Err, errors.New("its frame is not on the stack")))
+	} else { // no handler ran
+		trace.Frames[0].Interrupted = &unwind.Interruption{Signal: signal, Registers: map[string]core.Address{}}
+	}
+	c := &x.crash
+	c.Signal, c.SignalCode, c.PC = signal.Name, signalCode(signal), uint64(trace.Frames[0].PC)
+	if signal.Code > 0 {
+		c.FaultAddress = fmt.Sprintf("0x%016x", uint64(signal.Address))
+	}
+	return trace
+}
+
+// reporting tells the abort that ends the VM's report from one that native code called.
+func (x *examiner) reporting(trace unwind.Trace) (reported bool) {
+	x.try("the VM's error record", func() { _, reported = x.vm.Reporter() })
+	return reported || trace.Err != nil && x.image.Signal.Name == "SIGABRT" && len(trace.Frames) < 3
+}
+
+// failedCheck returns the stack of a VM that stopped itself. From JDK 17 on, most checks save their
+// registers. Otherwise the frames that did the reporting are known by name.
+func (x *examiner) failedCheck(registers core.Thread) (trace unwind.Trace) {
+	saved := false
+	x.try("the registers of the failed check", func() {
+		for _, context := range x.vm.ErrorContexts() {
+			if !saved && !x.thread.IsNull() {
+				trace, saved = unwind.FromContext(x.image, context, x.thread.OnStack)
+			}
+		}
+	})
+	if saved {
+		return trace
+	}
+	trace = unwind.Backtrace(x.image, registers)
+	trace.Frames = trace.Frames[:min(len(trace.Frames), maxFrames)]
+	calls := make([]core.Address, len(trace.Frames))
+	for i, f := range trace.Frames {
+		calls[i] = f.PC - 1 // these calls do not return, so their return address may lie in the next function
+	}
+	frames := nativeFrames(x.image, calls)
+	start := max(0, slices.IndexFunc(frames, func(f hserr.Frame) bool { return f.Kind == hserr.VM }))
+	for i, f := range frames[:len(frames)-1] {
+		if f.ReportsError() {
+			start = i + 1
+		}
+	}
+	trace.Frames = trace.Frames[start:]
+	return trace
+}
+
+func signalCode(s core.Signal) string {
+	codes := map[string][]string{
+		"SIGSEGV": {"SI_USER", "SEGV_MAPERR", "SEGV_ACCERR"},
+		"SIGBUS":  {"SI_USER", "BUS_ADRALN", "BUS_ADRERR", "BUS_OBJERR"},
+		"SIGFPE":  {"SI_USER", "FPE_INTDIV", "FPE_INTOVF"},
+		"SIGILL":  {"SI_USER", "ILL_ILLOPC", "ILL_ILLOPN"},
+	}[s.Name]
+	if s.Code < 0 || s.Code >= len(codes) {
+		return ""
+	}
+	return codes[s.Code]
+}
+
+func (x *examiner) asCompiler() (hotspot.CompilerThread, bool) {
+	if !x.javaThread {
+		return hotspot.CompilerThread{}, false
+	}
+	return x.thread.AsCompiler()
+}
+
+func (x *examiner) nameThread() {
+	t := &x.crash.Thread
+	switch {
+	case x.javaThread:
+		t.Kind, t.State = "JavaThread", x.thread.State()
+		if compiler, ok := x.thread.AsCompiler(); ok {
+			t.Name = x.compilerName(compiler)
+		} else {
+			t.Name = x.threadName(x.thread)
+		}
+	case !x.thread.IsNull():
+		t.Kind, t.Name = "Thread", x.thread.InternalName()
+	}
+}

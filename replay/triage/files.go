@@ -1,0 +1,152 @@
+package triage
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/hserr"
+	"github.com/replay/replay/replay/repro"
+)
+
+var errUnrecognized = errors.New("not a core, an hs_err file or a replay file")
+
+// read recognises the input by its content, and judges it on its own.
+func (in *Input) read(ctx context.Context, opts Options) {
+	if in.Kind == Case {
+		in.Err = in.readCase()
+	} else if in.Err = in.readText(); errors.Is(in.Err, errUnrecognized) {
+		in.Err = in.readCore(ctx, opts)
+	}
+	if in.Err == nil {
+		in.Verdict.Files = map[Kind]string{in.Kind: in.Path}
+	}
+}
+
+func (in *Input) readText() error {
+	if in.Path == "-" {
+		return errUnrecognized
+	}
+	f, err := os.Open(in.Path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	text := bufio.NewReader(f)
+	head, _ := text.Peek(text.Size()) // a short file is no error, and any other comes again
+	if len(head) == 0 {
+		return errUnrecognized
+	}
+	// Only UTF-16 and cores have zeros this early. A core must not be searched for a log's text, which it holds.
+	if bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0 && head[0] < 0xfe || bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")) {
+		return errUnrecognized
+	}
+	if replay.Recognize(head) {
+		in.Kind = Replay
+		return in.readReplay(text)
+	}
+	crash, err := hserr.Parse(text)
+	if errors.Is(err, hserr.ErrNotLog) {
+		return errUnrecognized
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", in.Path, err)
+	}
+	in.Kind, in.Verdict = Log, judge(crash)
+	return nil
+}
+
+func (in *Input) readCore(ctx context.Context, opts Options) error {
+	image, err := core.Open(ctx, in.Path, opts.Core)
+	if errors.Is(err, core.ErrNotCore) {
+		return unrecognized{err}
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = image.Close() }()
+	in.Kind = Core
+	if in.Verdict, err = examineImage(image, opts.Layout); err != nil {
+		return fmt.Errorf("%s: %w", in.Path, err)
+	}
+	return nil
+}
+
+// unrecognized keeps package core's account of a foreign file, which says what to use instead.
+type unrecognized struct{ error }
+
+func (u unrecognized) Error() string {
+	return u.error.Error() + ". Nor is it an hs_err file or a replay file"
+}
+
+func (unrecognized) Is(target error) bool { return target == errUnrecognized }
+
+// readReplay gives a verdict of unknown: a JVM writes the same file whatever ended the compilation.
+func (in *Input) readReplay(r io.Reader) error {
+	doc, err := replay.Read(r)
+	if err != nil {
+		return fmt.Errorf("%s: %w", in.Path, err)
+	}
+	v := &Verdict{Crash: &hserr.Crash{PID: pidInName(in.Path)}}
+	v.decide(Unknown, "The JVM died during a compilation, but a replay file does not say why.",
+		"HotSpot writes one for any fatal error on a compiler's thread. Often that is only a lack of native memory.")
+	if !v.takeCompile(doc.Compile()) {
+		v.note("The file ends before the line that names the method.")
+		in.mentions = map[string]bool{}
+		for _, line := range doc.Lines {
+			if m, ok := line.(*replay.MethodState); ok {
+				in.mentions[methodName(m.Method)] = true
+			}
+		}
+	}
+	in.Verdict = v
+	return nil
+}
+
+func (v *Verdict) takeCompile(c *replay.Compile) bool {
+	if c == nil {
+		return false
+	}
+	v.Compiler, v.Method, v.Inlining = compilerOfLevel(c.Level), methodName(c.Method), treeOfCompile(c)
+	v.Crash.Task = &hserr.Task{Compiler: v.Compiler, Level: c.Level, Method: v.Method, EntryBCI: c.EntryBCI}
+	return true
+}
+
+// readCase repeats the verdict that a case was made with.
+func (in *Input) readCase() error {
+	c, err := repro.Read(in.Path)
+	if err != nil {
+		return err
+	}
+	v := &Verdict{Crash: &hserr.Crash{PID: pidInName(c.Main)}}
+	if c.JVM != nil {
+		v.Crash.JVM.Version = c.JVM.Version
+	}
+	doc, err := replay.Read(bytes.NewReader(c.Replays[c.Main]))
+	if err != nil {
+		return fmt.Errorf("%s: %w", filepath.Join(in.Path, c.Main), err)
+	}
+	v.takeCompile(doc.Compile())
+	crash := cmp.Or(c.Crash, &repro.Crash{})
+	v.Frame, v.Signature, v.site = hserr.ParseFrame(crash.Frame), crash.Signature, crash.Site
+	v.Crash.Signal, v.Crash.Thread.Name = crash.Signal, crash.Thread
+	switch Cause(crash.Cause) {
+	case CompilerCrash:
+		v.compilerCrash()
+	case CompiledCodeCrash:
+		v.compiledCodeCrash(hserr.Frame{})
+	case OutOfMemory:
+		v.Crash.Exhaustion = &hserr.Exhaustion{}
+		v.nativeExhaustion()
+	default:
+		v.decide(Unknown, "This case holds a compilation that was not to blame for any crash.", "The core that it came from says what became of the JVM.")
+	}
+	in.Verdict = v
+	return nil
+}
