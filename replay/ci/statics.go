@@ -90,7 +90,8 @@ func (b *builder) reference(line *replay.StaticField, object heap.Object, own *l
 	case ref.Name == "java/lang/String":
 		text := object.AsString()
 		line.Value = replay.Value{Kind: replay.String, Latin1: text.Latin1}
-		if b.KeepStrings || text.Length == 0 || own.has(text.Peek()) {
+		// The literals come first, so that a core packed with its strings holds them too.
+		if text.Length == 0 || own.has(text.Peek()) || b.KeepStrings {
 			line.Value.Text = text.Units()
 		} else {
 			line.Value.Text, b.masked[line] = text.Mask(), true
