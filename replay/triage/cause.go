@@ -22,9 +22,10 @@ func judge(c *hserr.Crash) *Verdict {
 	case c.Failure != nil && strings.Contains(c.Failure.Message, javaExhaustion):
 		v.decide(OutOfMemory, "The Java program ran out of memory, and the JVM stopped as it was told to.",
 			"-XX:+CrashOnOutOfMemoryError turns an OutOfMemoryError into a fatal error. Nothing is wrong with the JVM.")
+		_, resource, _ := strings.Cut(c.Failure.Message, javaExhaustion)
+		v.sign("OutOfMemoryError" + resource)
 	case c.SignalCode == "SI_USER":
-		v.Signature = c.Signal + " sent by kill"
-		v.site = v.Signature
+		v.sign(c.Signal + " sent by kill")
 		v.decide(Unknown, "The JVM was killed by a signal that was sent to it.",
 			c.Signal+" came from a call of kill, not from a fault, so the thread and the frame are chance.")
 	case v.Compiler != "":
@@ -46,6 +47,9 @@ const javaExhaustion = "OutOfMemory encountered"
 func (v *Verdict) decide(cause Cause, headline string, evidence ...string) {
 	v.Cause, v.Headline, v.Evidence = cause, headline, evidence
 }
+
+// sign replaces the signature where the frame says nothing of the bug.
+func (v *Verdict) sign(signature string) { v.Signature, v.site = signature, signature }
 
 func (v *Verdict) note(format string, args ...any) {
 	v.Evidence = append(v.Evidence, fmt.Sprintf(format, args...))
@@ -80,11 +84,18 @@ func isNativeWrapper(f hserr.Frame) bool { return f.Compiler == "" && f.CompileI
 
 func (v *Verdict) nativeCrash(culprit hserr.Frame) {
 	c := v.Crash
-	caller := culprit
-	if i := slices.IndexFunc(c.NativeStack, func(f hserr.Frame) bool { return !isSystem(f) }); i >= 0 && isSystem(culprit) {
-		caller = c.NativeStack[i]
-	}
+	stack, caller := c.NativeStack, culprit
 	inVM := c.Thread.State == "_thread_in_vm" || c.Thread.Kind != "" && c.Thread.Kind != "JavaThread"
+	if i := slices.IndexFunc(stack, func(f hserr.Frame) bool { return f.Function() == "jni_FatalError" }); i >= 0 {
+		stack, inVM = stack[i+1:], false // the VM only did as it was asked
+	}
+	if i := slices.IndexFunc(stack, func(f hserr.Frame) bool { return !isSystem(f) }); i >= 0 && isSystem(culprit) {
+		caller = stack[i]
+	}
+	if c.Signal == "SIGABRT" { // every abort ends in the same instruction
+		abort := hserr.Crash{Signal: c.Signal, Frame: caller}
+		v.Signature, v.site = abort.Signature(), abort.Site()
+	}
 	switch {
 	case inVM && isSystem(culprit) && (caller.Kind != hserr.Native || isSystem(caller)):
 		v.vmCrash(caller)
@@ -106,7 +117,7 @@ func (v *Verdict) nativeCrash(culprit hserr.Frame) {
 	case culprit.Library != "" && isSystem(culprit):
 		v.note("%s is part of the system, and seldom at fault itself: look to its caller.", v.Library)
 	}
-	stack := slices.Concat(c.JavaStack, c.NativeStack)
+	stack = slices.Concat(c.JavaStack, c.NativeStack)
 	if i := slices.IndexFunc(stack, func(f hserr.Frame) bool { return f.Method != "" }); i >= 0 {
 		v.note("Java entered native code through %s.", stack[i].Method)
 	}
