@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,9 @@ import (
 
 // commonFile holds what all rows of a VM share. A row's own file comes first, and so wins.
 const commonFile = "common.json"
+
+// ErrNoRow is wrapped by the error for a release that the built-in data does not cover.
+var ErrNoRow = errors.New("there is no layout")
 
 // Row is the built-in database for some releases of a VM that does not describe itself.
 type Row struct {
@@ -30,7 +34,7 @@ func Rows(vm, release string, pointerSize int, overlay *File) ([]Row, error) {
 			return !slices.ContainsFunc(row.Releases, func(name string) bool { return minorRelease(name) == minorRelease(release) })
 		})
 		if len(rows) == 0 {
-			return nil, fmt.Errorf("there is no layout for %s %q; the known versions are %s", vm, release, strings.Join(known, ", "))
+			return nil, fmt.Errorf("%w for %s %q; the known versions are %s", ErrNoRow, vm, release, strings.Join(known, ", "))
 		}
 	}
 	for _, row := range rows {

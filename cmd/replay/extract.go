@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -15,6 +16,7 @@ import (
 	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/extract"
 	"github.com/replay/replay/replay/plain"
+	"github.com/replay/replay/replay/repro"
 )
 
 type extractCommand struct {
@@ -33,7 +35,9 @@ func newExtract() *cobra.Command {
 compilation in flight, the classes that they need, and the JVM's options.
 
 The replay files load where the JVM's own would not, and static strings that were
-computed at run time are masked, since one may be a password.`,
+computed at run time are masked, since one may be a password.
+
+From the core of a Dart VM on MIPS it writes counters.tsv, and from Dalvik's, traces.txt.`,
 		Example: `  replay extract core.4242
   replay extract --exact -o - core.4242 > replay_pid4242.log
   replay extract --method java.util.HashMap::putVal -o putval core.4242`,
@@ -47,6 +51,7 @@ computed at run time are masked, since one may be a password.`,
 	flags.IntVar(&c.CompileID, "compile-id", 0, "make a case for compilation `N`, in flight or finished")
 	flags.BoolVar(&c.KeepStrings, "keep-strings", false, "keep static strings that were computed at run time")
 	flags.BoolVar(&c.TrustCode, "trust-code", false, "keep names that make a replay run the application's bootstrap methods")
+	flags.StringVar(&c.VMVersion, "vm-version", "", "`VERSION` of Dart or Android, if the core does not tell")
 	flags.BoolVar(&c.force, "force", false, "replace files that exist with other content")
 	flags.BoolVar(&c.asJSON, "json", false, "print the summary as JSON")
 	cmd.MarkFlagsMutuallyExclusive("method", "compile-id")
@@ -64,16 +69,15 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
 	var result *extract.Result
 	err := c.with(cmd, args[0], func(image *core.Image, overlay *layout.File) (err error) {
 		c.Overlay = overlay
-		result, err = extract.Extract(image, c.Options)
-		return err
+		if result, err = extract.Extract(image, c.Options); err != nil {
+			return err
+		}
+		return c.deliver(cmd, result)
 	})
 	if errors.Is(err, extract.ErrNothing) || ci.IsLost(err) {
 		return negative(err)
 	}
 	if err != nil {
-		return err
-	}
-	if err := c.deliver(cmd, result); err != nil {
 		return err
 	}
 	for _, gap := range result.Case.Missing {
@@ -91,8 +95,7 @@ func (c *extractCommand) deliver(cmd *cobra.Command, result *extract.Result) err
 		for _, note := range notes(result) {
 			warn(cmd, "%s", note)
 		}
-		_, err := out.Write(result.Case.Replays[result.Case.Main])
-		return err
+		return result.WriteMain(out)
 	}
 	if err := result.Case.Write(c.output, c.force); err != nil {
 		return err
@@ -143,6 +146,12 @@ func printSummary(w io.Writer, folder string, result *extract.Result) error {
 		fmt.Fprintln(&text, note)
 	}
 	fmt.Fprintf(&text, "Wrote %s\n", folder)
+	if result.Case.Counters != nil {
+		fmt.Fprintf(&text, "The counters, hottest first, are in %s\n", filepath.Join(folder, repro.CountersFile))
+	}
+	if result.Case.Traces != nil {
+		fmt.Fprintf(&text, "The traces are in %s\n", filepath.Join(folder, repro.TracesFile))
+	}
 	if len(result.Compilations) > 0 {
 		fmt.Fprintf(&text, "\nNext, with a JDK of the same version:\n  replay run %s\n", plain.Shell(folder))
 	}
@@ -160,6 +169,7 @@ func summaryJSON(folder string, result *extract.Result) any {
 	}
 	return map[string]any{
 		"case": folder, "replay": result.Case.Main, "compilations": compilations, "approximate": result.Case.Approximate,
+		"counters": result.Case.Counters != nil, "traces": result.Case.Traces != nil,
 		"masked_strings": result.Case.MaskedStrings, "missing": append([]string{}, result.Case.Missing...),
 	}
 }

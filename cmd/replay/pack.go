@@ -98,6 +98,12 @@ func (c *packCommand) summary(packed extract.Packed) string {
 		item("the %s compilation of %s", compilerName(compilation.Level), plain.Text(compilation.Method.String()))
 	}
 	item("class and method names, thread names, and the crashing thread's frames")
+	if packed.Case.Counters != nil {
+		item("Dart's unoptimized machine code, and its edge counters")
+	}
+	if packed.Case.Traces != nil {
+		item("Dalvik's trace descriptions, with their opcodes and execution counts")
+	}
 	if len(packed.Compilations) > 0 {
 		item("the bytecode of the classes involved, with its constants and string literals")
 		item("profiles, and static final numbers")

@@ -18,7 +18,7 @@ import (
 )
 
 // standInText is where the stand-ins' machine code starts.
-const standInText = 0x410000
+const standInText = 0x10410000
 
 func mustExplain(t *testing.T, image *core.Image, site core.Address, opts Options) Explanation {
 	t.Helper()

@@ -21,7 +21,8 @@ var ErrNothing = errors.New("nothing to extract")
 
 // Options say what to extract, and how.
 type Options struct {
-	Overlay *layout.File
+	Overlay   *layout.File
+	VMVersion string // of Dart or Android, if the dump does not tell
 
 	Method    string // a profiled method, in place of the compilations in flight
 	CompileID int    // a compilation or a compiled method, likewise
@@ -53,6 +54,9 @@ type Compilation struct {
 // Extract makes the case of a dump. What the dump lacks is listed in the case, and is no error.
 func Extract(image *core.Image, options Options) (*Result, error) {
 	vm, err := hotspot.Open(image, options.Overlay)
+	if errors.Is(err, hotspot.ErrNotHotSpot) {
+		return extractMobile(image, options, err)
+	}
 	if err != nil {
 		return nil, err
 	}

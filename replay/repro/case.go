@@ -6,6 +6,7 @@ package repro
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/replay/replay/replay/hserr"
 )
@@ -29,9 +30,12 @@ type Case struct {
 	Replays  map[string][]byte // replay files by name; see ReplayName
 	Options  []string          // what jvm.args holds beside the options that start the replay
 	Classes  []byte            // a jar
-	Counters []byte            // Dart's edge counters
+	Counters Content           // Dart's edge counters, which may be too many to hold as text
 	Traces   []byte            // Dalvik's traces
 }
+
+// Content writes a file. It may need the dump to be open still.
+type Content func(io.Writer) error
 
 // Manifest is what case.json says about a case.
 type Manifest struct {

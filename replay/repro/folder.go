@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -27,7 +28,7 @@ type storedManifest struct {
 }
 
 // files returns the content of the case's folder by file name.
-func (c *Case) files() (map[string][]byte, error) {
+func (c *Case) files() (map[string]Content, error) {
 	manifest, err := json.MarshalIndent(storedManifest{formatVersion, c.Manifest}, "", "  ")
 	if err != nil {
 		return nil, err
@@ -35,15 +36,22 @@ func (c *Case) files() (map[string][]byte, error) {
 	files := map[string][]byte{
 		ManifestFile: append(manifest, '\n'),
 		ClassesFile:  c.Classes,
-		CountersFile: c.Counters,
 		TracesFile:   c.Traces,
 	}
 	if c.Main != "" {
 		files[ArgsFile] = c.formatArgs()
 	}
 	maps.Copy(files, c.Replays)
-	maps.DeleteFunc(files, func(_ string, content []byte) bool { return content == nil })
-	return files, nil
+	contents := map[string]Content{}
+	for name, data := range files {
+		if data != nil {
+			contents[name] = func(w io.Writer) error { _, err := w.Write(data); return err }
+		}
+	}
+	if c.Counters != nil {
+		contents[CountersFile] = c.Counters
+	}
+	return contents, nil
 }
 
 // ReadManifest reads only the case.json of a folder.

@@ -114,13 +114,13 @@ func TestWriteChangesNothingUnlessForced(t *testing.T) {
 	check(t, c.Write(dir, false))
 	check(t, c.Write(dir, false))
 	before := folderContent(t, dir)
-	c.Counters, c.Options = []byte("new"), nil
+	c.Traces, c.Options = []byte("new"), nil
 	if err := c.Write(dir, false); !errors.Is(err, outfile.ErrExists) {
 		t.Errorf("got %v, want ErrExists", err)
 	}
 	equal(t, before, folderContent(t, dir))
 	check(t, c.Write(dir, true))
-	equal(t, "new", folderContent(t, dir)[CountersFile])
+	equal(t, "new", folderContent(t, dir)[TracesFile])
 }
 
 func TestReadNamesTheFault(t *testing.T) {

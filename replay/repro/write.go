@@ -36,7 +36,7 @@ func (c *Case) Write(dir string, force bool) (err error) {
 			return err
 		}
 		defer file.Discard()
-		if _, err := file.Write(files[name]); err != nil {
+		if err := files[name](file); err != nil {
 			return fmt.Errorf("cannot write %s in %s: %w; free some space, or write elsewhere with -o", name, dir, err)
 		}
 		if err := file.Check(); err != nil {
