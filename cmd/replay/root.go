@@ -51,7 +51,7 @@ Exit status: 0 for a whole answer, 1 if the answer is no or is incomplete,
 
 		// profile
 
-		// types
+		newTypes(),
 
 		newCounters(),
 

@@ -17,7 +17,8 @@ import (
 type Options struct {
 	// KeepStrings keeps static strings that were computed at run time.
 	KeepStrings bool
-	// ProfilesOnly leaves out the lines about classes.
+	// ProfilesOnly is for a file to read, not to replay. It leaves out the lines
+	// about classes, and keeps a profile that has a damaged record.
 	ProfilesOnly bool
 	// Subclasses chooses the classes to load beside one that the compiler saw.
 	// If nil, they are its direct subclasses, as in the VM's own file.
@@ -59,6 +60,20 @@ func dialectOf(vm *hotspot.VM) replay.Dialect {
 }
 
 func (b *builder) add(line replay.Line) { b.File.Lines = append(b.File.Lines, line) }
+
+func (b *builder) javaHeap() *heap.Heap {
+	if b.heap == nil {
+		b.heap = heap.Of(b.vm)
+	}
+	return b.heap
+}
+
+func (b *builder) profileShape() mdo.Shape {
+	if b.shape == nil {
+		b.shape = new(Shape(b.vm))
+	}
+	return *b.shape
+}
 
 func (b *builder) methodRef(m hotspot.Method) replay.Method {
 	ref, known := b.methods[m.Address]

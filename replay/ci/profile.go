@@ -93,10 +93,10 @@ func (s *snapshot) checkProfile(seen, live layout.Object, line *replay.MethodDat
 
 // resolveCells lists the classes and methods that a profile's cells point to.
 func (b *builder) resolveCells(line *replay.MethodData, class func(core.Address) hotspot.Class, method func(core.Address) replay.Method) {
-	if b.shape == nil {
-		b.shape = new(Shape(b.vm))
-	}
-	for record, err := range mdo.Records(line.Cells, *b.shape) {
+	for record, err := range mdo.Records(line.Cells, b.profileShape()) {
+		if err != nil && b.ProfilesOnly {
+			return
+		}
 		if err != nil {
 			layout.Failf("the profile of %v: %w", line.Method, err)
 		}

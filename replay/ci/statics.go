@@ -10,9 +10,10 @@ import (
 	"github.com/replay/replay/replay/hotspot/heap"
 )
 
+const staticFinal = classfile.Static | classfile.Final
+
 // statics writes the static final fields whose values are not in the class file.
 func (b *builder) statics(class hotspot.Class, ref replay.Class) {
-	const staticFinal = classfile.Static | classfile.Final
 	var (
 		fields []hotspot.Field
 		mirror heap.Object
@@ -21,13 +22,9 @@ func (b *builder) statics(class hotspot.Class, ref replay.Class) {
 		fields = slices.DeleteFunc(class.Fields(), func(f hotspot.Field) bool {
 			return f.Access&staticFinal != staticFinal || f.ConstantIndex != 0
 		})
-		if len(fields) == 0 {
-			return
+		if len(fields) > 0 {
+			mirror = b.javaHeap().Mirror(class)
 		}
-		if b.heap == nil {
-			b.heap = heap.Of(b.vm)
-		}
-		mirror = b.heap.Mirror(class)
 	})
 	if !readable {
 		return

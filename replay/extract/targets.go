@@ -9,6 +9,10 @@ import (
 
 // targets returns the compilations to write, the main one first.
 func (j *jvmJob) targets() ([]target, error) {
+	if j.Method != "" {
+		t, err := j.methodTarget()
+		return []target{t}, err
+	}
 	inFlight, err := ci.InFlight(j.vm)
 	if err != nil {
 		if len(inFlight) == 0 {

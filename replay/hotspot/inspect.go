@@ -1,0 +1,63 @@
+package hotspot
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+)
+
+// Member is one field of an object, for a person to read.
+type Member struct {
+	layout.Field
+	Value   string // a number or an address; for a structure, where it lies
+	Meaning string // the name of the symbol, class or method that it points to
+	Err     error  // why there is no value
+}
+
+// Inspect reads every instance field of an object, those of its supertypes too, in memory order.
+func (vm *VM) Inspect(t *layout.Type, at core.Address) []Member {
+	var members []Member
+	for owner := t; owner != nil; owner = owner.Super {
+		object := vm.At(owner.Name, at)
+		for _, f := range owner.Fields {
+			if f.Static {
+				continue
+			}
+			m := Member{Field: f}
+			m.Err = layout.Try(func() { m.Value, m.Meaning = vm.inspect(f, object.AddressOf(f.Name)) })
+			members = append(members, m)
+		}
+	}
+	slices.SortStableFunc(members, func(a, b Member) int { return int(a.Offset - b.Offset) })
+	return members
+}
+
+func (vm *VM) inspect(f layout.Field, at core.Address) (value, meaning string) {
+	ctype := strings.TrimPrefix(f.CType, "const ")
+	switch {
+	case f.Width() == 0:
+		return fmt.Sprintf("(at %v)", at), ""
+	case slices.Contains([]string{"int", "jint", "intx", "jlong", "short", "long", "jbyte"}, ctype):
+		return strconv.FormatInt(vm.Int(at, f.Width()), 10), ""
+	case f.Width() < vm.Image.PointerSize || ctype == "size_t":
+		return strconv.FormatUint(vm.Uint(at, f.Width()), 10), ""
+	}
+	pointer := core.Address(vm.Uint(at, f.Width()))
+	// A pointer that cannot be followed is still a value.
+	meaning, _ = layout.Get(func() string {
+		switch ctype {
+		case "Symbol*":
+			return vm.Symbol(pointer)
+		case "Klass*", "InstanceKlass*":
+			return vm.ClassAt(pointer).Name()
+		case "Method*":
+			return vm.MethodAt(pointer).Ref().String()
+		}
+		return ""
+	})
+	return pointer.String(), meaning
+}
