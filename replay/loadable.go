@@ -18,8 +18,7 @@ const shippedSpecies = " D DL I IL L LJ LL LLJ LLL LLLJ "
 // gives it, or returns "".
 func whyUnloadable(c Class, releases Releases, supplied Supplied) string {
 	if p := c.Path; p != nil {
-		var w writer
-		if w.class(c); len(w.text) == len(" ")+maxPath+len(" ;") {
+		if p.isCut() {
 			return "is named by a path that the VM cut short"
 		}
 		if whyUnloadable(p.Host, releases, supplied) != "" {
@@ -44,6 +43,16 @@ func whyUnloadable(c Class, releases Releases, supplied Supplied) string {
 		return ""
 	}
 	return why
+}
+
+// isCut reports whether the path just fills the VM's buffer.
+func (p *Path) isCut() bool {
+	if len(p.Host.Name)+len(p.Method)+len(p.Signature)+len(p.Steps) < maxPath/2 {
+		return false
+	}
+	var w writer
+	w.class(Class{Path: p})
+	return len(w.text) == len(" ")+maxPath+len(" ;")
 }
 
 // withoutNumber strips the serial number that ends a generated name.

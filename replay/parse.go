@@ -60,7 +60,7 @@ func parse(text string, hadByteOrderMark bool) (*Document, error) {
 			p.record(p.glued)
 		}
 		if len(doc.unread) > maxUnread {
-			return nil, fmt.Errorf("more than %d lines make no sense, the first being line %d: %w", maxUnread, doc.unread[0].number, ErrNotReplay)
+			return nil, fmt.Errorf("more than %d lines make no sense, the first being line %d: %w", maxUnread, doc.unread[0].why.Line, ErrNotReplay)
 		}
 	}
 	for i, keyword := range keywords {
@@ -94,8 +94,8 @@ func (p *parser) record(text string) (keyword string) {
 		return keyword
 	}
 	p.doc.Misspelled, p.current.faults, p.harmless = p.doc.Misspelled[:problemsBefore], 0, false
-	p.doc.unread = append(p.doc.unread, p.current)
 	p.noteFailure(keyword, repairDrop)
+	p.doc.unread = append(p.doc.unread, unread{keyword, p.current.text, p.doc.Misspelled[problemsBefore]})
 	return keyword
 }
 

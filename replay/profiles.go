@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -51,10 +52,13 @@ func (f *File) InferLayout() ProfileLayout {
 	if likely := slices.DeleteFunc(slices.Clone(shapes), otherHeader); len(likely) > 0 {
 		shapes = likely
 	}
-	// Both byte orders fit only where there are no records.
-	bigEndian := shapes[0].BigEndian
-	shapes = slices.DeleteFunc(shapes, func(s mdo.Shape) bool { return s.BigEndian != bigEndian })
-	return ProfileLayout{Shape: shapes[0], Alternatives: shapes[1:], TrapReasons: trapReasons(releases), releases: releases}
+	// Both byte orders fit only where there are no records. Method rows are
+	// experimental, and no rival to the default widths if those fit.
+	first := shapes[0]
+	shapes = slices.DeleteFunc(shapes, func(s mdo.Shape) bool {
+		return s.BigEndian != first.BigEndian || first.TypeProfileWidth == 2 && first.MethodProfileWidth == 0 && s.MethodProfileWidth > 0
+	})
+	return ProfileLayout{Shape: shapes[0], Alternatives: shapes[1:], TrapReasons: releases.trapReasons(), releases: releases}
 }
 
 // Counters decodes the counters among a profile's orig bytes, if they can be found.
@@ -84,9 +88,9 @@ func (l ProfileLayout) Counters(d *MethodData) (counters mdo.Counters, ok bool) 
 	return counters, err == nil
 }
 
-// trapReasonsOf lists a release's reasons for a trap, by their number.
-func trapReasonsOf(release int) []string {
-	const never = newestRelease + 1
+// TrapReasons lists a release's reasons for a trap, by their number.
+func TrapReasons(release int) []string {
+	const never = math.MaxInt
 	var names []string
 	for _, run := range [...]struct {
 		names        string
@@ -112,10 +116,10 @@ func trapReasonsOf(release int) []string {
 	return names
 }
 
-func trapReasons(r Releases) []string {
+func (r Releases) trapReasons() []string {
 	var choices [][]string
 	for release := r.Oldest; release <= r.Newest; release++ {
-		for i, name := range trapReasonsOf(release) {
+		for i, name := range TrapReasons(release) {
 			if i == len(choices) {
 				choices = append(choices, nil)
 			}

@@ -35,7 +35,7 @@ type Document struct {
 	Misspelled []Problem
 
 	sources  []source // one for each of Lines
-	unread   []source // the records that made no sense
+	unread   []unread
 	lastLine int
 }
 
@@ -44,6 +44,23 @@ type source struct {
 	text   string
 	number int32
 	faults kindSet
+}
+
+// unread is a record that made no sense.
+type unread struct {
+	keyword, text string
+	why           Problem
+}
+
+// Unread says why each line with the given keyword is not among the document's Lines.
+func (d *Document) Unread(keyword string) []Problem {
+	var problems []Problem
+	for _, record := range d.unread {
+		if record.keyword == keyword {
+			problems = append(problems, record.why)
+		}
+	}
+	return problems
 }
 
 // LineNumber returns the number, from 1, of the line of text that Lines[i] was read from.

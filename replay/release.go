@@ -41,7 +41,7 @@ var landmarks = [...]struct {
 // Releases returns the releases that may have written the file, which does not
 // say. Its form gives a wide range, and the JDK classes in it a narrow one.
 func (f *File) Releases() Releases {
-	var hasVersion, hasProfile bool
+	var hasVersion, hasProfile, before25 bool
 	var present [len(landmarks)]bool
 	for _, line := range f.Lines {
 		switch l := line.(type) {
@@ -49,11 +49,18 @@ func (f *File) Releases() Releases {
 			hasVersion = true
 		case *MethodData:
 			hasProfile = true
+		case *StaticField:
+			// An older compiler knows the last landmark too if it meets a method handle.
+			before25 = before25 || l.Name == "LF_zero" && l.Class.Name == "java/lang/invoke/LambdaForm"
 		case *ClassState:
 			for i := range landmarks {
 				present[i] = present[i] || l.Class.Name == landmarks[i].class
 			}
 		}
+	}
+
+	if before25 {
+		present[len(present)-1] = false
 	}
 
 	r := Releases{oldestRelease, 17}

@@ -49,7 +49,7 @@ Exit status: 0 for a whole answer, 1 if the answer is no or is incomplete,
 
 		newDiff(),
 
-		// profile
+		newProfile(),
 
 		newTypes(),
 

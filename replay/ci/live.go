@@ -26,29 +26,28 @@ type Hot struct {
 	Invocations, Backedges int64
 }
 
-// Profiled returns the methods that have a profile and match a pattern, hottest first.
+// Profiled returns the methods that have a profile and match a pattern, hottest
+// first. With an error for a class that could not be read, it still returns those of the others.
 func Profiled(vm *hotspot.VM, pattern replay.Pattern) ([]Hot, error) {
-	return layout.Get(func() []Hot {
-		var found []Hot
-		eachProfiled(vm, pattern.MatchesClass, func(m hotspot.Method) {
-			if pattern.Matches(m.Ref()) {
-				found = append(found, heatOf(m))
-			}
-		})
-		if len(found) == 0 {
-			var all []replay.Method
-			eachProfiled(vm, func(string) bool { return true }, func(m hotspot.Method) { all = append(all, m.Ref()) })
-			layout.Fail(noMatch{pattern.NoMatch(all)})
+	var found []Hot
+	err := eachProfiled(vm, pattern.MatchesClass, func(m hotspot.Method) {
+		if pattern.Matches(m.Ref()) {
+			found = append(found, HeatOf(m))
 		}
-		slices.SortStableFunc(found, func(a, b Hot) int { return cmp.Compare(b.Invocations+b.Backedges, a.Invocations+a.Backedges) })
-		return found
 	})
+	if len(found) == 0 && err == nil {
+		var all []replay.Method // only for suggestions, so some may be missing
+		_ = eachProfiled(vm, func(string) bool { return true }, func(m hotspot.Method) { all = append(all, m.Ref()) })
+		return nil, noMatch{pattern.NoMatch(all)}
+	}
+	slices.SortStableFunc(found, func(a, b Hot) int { return cmp.Compare(b.Invocations+b.Backedges, a.Invocations+a.Backedges) })
+	return found, err
 }
 
-func eachProfiled(vm *hotspot.VM, inClass func(name string) bool, visit func(hotspot.Method)) {
-	for class := range vm.Classes() {
+func eachProfiled(vm *hotspot.VM, inClass func(name string) bool, visit func(hotspot.Method)) (damage error) {
+	search := func(class hotspot.Class) {
 		if !inClass(class.Name()) {
-			continue
+			return
 		}
 		for _, m := range class.Methods() {
 			if !m.Profile().IsNull() {
@@ -56,10 +55,16 @@ func eachProfiled(vm *hotspot.VM, inClass func(name string) bool, visit func(hot
 			}
 		}
 	}
+	err := layout.Try(func() {
+		for class := range vm.Classes() {
+			damage = cmp.Or(damage, layout.Try(func() { search(class) }))
+		}
+	})
+	return cmp.Or(err, damage)
 }
 
-// heatOf adds the interpreter's counts to those of profiled code.
-func heatOf(m hotspot.Method) Hot {
+// HeatOf adds the interpreter's counts to those of profiled code. Call it inside [layout.Try].
+func HeatOf(m hotspot.Method) Hot {
 	hot, shift := Hot{Method: m}, m.VM.Constant("InvocationCounter::count_shift")
 	for _, counters := range [...]layout.Object{m.Counters(), m.Profile()} {
 		if !counters.IsNull() {
@@ -89,7 +94,7 @@ func (b *builder) liveMethod(m hotspot.Method) {
 		if line == nil {
 			return
 		}
-		line.InterpreterInvocations, line.InstructionsSize = int32(min(max(heatOf(m).Invocations, 1), math.MaxInt32)), -1
+		line.InterpreterInvocations, line.InstructionsSize = int32(min(max(HeatOf(m).Invocations, 1), math.MaxInt32)), -1
 		if counters := m.Counters(); !counters.IsNull() {
 			line.InterpreterThrowouts = int32(counters.Uint("_interpreter_throwout_count"))
 		}
@@ -108,7 +113,7 @@ func (b *builder) liveMethod(m hotspot.Method) {
 // liveCells returns a method's profile as a compiler would copy it now, but for its lists.
 func (b *builder) liveCells(m hotspot.Method) *replay.MethodData {
 	const immature, mature = 1, 2
-	live, hot := m.Profile(), heatOf(m)
+	live, hot := m.Profile(), HeatOf(m)
 	if live.Pointer("_method") != m.Address {
 		m.Reject("_method_data", "it is the profile of another method")
 	}
@@ -133,9 +138,9 @@ func (b *builder) liveCells(m hotspot.Method) *replay.MethodData {
 	}
 	line.Orig = bytes.Clone(b.vm.Bytes(header, b.origSize()))
 
-	start, size := live.AddressOf("_data[0]"), live.Count("_data_size", maxProfileSize)
+	start, size := live.AddressOf("_data[0]"), live.Count("_data_size", MaxProfileSize)
 	if b.File.Dialect.MethodList {
-		size = live.Count("_size", maxProfileSize) - int(start-live.Address)
+		size = live.Count("_size", MaxProfileSize) - int(start-live.Address)
 	}
 	line.Cells = b.vm.Words(start, size/b.vm.Image.PointerSize)
 	return line

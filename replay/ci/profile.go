@@ -10,8 +10,8 @@ import (
 	"github.com/replay/replay/replay/mdo"
 )
 
-// maxProfileSize is above the profile of the longest method at the widest settings.
-const maxProfileSize = 1 << 26
+// MaxProfileSize is above the profile of the longest method at the widest settings.
+const MaxProfileSize = 1 << 26
 
 // Shape returns the widths of the VM's profile records. Call it inside [layout.Try].
 func Shape(vm *hotspot.VM) mdo.Shape {
@@ -41,7 +41,7 @@ func (s *snapshot) profile(seen, live layout.Object) {
 		Count:  int32(seen.Int("_replay_count")),
 		Orig:   bytes.Clone(s.vm.Bytes(seen.AddressOf("_orig"), s.origSize())),
 	}
-	size, extra := seen.Count("_data_size", maxProfileSize), seen.Count("_extra_data_size", maxProfileSize)
+	size, extra := seen.Count("_data_size", MaxProfileSize), seen.Count("_extra_data_size", MaxProfileSize)
 	if seen.Pointer("_data") == 0 {
 		if line.State != 0 || size != 0 {
 			seen.Reject("_data", "it is null in a profile that is not empty")

@@ -131,7 +131,7 @@ func (p *plan) bodyOf(m hotspot.Method) *body {
 	if b := p.bodies[m]; b != nil {
 		return b
 	}
-	b := &body{invocations: heatOf(m).Invocations}
+	b := &body{invocations: HeatOf(m).Invocations}
 	p.bodies[m] = b
 	p.noteMethod(m)
 	pool, constants := m.Pool(), rebuild.Pool(m.Pool())

@@ -73,7 +73,7 @@ func (r Record) isVirtualCall() bool { return r.Tag == VirtualCall || r.Tag == V
 // NullSeen reports whether a type check met null. As in JVMCI, the calls that
 // share a type check's header answer too, always with No.
 func (r Record) NullSeen() TriState {
-	if r.hasReceivers() || r.Tag == Counter || r.Tag == Ret || r.Tag == Bit && r.Area != HandlerArea {
+	if r.hasReceivers() || r.Tag == Counter || r.Tag == Ret || r.Tag == Bit && r.Area == BytecodeArea {
 		return known(r.Flags&flagNullSeen != 0)
 	}
 	return Unknown

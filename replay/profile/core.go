@@ -1,0 +1,137 @@
+package profile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/ci"
+	"github.com/replay/replay/replay/hotspot"
+)
+
+// FromVM lists profiles in a dead JVM. Without a pattern or Top, they are the
+// compiler's copies in the crashing compilation, or failing that in the oldest
+// one in flight; with no compilation, they are all the VM's own, ranked.
+// The image must stay open while the methods are read.
+func FromVM(vm *hotspot.VM, options Options) (*Listing, error) {
+	r, err := layout.Get(func() *reader { return newReader(vm) })
+	if err != nil {
+		return nil, err
+	}
+	listing := &Listing{}
+	var chosen []*data
+	searching := options.Method != nil || options.Top > 0
+	if !options.Live || !searching {
+		chosen = r.compilation(listing, searching)
+	}
+	switch {
+	case searching || len(chosen) == 0:
+		listing.Ranked = options.Method == nil
+		if chosen, err = r.search(listing, options.Method, chosen); err != nil {
+			return nil, err
+		}
+	case options.Live:
+		for i, d := range chosen {
+			chosen[i] = r.liveOrNote(listing, vm.MethodOf(d.method))
+		}
+		chosen = slices.DeleteFunc(chosen, func(d *data) bool { return d == nil })
+	}
+	listing.list(chosen, options, func(d *data, m *Method) { r.complete(vm.MethodOf(d.method), m, !options.NoCode) })
+	return listing, nil
+}
+
+// OfMethod returns a method's live profile with its bytecode, or only the
+// bytecode if it has no profile.
+func OfMethod(method hotspot.Method) (*Method, error) {
+	return layout.Get(func() *Method {
+		r := newReader(method.VM)
+		d := &data{method: method.Ref(), source: Live, shape: r.shape}
+		if !method.Profile().IsNull() {
+			d = r.live(method)
+		}
+		m := d.decode(false)
+		r.complete(method, m, true)
+		return m
+	})
+}
+
+// compilation returns the profiles that the main compilation in flight had copied.
+// If quiet, they are only a preference, and their absence is no news.
+func (r *reader) compilation(listing *Listing, quiet bool) []*data {
+	if quiet {
+		listing = &Listing{}
+	}
+	inFlight, err := ci.InFlight(r.vm)
+	if len(inFlight) == 0 && err == nil {
+		listing.Notes = append(listing.Notes, "This JVM was compiling nothing, so these are its own profiles, hottest first.")
+		return nil
+	}
+	var result *ci.Result
+	if len(inFlight) > 0 {
+		result, err = inFlight[0].Replay(ci.Options{ProfilesOnly: true})
+	}
+	if err != nil {
+		listing.Missing = append(listing.Missing, fmt.Sprintf("the compilation could not be read, so these are the VM's own profiles: %v", err))
+		return nil
+	}
+	listing.Missing = append(listing.Missing, result.Missing()...)
+
+	list := snapshots(result.File, r.layOut)
+	c, which := inFlight[0], "which crashed"
+	if !c.Crashed {
+		which = "which was in flight but did not crash"
+	}
+	note := "The profiles that compilation %d (level %d), %s, worked from."
+	if len(list) == 0 {
+		note = "Compilation %d (level %d), %s, had read no profile, so these are the VM's own, hottest first."
+	}
+	listing.Notes = append(listing.Notes, fmt.Sprintf(note, c.ID, c.Level, which))
+	return list
+}
+
+// search returns the profiles that a pattern selects, or all. Where the compiler
+// had made a copy, that takes the place of the live one.
+func (r *reader) search(listing *Listing, only *replay.Pattern, copies []*data) ([]*data, error) {
+	pattern, _ := replay.ParsePattern("*")
+	if only != nil {
+		pattern = *only
+	}
+	list := slices.DeleteFunc(copies, func(d *data) bool { return len(d.cells) == 0 || !pattern.Matches(d.method) })
+	copied := make(map[uint64]bool, len(list))
+	for _, d := range list {
+		copied[d.method.Address] = true
+	}
+
+	found, err := ci.Profiled(r.vm, pattern)
+	if err != nil && len(list)+len(found) == 0 {
+		if only == nil && errors.Is(err, ci.ErrNoMatch) {
+			err = errors.New("this JVM had profiled no method, as under -Xint or -XX:TieredStopAtLevel=1")
+		}
+		return nil, fmt.Errorf("%w: %w", ErrNoProfile, err)
+	}
+	if err != nil && !errors.Is(err, ci.ErrNoMatch) {
+		listing.Missing = append(listing.Missing, "not every class could be searched: "+err.Error())
+	}
+	for _, hot := range found {
+		if copied[uint64(hot.Method.Address)] {
+			continue
+		}
+		if d := r.liveOrNote(listing, hot.Method); d != nil {
+			list = append(list, d)
+		}
+	}
+	slices.SortStableFunc(list, func(a, b *data) int { return compareMethods(a.method, b.method) })
+	return list, nil
+}
+
+func (r *reader) liveOrNote(listing *Listing, method hotspot.Method) *data {
+	d, err := layout.Get(func() *data { return r.live(method) })
+	if err != nil {
+		name, _ := layout.Get(func() string { return methodName(method.Ref()) })
+		listing.Missing = append(listing.Missing, fmt.Sprintf("the profile of %s could not be read: %v", cmp.Or(name, "the method at "+method.Address.String()), err))
+	}
+	return d
+}

@@ -1,0 +1,41 @@
+package profile
+
+import (
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/replay/replay/replay"
+)
+
+// className spells a class as JVMCI's toJavaName does: int[], Main$$Lambda/0x1234.
+func className(c replay.Class) string {
+	if c.Name == "" {
+		return c.String()
+	}
+	element := strings.TrimLeft(c.Name, "[")
+	dimensions := len(c.Name) - len(element)
+	if dimensions > 0 {
+		if i := strings.Index("BCDFIJSZ", element); len(element) == 1 && i >= 0 {
+			element = [...]string{"byte", "char", "double", "float", "int", "long", "short", "boolean"}[i]
+		} else {
+			element = strings.TrimSuffix(strings.TrimPrefix(element, "L"), ";")
+		}
+	}
+	name := strings.ReplaceAll(element, "/", ".")
+	if replay.IsHiddenName(name) {
+		plus := strings.LastIndexByte(name, '+')
+		name = name[:plus] + "/" + name[plus+1:]
+	}
+	return text(name) + strings.Repeat("[]", dimensions)
+}
+
+func methodName(m replay.Method) string { return className(m.Class) + "::" + text(m.Name) }
+
+// text turns the VM's modified UTF-8 into the standard kind.
+func text(name string) string {
+	if utf8.ValidString(name) {
+		return name
+	}
+	return string(utf16.Decode(replay.DecodeUTF16(name)))
+}
