@@ -122,7 +122,7 @@ func (im *Image) moduleRangeAt(a Address) *moduleRange {
 
 func (m *Module) readHeaders() (*object, error) {
 	m.used.Store(true)
-	o, err := parseObject(func(offset uint64, n int) ([]byte, error) { return m.image.Read(m.Base+Address(offset), n) })
+	o, err := parseObject(func(offset uint64, n int) ([]byte, error) { return m.image.Read(m.addressOf(offset), n) })
 	if err == nil && o.format != m.image.format() {
 		err = errNotObject
 	}
@@ -130,6 +130,18 @@ func (m *Module) readHeaders() (*object, error) {
 		return nil, fmt.Errorf("headers of %q: %w", m.Name(), err)
 	}
 	return o, nil
+}
+
+// addressOf returns where an offset in the file is mapped. That matters for
+// program headers, which patchelf moves into a segment of their own.
+func (m *Module) addressOf(offset uint64) Address {
+	// From the end, as the unused space between segments maps the file too.
+	for _, r := range slices.Backward(m.ranges) {
+		if offset >= pageSize && offset-r.offset < uint64(r.end-r.start) {
+			return r.start + Address(offset-r.offset)
+		}
+	}
+	return m.Base + Address(offset)
 }
 
 // Bias returns what loading added to the addresses in the module's file.

@@ -122,3 +122,16 @@ func TestMappedDataFile(t *testing.T) {
 		}
 	}
 }
+
+func TestProgramHeadersMovedByPatchelf(t *testing.T) {
+	const movedTo, fileOffset = libraryBase + 3*pageSize, 9 * pageSize
+	d := testLibrary{format: little64}.dump("/libtest.so", 2*pageSize)
+	start := d.segments[0].data
+	d.segments = append(d.segments, testSegment{movedTo, bytes.Clone(start[64:0x200]), pageSize, elf.PF_R | elf.PF_W})
+	d.files = append(d.files, fileRange{movedTo, movedTo + pageSize, fileOffset, "/libtest.so"})
+	clear(start[64:0x200])
+	d.order.PutUint64(start[32:], fileOffset)
+	if a, err := must(openBytes(t, d.bytes(), Options{}).Module("libtest.so")).Lookup("printf"); a != libraryBase+answerAt {
+		t.Errorf("got %v, %v", a, err)
+	}
+}

@@ -32,6 +32,9 @@ func (m *Module) verify(f *backingFile) Reason {
 			outcome = 0
 		}
 	}
+	if outcome == FileUnproven && m.image.missing > 0 {
+		return CutShort
+	}
 	if outcome == FileUnproven && m.holdsWritableData() {
 		return FileDiffers // the file's dynamic section is not where the process had its data
 	}

@@ -5,8 +5,10 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/hotspot"
 	"github.com/replay/replay/replay/repro"
+	"github.com/replay/replay/replay/triage"
 )
 
 // maskedNote marks a packed core that holds filler in place of some strings.
@@ -33,14 +35,19 @@ func (s *Selection) CompilerCrash() bool {
 func selectBytes(image *core.Image, options PackOptions) (*Selection, error) {
 	plain := Options{Overlay: options.Overlay, KeepStrings: options.KeepStrings}
 	result, err := Extract(image, plain)
-	if errors.Is(err, ErrNothing) {
-		result, err = &Result{Case: &repro.Case{}}, nil
-	}
-	if err != nil {
+	vm, noJVM := hotspot.Open(image, options.Overlay)
+	switch {
+	case err == nil:
+	case noJVM == nil && errors.Is(err, ErrNothing):
+		result = &Result{Case: &repro.Case{}}
+	case noJVM == nil && ci.IsLost(err):
+		result = &Result{Case: &repro.Case{Manifest: repro.Manifest{Missing: []string{"the compilations: " + err.Error()}}}}
+	default:
 		return nil, err
 	}
 	// From here on, a failure is one that the packed core should repeat.
-	if vm, err := hotspot.Open(image, options.Overlay); err == nil {
+	if noJVM == nil {
+		triage.Examine(vm)
 		trusting := plain
 		trusting.TrustCode = true
 		_, _ = extractJVM(vm, trusting)
