@@ -1,6 +1,9 @@
 package core
 
-import "iter"
+import (
+	"fmt"
+	"iter"
+)
 
 // scanPiece is as much as a scan copies at once from a dump that is not mapped.
 const scanPiece = 64 << 10
@@ -24,6 +27,14 @@ func (im *Image) Scan(align int) iter.Seq2[Address, []byte] {
 			}
 		}
 	}
+}
+
+// Unscanned returns an error if the dump is cut short, so that a scan may have missed something.
+func (im *Image) Unscanned() error {
+	if im.missing == 0 {
+		return nil
+	}
+	return fmt.Errorf("the dump is cut short, so its last %d bytes could not be searched", im.missing)
 }
 
 // Unrecorded returns a view of the image in which every read is a [Image.Peek]. It is for

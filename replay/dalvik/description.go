@@ -165,7 +165,7 @@ func (d *Description) head() core.Address {
 func note(problems *[]error, what string, walk func()) bool {
 	err := layout.Try(walk)
 	if err != nil {
-		*problems = append(*problems, fmt.Errorf("cannot read %s: %w", what, err))
+		*problems = append(*problems, fmt.Errorf("%s: %w", what, err))
 	}
 	return err == nil
 }

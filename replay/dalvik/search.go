@@ -40,7 +40,9 @@ func search(builds []*build) (globals, Version, error) {
 		return globals{}, Version{}, err
 	}
 	if len(candidates) == 0 {
-		return globals{}, Version{}, fmt.Errorf("%w: nothing in the image passes for gDvmJit. If you know a description's address, give it to `replay traces --at`", ErrNotFound)
+		return globals{}, Version{}, errors.Join(
+			fmt.Errorf("%w: nothing in the image passes for gDvmJit. If you know a description's address, give it to `replay traces --at`", ErrNotFound),
+			image.Unscanned())
 	}
 	best := slices.MaxFunc(candidates, func(a, b candidate) int { return a.score - b.score })
 	version := Version{Releases: best.build.releases}

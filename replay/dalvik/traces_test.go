@@ -147,7 +147,7 @@ func TestDamageEndsOneTrace(t *testing.T) {
 		"breakpoint":          {0, func(v victim) { v.At(uint32(v.traces[0].head()) + 10)[0] = 0xec }, "zero width", "0x0005 - ^breakpoint"},
 		"description absent":  {2, func(v victim) { v.Put(v.globals+queueField+orderSize+8, nowhere) }, "0xdead0000", "Method ?"},
 		"records absent":      {0, func(v victim) { v.Lose(v.description(0)+12, 8) }, "JitTraceRun", "goto/16"},
-		"method absent":       {0, func(v victim) { v.Put(v.description(0), nowhere) }, "cannot read its method", "Frag[1]- Insts: 2"},
+		"method absent":       {0, func(v victim) { v.Put(v.description(0), nowhere) }, "its method: ", "Frag[1]- Insts: 2"},
 		"name absent":         {0, func(v victim) { v.Put(uint32(v.traces[0].Method.Address)+16, nowhere) }, "method's name", "packed-switch"},
 		"bytecode absent":     {0, func(v victim) { v.Lose(uint32(v.traces[0].head()), 8) }, "its bytecode", "Frag[1]- Insts: 2"},
 		"another pc":          {2, func(v victim) { v.Put(v.globals+queueField+orderSize, 0x1234) }, "bytecode at 0x1234", "return-void"},

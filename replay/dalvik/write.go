@@ -57,7 +57,7 @@ func (t *Trace) label() string {
 // Summary says what was found, in a few lines.
 func (j *JIT) Summary() string {
 	counts := map[Origin]int{}
-	crash := "outside the compiled traces"
+	crash := "in none of the compiled traces that can be read"
 	for _, t := range j.traces {
 		if counts[t.Origin]++; t.Crashed {
 			t = j.build.complete(t)

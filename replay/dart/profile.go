@@ -57,6 +57,9 @@ func Find(image *core.Image, opts Options) (*Profile, error) {
 		p.Crash = p.heap.place(&c, p.CrashPC)
 	}
 	p.collect(vm.codes)
+	if err := image.Unscanned(); err != nil {
+		p.Problems = append(p.Problems, err)
+	}
 	agreed := true
 	for _, other := range vm.heaps[1:] {
 		agreed = p.keepCommon(newSurvey(other, vm.codes, nil)) && agreed
@@ -119,7 +122,7 @@ func (p *Profile) report(v value, what string, cause error) {
 		return
 	}
 	name, _ := p.heap.functionName(v)
-	p.Problems = append(p.Problems, fmt.Errorf("%s (Code at %v): cannot read %s: %w", name, v.address(), what, cause))
+	p.Problems = append(p.Problems, fmt.Errorf("%s (Code at %v): %s: %w", name, v.address(), what, cause))
 }
 
 // Len returns the number of counters.

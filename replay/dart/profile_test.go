@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -75,7 +76,6 @@ func TestAnyCounterInASparseHeap(t *testing.T) {
 		_, want := b.oneCounter("A.b", offsets.Draw(r, "index"), edge, rapid.Uint32Range(0, 1<<30-1).Draw(r, "count"))
 		optimized, _ := b.oneCounter("A.c", 0, 0, 1)
 		b.Put(optimized+d.CState, optimizedBit)
-		b.Put(b.Word(optimized+d.COwner)-1+d.FUnoptimized, 0)
 		p := mustFind(t, b.Write(t), Options{})
 		if got := slices.Collect(p.Counters()); !slices.Equal(got, []Counter{want}) || p.Problems != nil || !slices.Contains(p.Versions, d.Version) {
 			r.Fatalf("versions %v, counters %+v, problems %v; want %+v", p.Versions, got, p.Problems, want)
@@ -126,11 +126,11 @@ func TestAbsentMemory(t *testing.T) {
 		listed  []string
 		problem string
 	}{
-		{"count", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Address) }, nil, "B.hurt (Code at 0x1150): cannot read 1 of its counters"},
-		{"machine code", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Site) }, nil, "cannot read its code"},
-		{"instructions header", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Site) - 16 }, nil, "cannot read its code"},
-		{"function", func(b *builder, code uint32, _ Counter) uint32 { return b.Word(code+d.COwner) - 1 }, []string{"?"}, "cannot read its name"},
-		{"class", func(b *builder, code uint32, _ Counter) uint32 { return b.Word(b.Word(code+d.COwner)-1+d.FOwner) - 1 }, []string{"?.hurt"}, "cannot read its name"},
+		{"count", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Address) }, nil, "B.hurt (Code at 0x1150): 1 of its counters"},
+		{"machine code", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Site) }, nil, "its code"},
+		{"instructions header", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Site) - 16 }, nil, "its code"},
+		{"function", func(b *builder, code uint32, _ Counter) uint32 { return b.Word(code+d.COwner) - 1 }, []string{"?"}, "its name"},
+		{"class", func(b *builder, code uint32, _ Counter) uint32 { return b.Word(b.Word(code+d.COwner)-1+d.FOwner) - 1 }, []string{"?.hurt"}, "its name"},
 	} {
 		t.Run(c.lost, func(t *testing.T) {
 			b := newBuilder(d, 0x1000, 4096)
@@ -146,6 +146,18 @@ func TestAbsentMemory(t *testing.T) {
 				t.Errorf("listed %q with problems %v", listed, p.Problems)
 			}
 		})
+	}
+}
+
+func TestCutDumpIsIncomplete(t *testing.T) {
+	b := newBuilder(release("1.22"), 0x1000, 4096)
+	b.oneCounter("A.b", 0, 0, 1)
+	path := b.Write(t)
+	if err := os.Truncate(path, 2048); err != nil {
+		t.Fatal(err)
+	}
+	if p := mustFind(t, path, Options{}); p.Len() != 1 || len(p.Problems) != 1 || !strings.Contains(p.Problems[0].Error(), "cut short") {
+		t.Errorf("%d counters, problems %v", p.Len(), p.Problems)
 	}
 }
 

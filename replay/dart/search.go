@@ -2,6 +2,7 @@ package dart
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ func search(heaps []*heap) (*machine, error) {
 		}
 	}
 	if c.leading == 0 {
-		return nil, fmt.Errorf("%w: nothing in the image is a Code object of Dart %s", ErrNotFound, span(heaps))
+		return nil, errors.Join(fmt.Errorf("%w: nothing in the image is a Code object of Dart %s", ErrNotFound, span(heaps)), heaps[0].Image.Unscanned())
 	}
 	c.dropBelow(c.leading)
 	vm := &machine{codes: c.codes}
@@ -117,7 +118,10 @@ func (h *heap) evidence(v value) (points int) {
 			return
 		}
 		points += soundCode
-		add(c.state <= optimizedBit|aliveBit)
+		// Any field may be zero, so a state word that has its own bits set says the most.
+		if c.state <= optimizedBit|aliveBit {
+			points += 1 + 2*int(min(c.state, 1))
+		}
 		add(c.state&aliveBit != 0)
 		add(current != c.optimized())
 		name, _ := h.functionName(v)

@@ -30,6 +30,8 @@ func (p *Profile) Summary() string {
 	switch {
 	case p.Crash != nil:
 		text += fmt.Sprintf("\nThe crashing pc, %v, is in %v", p.CrashPC, p.Crash)
+	case p.CrashPC != 0 && p.Problems != nil:
+		text += fmt.Sprintf("\nThe crashing pc, %v, is in none of the Dart code that can be read", p.CrashPC)
 	case p.CrashPC != 0:
 		text += fmt.Sprintf("\nThe crashing pc, %v, is outside Dart code", p.CrashPC)
 	}
