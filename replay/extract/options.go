@@ -30,13 +30,12 @@ func addOptions(c *repro.Case, vm *hotspot.VM) {
 			}
 		}
 	}
-	c.JVM = &repro.JVM{Major: vm.Version.Major()}
+	c.JVM = &repro.JVM{Major: vm.Version.Major(), Debug: vm.Is("ASSERT")}
 	try("the JVM's description", func() { describeJVM(c.JVM, vm) })
 
 	var flags []hotspot.Flag
 	try("the JVM's flags", func() { flags = vm.Flags() })
 	for _, flag := range flags {
-		c.JVM.Debug = c.JVM.Debug || flag.Name == repro.DebugOnlyFlag
 		try("the flag "+flag.Name, func() {
 			add(flagOptions(flag)...)
 			if (flag.Name == "CompileCommandFile" || flag.Name == "CompilerDirectivesFile") && flag.Origin() != hotspot.Default {
@@ -60,7 +59,7 @@ func addOptions(c *repro.Case, vm *hotspot.VM) {
 func describeJVM(jvm *repro.JVM, vm *hotspot.VM) {
 	jvm.Version = vm.Release()
 	_, platform, _ := strings.Cut(vm.Description(), " for linux-")
-	jvm.Arch, _, _ = strings.Cut(platform, " ")
+	jvm.Arch, _, _ = strings.Cut(strings.ReplaceAll(platform, "-", " "), " ") // as in "amd64-musl JRE"
 	if version := vm.Statics("Abstract_VM_Version"); version.Has("_features_string") {
 		jvm.CPUFeatures = repro.CPUFeatures(vm.Text(version.Pointer("_features_string"), maxArgument))
 	}

@@ -78,11 +78,8 @@ func (j *Java) readSettings(output string) {
 			j.Arch = strings.Replace(value, "x86_64", "amd64", 1)
 		}
 	}
-	_, j.Debug = j.flags[DebugOnlyFlag]
+	_, j.Debug = j.flags["CICrashAt"] // a product build lists no develop flags
 }
-
-// DebugOnlyFlag is a flag that only a debug build of HotSpot has.
-const DebugOnlyFlag = "CICrashAt"
 
 // command prepares the JVM without the variables through which it would take more options.
 func (j *Java) command(ctx context.Context, args ...string) *exec.Cmd {
