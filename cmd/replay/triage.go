@@ -2,10 +2,12 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 
 	"github.com/spf13/cobra"
 
+	"github.com/replay/replay/replay/outfile"
 	"github.com/replay/replay/replay/report"
 	"github.com/replay/replay/replay/triage"
 )
@@ -33,6 +35,8 @@ The report shows no environment, no properties and no arguments, so it can be sh
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
+	flags.StringVar(&c.html, "html", "", "also write the report, with the inline tree and the profiled bytecode, as one page in `FILE`")
+	flags.BoolVar(&c.force, "force", false, "replace an HTML file that exists with other content")
 	flags.BoolVar(&c.all, "all", false, "list every frame and inlined call, and the whole verdict on each bug")
 	flags.BoolVar(&c.asJSON, "json", false, "print one JSON object for each input")
 	c.register(cmd)
@@ -44,14 +48,32 @@ func (c *triageCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	result, err := triage.Run(cmd.Context(), args, triage.Options{Core: c.options(cmd), Layout: overlay})
+	result, err := triage.Run(cmd.Context(), args, triage.Options{Core: c.options(cmd), Layout: overlay, Profiles: c.html != ""})
 	if err != nil {
 		return err
 	}
 	if err := c.print(cmd, result); err != nil {
 		return err
 	}
+	if c.html != "" && len(result.Groups) > 0 {
+		if err := c.writePage(result); err != nil {
+			return err
+		}
+	}
 	return concludeTriage(cmd, result)
+}
+
+func (c *triageCommand) writePage(result *triage.Result) error {
+	for _, in := range result.Inputs {
+		if err := outfile.RefuseInput(c.html, in.Path); err != nil {
+			return err
+		}
+	}
+	var page bytes.Buffer
+	if err := report.Page(&page, result); err != nil {
+		return err
+	}
+	return outfile.Write(c.html, page.Bytes(), c.force)
 }
 
 func (c *triageCommand) print(cmd *cobra.Command, result *triage.Result) error {

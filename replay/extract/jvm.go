@@ -8,13 +8,15 @@ import (
 	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/hotspot"
 	"github.com/replay/replay/replay/repro"
+	"github.com/replay/replay/replay/triage"
 )
 
 // jvmJob is the extraction of one JVM's case.
 type jvmJob struct {
 	Options
 	*Result
-	vm *hotspot.VM
+	vm    *hotspot.VM
+	death *triage.Verdict // see verdict
 }
 
 // target is a compilation to write a file for.
@@ -35,6 +37,7 @@ func extractJVM(vm *hotspot.VM, options Options) (*Result, error) {
 		targets = targets[:1]
 	} else {
 		addOptions(j.Case, vm)
+		j.addCrash(targets[0])
 	}
 	for i, t := range targets {
 		if err := j.write(t); err != nil {

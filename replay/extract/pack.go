@@ -47,7 +47,7 @@ func selectBytes(image *core.Image, options PackOptions) (*Selection, error) {
 	}
 	// From here on, a failure is one that the packed core should repeat.
 	if noJVM == nil {
-		triage.Examine(vm)
+		triage.Examine(vm, true)
 		trusting := plain
 		trusting.TrustCode = true
 		_, _ = extractJVM(vm, trusting)

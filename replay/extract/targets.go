@@ -27,6 +27,9 @@ func (j *jvmJob) targets() ([]target, error) {
 	if j.CompileID != 0 {
 		targets = slices.DeleteFunc(targets, func(t target) bool { return t.ID != j.CompileID })
 	}
+	if targets, err = j.addCompiled(targets); err != nil {
+		return nil, err
+	}
 	if len(targets) == 0 {
 		return nil, fmt.Errorf("%w: this JVM (%v) was compiling nothing when the dump was written.\n"+
 			"`replay triage` says what it was doing, and `replay extract --method M` makes a case for any method that has a profile",

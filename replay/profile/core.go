@@ -130,7 +130,7 @@ func (r *reader) search(listing *Listing, only *replay.Pattern, copies []*data) 
 func (r *reader) liveOrNote(listing *Listing, method hotspot.Method) *data {
 	d, err := layout.Get(func() *data { return r.live(method) })
 	if err != nil {
-		name, _ := layout.Get(func() string { return methodName(method.Ref()) })
+		name, _ := layout.Get(func() string { return MethodName(method.Ref()) })
 		listing.Missing = append(listing.Missing, fmt.Sprintf("the profile of %s could not be read: %v", cmp.Or(name, "the method at "+method.Address.String()), err))
 	}
 	return d

@@ -38,7 +38,7 @@ func (d *data) heat() int {
 
 func (d *data) decode(raw bool) *Method {
 	m := &Method{
-		Name: methodName(d.method), Signature: d.method.Signature, Source: d.source, Maturity: d.maturity,
+		Name: MethodName(d.method), Signature: d.method.Signature, Source: d.source, Maturity: d.maturity,
 		Invocations: d.invocations, Heat: d.heat(), Records: []Record{}, Decompiles: int(d.counters.Decompiles),
 		OverflowRecompiles: int(d.counters.OverflowRecompiles), OverflowTraps: int(d.counters.OverflowTraps),
 	}

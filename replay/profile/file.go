@@ -107,7 +107,7 @@ func snapshots(file *replay.File, layOut func(*replay.MethodData, *data)) []*dat
 		d := &data{method: key(line.Method), source: Snapshot, maturity: line.Maturity(), cells: line.Cells}
 		d.invocations = invocations[d.method]
 		d.classAt = namer(line.Classes, func(c replay.ClassCell) (int, string) { return c.Index, className(c.Class) })
-		d.methodAt = namer(line.Methods, func(m replay.MethodCell) (int, string) { return m.Index, methodName(m.Method) })
+		d.methodAt = namer(line.Methods, func(m replay.MethodCell) (int, string) { return m.Index, MethodName(m.Method) })
 		layOut(line, d)
 		list = append(list, d)
 	}

@@ -83,7 +83,7 @@ func (r *reader) live(method hotspot.Method) *data {
 	}
 	d.classAt = func(index int) string { return r.className(mdo.Pointer(d.cells[index])) }
 	d.methodAt = func(index int) string {
-		return nameOr(d.cells[index], func(at core.Address) string { return methodName(vm.MethodAt(at).Ref()) })
+		return nameOr(d.cells[index], func(at core.Address) string { return MethodName(vm.MethodAt(at).Ref()) })
 	}
 	return d
 }
@@ -128,7 +128,7 @@ func (r *reader) complete(method hotspot.Method, m *Method, withCode bool) {
 			m.NoCode = err.Error()
 			return
 		}
-		m.Code = append(m.Code, Instruction{in.BCI, body.Line(in.BCI), text(in.Disassemble(body.Pool))})
+		m.Code = append(m.Code, Instruction{in.BCI, body.Line(in.BCI), text(in.Disassemble(body.Pool)), flowOf(in)})
 	}
 }
 

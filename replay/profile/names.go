@@ -30,7 +30,8 @@ func className(c replay.Class) string {
 	return text(name) + strings.Repeat("[]", dimensions)
 }
 
-func methodName(m replay.Method) string { return className(m.Class) + "::" + text(m.Name) }
+// MethodName spells a method as Java and an hs_err file do: java.lang.String::length.
+func MethodName(m replay.Method) string { return className(m.Class) + "::" + text(m.Name) }
 
 // text turns the VM's modified UTF-8 into the standard kind.
 func text(name string) string {

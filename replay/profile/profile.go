@@ -168,4 +168,5 @@ type Instruction struct {
 	BCI  int    `json:"bci"`
 	Line int    `json:"line,omitempty"`
 	Text string `json:"text"`
+	Flow `json:"-"`
 }

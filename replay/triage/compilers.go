@@ -15,6 +15,7 @@ import (
 	"github.com/replay/replay/replay/hotspot/codecache"
 	"github.com/replay/replay/replay/hotspot/heap"
 	"github.com/replay/replay/replay/hserr"
+	"github.com/replay/replay/replay/profile"
 )
 
 // maxQueued is how many tasks of a queue are named.
@@ -36,7 +37,7 @@ func (x *examiner) compilerOf(level int) string {
 
 func (x *examiner) task(object layout.Object) *hserr.Task {
 	t := ci.TaskOf(x.vm, object)
-	return &hserr.Task{Compiler: x.compilerOf(t.Level), ID: t.ID, Level: t.Level, Method: methodName(t.Method.Ref()), EntryBCI: t.EntryBCI}
+	return &hserr.Task{Compiler: x.compilerOf(t.Level), ID: t.ID, Level: t.Level, Method: profile.MethodName(t.Method.Ref()), EntryBCI: t.EntryBCI}
 }
 
 func (x *examiner) threadName(t hotspot.Thread) string {
@@ -112,7 +113,7 @@ func (x *examiner) queue(t hotspot.CompilerThread) (latest time.Duration) {
 func treeOfCompile(c *replay.Compile) *Call {
 	var tree treeOf
 	for _, node := range c.Inline {
-		tree.add(node.Depth, &Call{Method: methodName(node.Method), BCI: node.BCI})
+		tree.add(node.Depth, &Call{Method: profile.MethodName(node.Method), BCI: node.BCI})
 	}
 	return tree.root()
 }
@@ -156,7 +157,7 @@ func (x *examiner) inliningSoFar(id int) *Call {
 
 // crashedTree copies a compiled method's tree, and marks the call that the scopes of the faulting pc lead to.
 func crashedTree(node *codecache.Inlined, scopes []codecache.Scope, crashed bool) *Call {
-	call := &Call{Method: methodName(node.Method.Ref()), BCI: node.BCI, Crashed: crashed && len(scopes) == 1}
+	call := &Call{Method: profile.MethodName(node.Method.Ref()), BCI: node.BCI, Crashed: crashed && len(scopes) == 1}
 	for _, callee := range node.Callees {
 		last := len(scopes) - 1
 		onPath := crashed && last > 0 && scopes[last].BCI == callee.BCI && scopes[last-1].Method == callee.Method

@@ -33,23 +33,26 @@ type examiner struct {
 // Identify returns the cause, frame, method and signature of a JVM's death, without the rest of [Examine].
 func Identify(vm *hotspot.VM) *Verdict { return (&examiner{image: vm.Image, vm: vm}).identify() }
 
-// Examine returns the whole verdict on a JVM.
-func Examine(vm *hotspot.VM) *Verdict {
+// Examine returns the whole verdict on a JVM, with or without the profiles of its compilation.
+func Examine(vm *hotspot.VM, profiles bool) *Verdict {
 	x := &examiner{image: vm.Image, vm: vm}
 	v := x.identify()
 	x.try("the Java frames", x.javaFrames)
 	x.try("the compilers' threads and queues", x.compilers)
 	x.try("the inline tree", func() { v.Inlining = x.inlining(v) })
+	if profiles {
+		x.try("the profiles", func() { x.profiles(v) })
+	}
 	x.explain(v)
 	return v
 }
 
 // examineImage is Examine for a core whose VM may be unreadable, as JDK 8 is without its library.
 // The signal and the native frames are still to be had.
-func examineImage(image *core.Image, overlay *layout.File) (*Verdict, error) {
-	vm, err := hotspot.Open(image, overlay)
+func examineImage(image *core.Image, opts Options) (*Verdict, error) {
+	vm, err := hotspot.Open(image, opts.Layout)
 	if err == nil {
-		return Examine(vm), nil
+		return Examine(vm, opts.Profiles), nil
 	}
 	if errors.Is(err, hotspot.ErrNotHotSpot) {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/hserr"
+	"github.com/replay/replay/replay/profile"
 	"github.com/replay/replay/replay/repro"
 )
 
@@ -22,8 +23,8 @@ var errUnrecognized = errors.New("not a core, an hs_err file or a replay file")
 // read recognises the input by its content, and judges it on its own.
 func (in *Input) read(ctx context.Context, opts Options) {
 	if in.Kind == Case {
-		in.Err = in.readCase()
-	} else if in.Err = in.readText(); errors.Is(in.Err, errUnrecognized) {
+		in.Err = in.readCase(opts)
+	} else if in.Err = in.readText(opts); errors.Is(in.Err, errUnrecognized) {
 		in.Err = in.readCore(ctx, opts)
 	}
 	if in.Err == nil {
@@ -31,7 +32,7 @@ func (in *Input) read(ctx context.Context, opts Options) {
 	}
 }
 
-func (in *Input) readText() error {
+func (in *Input) readText(opts Options) error {
 	if in.Path == "-" {
 		return errUnrecognized
 	}
@@ -51,7 +52,7 @@ func (in *Input) readText() error {
 	}
 	if replay.Recognize(head) {
 		in.Kind = Replay
-		return in.readReplay(text)
+		return in.readReplay(text, opts)
 	}
 	crash, err := hserr.Parse(text)
 	if errors.Is(err, hserr.ErrNotLog) {
@@ -72,7 +73,7 @@ func (in *Input) readCore(ctx context.Context, opts Options) error {
 	}
 	defer func() { _ = image.Close() }()
 	in.Kind = Core
-	if in.Verdict, err = examineImage(image, opts.Layout); err != nil {
+	if in.Verdict, err = examineImage(image, opts); err != nil {
 		return fmt.Errorf("%s: %w", in.Path, err)
 	}
 	return nil
@@ -88,7 +89,7 @@ func (u unrecognized) Error() string {
 func (unrecognized) Is(target error) bool { return target == errUnrecognized }
 
 // readReplay gives a verdict of unknown: a JVM writes the same file whatever ended the compilation.
-func (in *Input) readReplay(r io.Reader) error {
+func (in *Input) readReplay(r io.Reader, opts Options) error {
 	doc, err := replay.Read(r)
 	if err != nil {
 		return fmt.Errorf("%s: %w", in.Path, err)
@@ -96,12 +97,12 @@ func (in *Input) readReplay(r io.Reader) error {
 	v := &Verdict{Crash: &hserr.Crash{PID: pidInName(in.Path)}}
 	v.decide(Unknown, "The JVM died during a compilation, but a replay file does not say why.",
 		"HotSpot writes one for any fatal error on a compiler's thread. Often that is only a lack of native memory.")
-	if !v.takeCompile(doc.Compile()) {
+	if !v.takeCompile(doc, opts) {
 		v.note("The file ends before the line that names the method.")
 		in.mentions = map[string]bool{}
 		for _, line := range doc.Lines {
 			if m, ok := line.(*replay.MethodState); ok {
-				in.mentions[methodName(m.Method)] = true
+				in.mentions[profile.MethodName(m.Method)] = true
 			}
 		}
 	}
@@ -109,17 +110,21 @@ func (in *Input) readReplay(r io.Reader) error {
 	return nil
 }
 
-func (v *Verdict) takeCompile(c *replay.Compile) bool {
+func (v *Verdict) takeCompile(doc *replay.Document, opts Options) bool {
+	c := doc.Compile()
 	if c == nil {
 		return false
 	}
-	v.Compiler, v.Method, v.Inlining = compilerOfLevel(c.Level), methodName(c.Method), treeOfCompile(c)
+	v.Compiler, v.Method, v.Inlining = compilerOfLevel(c.Level), profile.MethodName(c.Method), treeOfCompile(c)
 	v.Crash.Task = &hserr.Task{Compiler: v.Compiler, Level: c.Level, Method: v.Method, EntryBCI: c.EntryBCI}
+	if opts.Profiles {
+		v.profilesOfFile(doc)
+	}
 	return true
 }
 
 // readCase repeats the verdict that a case was made with.
-func (in *Input) readCase() error {
+func (in *Input) readCase(opts Options) error {
 	c, err := repro.Read(in.Path)
 	if err != nil {
 		return err
@@ -132,7 +137,7 @@ func (in *Input) readCase() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", filepath.Join(in.Path, c.Main), err)
 	}
-	v.takeCompile(doc.Compile())
+	v.takeCompile(doc, opts)
 	crash := cmp.Or(c.Crash, &repro.Crash{})
 	v.Frame, v.Signature, v.site = hserr.ParseFrame(crash.Frame), crash.Signature, crash.Site
 	v.Crash.Signal, v.Crash.Thread.Name = crash.Signal, crash.Thread

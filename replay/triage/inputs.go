@@ -18,10 +18,12 @@ import (
 	"github.com/replay/replay/replay/repro"
 )
 
-// Options say how to open cores.
+// Options say how to open cores, and how much to read.
 type Options struct {
 	Core   core.Options
 	Layout *layout.File
+	// Profiles adds to each verdict the bytecode and the profiles of its compilation.
+	Profiles bool
 }
 
 // An Input is one file or case. Inputs that tell of the same death share a Verdict.

@@ -85,12 +85,16 @@ func (in *Input) agrees(other *Input, near bool) bool {
 func (v *Verdict) absorb(in *Input) {
 	other := in.Verdict
 	files, process, inlining := v.Files, cmp.Or(v.Process, other.Process), cmp.Or(v.Inlining, other.Inlining)
+	profiles := v.Profiles
+	if profiles == nil {
+		profiles = other.Profiles
+	}
 	// The VM's own account stands, unless the core knows more.
 	if in.Kind == Core && v.Cause != OutOfMemory && (v.Cause == Unknown || v.Method == "" && other.Method != "") {
 		*v = *other
 	}
 	files[in.Kind] = in.Path
-	v.Files, v.Process, v.Inlining = files, process, inlining
+	v.Files, v.Process, v.Inlining, v.Profiles = files, process, inlining, profiles
 	in.Verdict = v
 }
 

@@ -7,11 +7,11 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/core/unwind"
 	"github.com/replay/replay/layout"
-	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/classfile"
 	"github.com/replay/replay/replay/hotspot/codecache"
 	"github.com/replay/replay/replay/hotspot/rebuild"
 	"github.com/replay/replay/replay/hserr"
+	"github.com/replay/replay/replay/profile"
 )
 
 // maxFrames is how much of a stack is read, from its top.
@@ -104,7 +104,7 @@ func (x *examiner) line(f codecache.Frame) string {
 		return "v  ~" + f.Stub
 	}
 	m := f.Scopes[len(f.Scopes)-1].Method
-	name := strings.Replace(methodName(m.Ref()), "::", ".", 1) + m.Signature()
+	name := strings.Replace(profile.MethodName(m.Ref()), "::", ".", 1) + m.Signature()
 	n := f.Compiled
 	if n.IsNull() {
 		return fmt.Sprintf("j  %s+%d", name, max(0, f.Scopes[0].BCI))
@@ -122,20 +122,11 @@ func (x *examiner) line(f codecache.Frame) string {
 	return fmt.Sprintf("J %s %s %s (%d bytes) @ 0x%016x [0x%016x+%s]", id, compiler, name, m.CodeSize(), uint64(f.PC), uint64(n.CodeStart()), offset)
 }
 
-// methodName spells a method as an hs_err file does.
-func methodName(m replay.Method) string {
-	if replay.IsHiddenName(m.Class.Name) {
-		plus := strings.LastIndexByte(m.Class.Name, '+')
-		return m.String()[:plus] + "/" + m.String()[plus+1:]
-	}
-	return m.String()
-}
-
 // javaFrames lists the crashing thread's Java methods, those inlined into others too.
 func (x *examiner) javaFrames() {
 	for _, f := range x.frames {
 		for i, s := range f.Scopes {
-			frame := JavaFrame{Method: methodName(s.Method.Ref()), Mode: mode(f, i), BCI: s.BCI, Approximate: f.Distance > 0}
+			frame := JavaFrame{Method: profile.MethodName(s.Method.Ref()), Mode: mode(f, i), BCI: s.BCI, Approximate: f.Distance > 0}
 			_ = layout.Try(func() { frame.File, frame.Line = rebuild.Source(s.Method, s.BCI) }) // a frame is of use without them
 			x.process.JavaFrames = append(x.process.JavaFrames, frame)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/replay/replay/replay/hserr"
+	"github.com/replay/replay/replay/profile"
 )
 
 // A Cause is the kind of a JVM's death.
@@ -53,9 +54,10 @@ type Verdict struct {
 	Signature string
 	site      string
 
-	Files    map[Kind]string // the inputs that tell of this death
-	Inlining *Call           // what Method inlined; nil if that is not known
-	Process  *Process        // nil without a core
+	Files    map[Kind]string   // the inputs that tell of this death
+	Inlining *Call             // what Method inlined; nil if that is not known
+	Profiles []*profile.Method // of Method and what it inlined, if they were asked for
+	Process  *Process          // nil without a core
 }
 
 // A Call is a node of an inline tree.
