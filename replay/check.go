@@ -122,8 +122,8 @@ func (c *checker) methodData(d *MethodData) {
 	name := func() string { return excerpt(d.Method.String()) }
 	if first, seen := c.methods[d.Method]; !seen {
 		c.methods[d.Method] = c.index
-	} else if !c.unloadable(d.Method.Class) {
-		c.note(Duplicate, repairDrop, "line %d already gave a profile of %s, and a JVM uses only that", c.doc.LineNumber(first), name())
+	} else if c.doc.sources[first].text != c.doc.sources[c.index].text && !c.unloadable(d.Method.Class) {
+		c.note(Duplicate, repairDrop, "line %d already gave another profile of %s, and a JVM uses only that", c.doc.LineNumber(first), name())
 	}
 	switch cells, damage := d.dangling(c.layout.Shape); {
 	case damage != nil:
