@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -56,7 +57,7 @@ func (c *packCommand) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	c.Input, c.Dump = args[0], c.options(cmd)
 	packed, err := c.Run(cmd.Context())
-	if packed.Selection != nil {
+	if packed.Result != nil {
 		err = errors.Join(err, c.report(cmd, packed))
 	}
 	if packed.Whole != "" {
@@ -112,7 +113,10 @@ func (c *packCommand) summary(packed extract.Packed) string {
 		item("static final strings, even those computed at run time, which may be secrets")
 	}
 	if options := packed.Case.Options; len(options) > 0 {
-		item("JVM options: %s", plain.Text(strings.Join(options, " ")))
+		item("the JVM options that shape a compilation:")
+		for row := range slices.Chunk(options, 3) {
+			fmt.Fprintf(&text, "      %s\n", plain.Text(strings.Join(row, " ")))
+		}
 	}
 	for _, path := range packed.Paths {
 		item("the path %s", plain.Text(path))
@@ -121,6 +125,10 @@ func (c *packCommand) summary(packed extract.Packed) string {
 	if n := packed.Case.MaskedStrings; n > 0 {
 		fmt.Fprintf(&text, "Masked %s computed at run time; --keep-strings keeps the text.\n", english.Plural(n, "static string", ""))
 	}
-	fmt.Fprintf(&text, "\nTo see what its reader will:\n  replay extract %s\n", plain.Shell(c.Output))
+	next := "extract"
+	if len(packed.Compilations) == 0 && len(packed.Notes) == 0 {
+		next = "triage"
+	}
+	fmt.Fprintf(&text, "\nTo see what its reader will:\n  replay %s %s\n", next, plain.Shell(c.Output))
 	return text.String()
 }

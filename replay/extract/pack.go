@@ -2,11 +2,13 @@ package extract
 
 import (
 	"errors"
+	"io"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/hotspot"
+	"github.com/replay/replay/replay/profile"
 	"github.com/replay/replay/replay/repro"
 	"github.com/replay/replay/replay/triage"
 )
@@ -20,45 +22,57 @@ type PackOptions struct {
 	KeepStrings bool // keep run-time strings, and all else that Options.Exact reads
 }
 
-// Selection describes the part of a dump that the commands need.
-type Selection struct {
-	*Result // what the packed core extracts to; without compilations if there are none
-}
-
 // CompilerCrash reports whether the dump held a compiler's crash, and all of it could be read.
-func (s *Selection) CompilerCrash() bool {
-	return len(s.Compilations) > 0 && s.Compilations[0].Crashed && !s.Case.Approximate && len(s.Case.Missing) == 0
+func (r *Result) CompilerCrash() bool {
+	return len(r.Compilations) > 0 && r.Compilations[0].Crashed && !r.Case.Approximate && len(r.Case.Missing) == 0
 }
 
-// selectBytes does what each command does with a dump. The image records what
-// that reads, so no list of needed bytes has to be kept in step with them.
-func selectBytes(image *core.Image, options PackOptions) (*Selection, error) {
-	plain := Options{Overlay: options.Overlay, KeepStrings: options.KeepStrings}
-	result, err := Extract(image, plain)
-	vm, noJVM := hotspot.Open(image, options.Overlay)
-	switch {
-	case err == nil:
-	case noJVM == nil && errors.Is(err, ErrNothing):
-		result = &Result{Case: &repro.Case{}}
-	case noJVM == nil && ci.IsLost(err):
-		result = &Result{Case: &repro.Case{Manifest: repro.Manifest{Missing: []string{"the compilations: " + err.Error()}}}}
-	default:
+// selectBytes does what each command does with a dump, and returns what extract
+// makes of it. The image records what that reads, so no list of needed bytes
+// has to be kept in step with the commands.
+func selectBytes(image *core.Image, packing PackOptions) (*Result, error) {
+	options := Options{Overlay: packing.Overlay, KeepStrings: packing.KeepStrings}
+	vm, err := hotspot.Open(image, options.Overlay)
+	if errors.Is(err, hotspot.ErrNotHotSpot) {
+		result, err := extractMobile(image, options, err)
+		if err != nil {
+			return nil, err
+		}
+		return result, result.WriteMain(io.Discard) // counters are read as they are written
+	}
+	if err != nil {
 		return nil, err
 	}
-	// From here on, a failure is one that the packed core should repeat.
-	if noJVM == nil {
-		triage.Examine(vm, true)
-		trusting := plain
-		trusting.TrustCode = true
-		_, _ = extractJVM(vm, trusting)
-		if options.KeepStrings {
-			_, _ = extractJVM(vm, Options{Overlay: options.Overlay, Exact: true})
-		}
+	result, err := extractJVM(vm, options)
+	switch {
+	case errors.Is(err, ErrNothing):
+		result = &Result{Case: &repro.Case{}}
+	case ci.IsLost(err):
+		result = &Result{Case: &repro.Case{Manifest: repro.Manifest{Missing: []string{"the compilations: " + err.Error()}}}}
+	case err != nil:
+		return nil, err
 	}
+	readTheRest(vm, options)
 	if result.Case.MaskedStrings > 0 {
 		image.SetNote(maskedNote, nil)
 	}
-	return &Selection{result}, nil
+	return result, nil
+}
+
+// readTheRest ignores failures, which the packed core then repeats.
+func readTheRest(vm *hotspot.VM, options Options) {
+	triage.Examine(vm, true)
+	options.TrustCode = true
+	_, _ = extractJVM(vm, options)
+	if options.KeepStrings {
+		_, _ = extractJVM(vm, Options{Overlay: options.Overlay, Exact: true})
+	}
+	// With nothing in flight, profile would list the whole program, bytecode and all.
+	if inFlight, _ := ci.InFlight(vm); len(inFlight) > 0 {
+		if listing, err := profile.FromVM(vm, profile.Options{}); err == nil {
+			listing.Methods(func(*profile.Method) bool { return true })
+		}
+	}
 }
 
 // noteLostStrings keeps a packed core's filler from passing for the real text.

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -28,7 +29,7 @@ type PackJob struct {
 
 // Packed says what a [PackJob] wrote.
 type Packed struct {
-	*Selection // nil if no packed core was written
+	*Result // what the packed core extracts to; nil if none was written
 	core.PackStats
 	Whole string // where the entire core went, if it was kept
 }
@@ -40,12 +41,6 @@ func (j PackJob) Run(ctx context.Context) (packed Packed, err error) {
 	if err := outfile.RefuseInput(j.Output, j.Input); err != nil {
 		return packed, err
 	}
-	out, err := outfile.Create(j.Output, j.Force)
-	if err != nil {
-		return packed, err
-	}
-	defer out.Discard()
-
 	j.Dump.Record = true
 	arrived := false // all of a core is in the copy
 	if isPipe(j.Input) {
@@ -56,7 +51,7 @@ func (j PackJob) Run(ctx context.Context) (packed Packed, err error) {
 		j.Dump.Copy = whole
 		defer func() { // so that not even a panic loses the core
 			defer whole.discard()
-			if arrived && (packed.Selection == nil || !packed.CompilerCrash()) {
+			if arrived && (packed.Result == nil || !packed.CompilerCrash()) {
 				packed.Whole, wholeErr = whole.keep()
 				err = errors.Join(err, wholeErr)
 			}
@@ -68,22 +63,23 @@ func (j PackJob) Run(ctx context.Context) (packed Packed, err error) {
 		return packed, err
 	}
 	defer func() { _ = image.Close() }()
-	return j.write(ctx, image, out)
+	return j.write(ctx, image)
 }
 
-func (j PackJob) write(ctx context.Context, image *core.Image, out *outfile.File) (Packed, error) {
-	selection, err := selectBytes(image, j.PackOptions)
+func (j PackJob) write(ctx context.Context, image *core.Image) (Packed, error) {
+	result, err := selectBytes(image, j.PackOptions)
 	if err != nil {
 		return Packed{}, err
 	}
-	stats, err := image.WritePacked(out)
+	var content bytes.Buffer
+	stats, err := image.WritePacked(&content)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return Packed{}, err
 	}
-	if err := out.Commit(); err != nil {
+	if err := outfile.Write(j.Output, content.Bytes(), j.Force); err != nil {
 		return Packed{}, err
 	}
-	return Packed{Selection: selection, PackStats: stats}, nil
+	return Packed{Result: result, PackStats: stats}, nil
 }
 
 func isPipe(path string) bool {
