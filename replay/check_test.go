@@ -58,6 +58,7 @@ func faultCases() []faultCase {
 		{"unlisted pointer", profile + "4 0x1000a 0x1 0x1 0x7f01 oops 0\n", "1 dangling-pointer", profile + "4 0x1000a 0x1 0x1 0x1 oops 0\n"},
 		{"damaged record", profile + "2 0x10063 0x0 oops 0\n", "1 damaged-profile", ""},
 		{"index past the data", profile + "2 0x10002 0x0 oops 1 2 B\n", "1 syntax", ""},
+		{"index of a counter", profile + "2 0x10002 0x99 oops 1 1 B\n", "1 damaged-profile", ""},
 		{"too few cells", profile + "3 0x10002 0x0 oops 0\n", "1 syntax", ""},
 		{"too many tags", "ciInstanceKlass A 1 1 2 7 7\n", "1 syntax", ""},
 		{"second profile", profile + "0 oops 0\n" + profile + "2 0x2 0x1 oops 0\n", "2 duplicate", profile + "0 oops 0\n"},

@@ -20,8 +20,11 @@ func (m Method) String() string { return m.Class.String() + "::" + m.Name }
 func IsHiddenName(name string) bool {
 	const shortestAddress = 8
 	name = strings.TrimSuffix(name, ";")
-	head := strings.TrimRight(name, "0123456789abcdef")
-	return strings.HasSuffix(head, "+0x") && len(name)-len(head) >= shortestAddress
+	end := len(name)
+	for end > 0 && (isDigit(name[end-1]) || 'a' <= name[end-1] && name[end-1] <= 'f') {
+		end--
+	}
+	return len(name)-end >= shortestAddress && strings.HasSuffix(name[:end], "+0x")
 }
 
 // EachClass calls visit for every class that a line names, the hosts of paths

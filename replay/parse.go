@@ -129,7 +129,7 @@ func (p *parser) line(keyword string) Line {
 	case "staticfield":
 		return p.staticField()
 	case "ciInstanceKlass":
-		state := &ClassState{Class: p.class(), Linked: p.flag("linked"), Initialized: p.flag("initialized")}
+		state := &ClassState{Class: p.class(), Linked: p.flag("0 or 1 for linked"), Initialized: p.flag("0 or 1 for initialized")}
 		state.Tags = p.bytes("a constant pool tag", int(p.number("the constant pool's length", 1, math.MaxInt32))-1)
 		return state
 	case "ciMethod":
@@ -235,7 +235,7 @@ func (p *parser) inlineNode() InlineNode {
 	p.skipBlanks()
 	hasFlag := strings.HasPrefix(p.rest, "0 ") || strings.HasPrefix(p.rest, "1 ")
 	if hasFlag {
-		node.Late = p.flag("late")
+		node.Late = p.flag("0 or 1 for late")
 	}
 	node.Method = p.method()
 	if !p.failed() {

@@ -3,6 +3,7 @@ package replay
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -36,8 +37,12 @@ type ProfileLayout struct {
 
 // InferLayout works out the layout of the file's profiles, which it does not state.
 func (f *File) InferLayout() ProfileLayout {
+	// One compilation has hundreds of profiles. Of a file with more, some will do.
+	const mostSamples = 2000
+	profiles := slices.Collect(f.Profiles())
 	var samples []mdo.Sample
-	for d := range f.Profiles() {
+	for group := range slices.Chunk(profiles, len(profiles)/mostSamples+1) {
+		d := group[0]
 		sample := mdo.Sample{Cells: d.Cells, ClassCells: make([]int, len(d.Classes))}
 		for i, c := range d.Classes {
 			sample.ClassCells[i] = c.Index
@@ -136,7 +141,8 @@ func (r Releases) trapReasons() []string {
 }
 
 // dangling returns the cells that point into the dead VM although no list names
-// them. A replaying JVM would follow those pointers as they are.
+// them. A replaying JVM would follow those pointers as they are. It is damage if
+// the records do not fit the cells, or a list names a cell that holds no pointer.
 func (d *MethodData) dangling(shape mdo.Shape) (cells []int, damage error) {
 	listed := make([]bool, len(d.Cells))
 	for _, c := range d.Classes {
@@ -149,10 +155,19 @@ func (d *MethodData) dangling(shape mdo.Shape) (cells []int, damage error) {
 		if err != nil {
 			return nil, err
 		}
+		if record.Tag == mdo.Free || record.Tag == mdo.Branch {
+			continue // most records, and none holds a pointer
+		}
 		for _, index := range append(record.ClassCells(), record.MethodCells()...) {
 			if !listed[index] {
 				cells = append(cells, index)
 			}
+			listed[index] = false
+		}
+	}
+	for index, stray := range listed {
+		if stray && mdo.Pointer(d.Cells[index]) != 0 { // people blank out addresses, which does no harm
+			return nil, fmt.Errorf("a list names cell %d, which is no place for a pointer", index)
 		}
 	}
 	return cells, nil

@@ -102,7 +102,7 @@ func (s *scanner) number(what string, least, most int64) int64 {
 func (s *scanner) int32(what string) int32 {
 	return int32(s.number(what, math.MinInt32, math.MaxInt32))
 }
-func (s *scanner) flag(what string) bool { return s.number(what+", 0 or 1", 0, 1) == 1 }
+func (s *scanner) flag(what string) bool { return s.number(what, 0, 1) == 1 }
 
 // length reads a keyword and the length of the list that follows it.
 func (s *scanner) length(keyword string) int {

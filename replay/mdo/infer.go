@@ -41,7 +41,7 @@ func InferShapes(samples []Sample) (shapes []Shape, damaged int) {
 }
 
 // oddness ranks a shape by how rarely a VM is run that way.
-func (s Shape) oddness() int {
+func (s *Shape) oddness() int {
 	n := 0
 	if s.TypeProfileWidth != defaultWidth {
 		n += 2
@@ -138,11 +138,11 @@ func (s *search) fits(sample Sample, shape Shape, met *tagSet) bool {
 	s.roles = append(s.roles[:0], make([]cellRole, len(cells)+1)...)
 	s.roles[len(cells)] = recordStart
 	s.targets = s.targets[:0]
-	w := walker{cells: cells, shape: shape, lastBCI: -1}
+	w := walker{cells: cells, shape: &shape, lastBCI: -1}
 	for w.index < len(cells) {
-		r, cause := w.next()
+		cause, r := w.next(), &w.record
 		*met |= 1 << r.Tag
-		if cause != "" || !s.note(&r) {
+		if cause != "" || !s.note(r) {
 			return false
 		}
 		w.index += r.Size

@@ -36,6 +36,9 @@ func (r Record) ReceiverCells() []int {
 // return value. Cells that are empty or saw conflicting types are left out.
 func (r Record) ClassCells() []int {
 	indices := r.ReceiverCells()
+	if !r.hasValueTypes() {
+		return indices
+	}
 	for _, argument := range r.ArgumentTypes() {
 		if argument.HasClass {
 			indices = append(indices, argument.Cell)

@@ -42,7 +42,7 @@ type Record struct {
 	Size  int // in cells, the header included
 
 	cells []uint64
-	shape Shape
+	shape *Shape
 }
 
 // Cells returns the record's cells, header first. It is a view, not a copy.
@@ -50,12 +50,18 @@ func (r Record) Cells() []uint64 { return r.cells }
 
 // body returns the cells after the header, and the index of the first of them.
 func (r Record) body() (cells []uint64, index int) {
+	if r.shape == nil { // the zero Record, which comes with an error
+		return nil, 0
+	}
 	header := r.shape.HeaderCells()
 	return r.cells[header:], r.Index + header
 }
 
 // array returns the cells after the length cell, and the index of the first of them.
 func (r Record) array() (cells []uint64, index int) {
+	if r.shape == nil {
+		return nil, 0
+	}
 	fixed, hasArray := r.shape.fixedCells(r.Tag)
 	if !hasArray {
 		return nil, 0
@@ -82,8 +88,10 @@ func (r Record) NullSeen() TriState {
 // ExceptionSeen reports whether the bytecode threw or passed on an exception.
 // Only a VM running with -XX:+EnableJVMCI notes that, and JDK 8 never does.
 func (r Record) ExceptionSeen() TriState {
-	isJDK8 := r.shape.NarrowHeader && !r.shape.NonProfiledCount
-	if isJDK8 || r.Area > TrapArea || r.Tag == Free || r.Tag == SpeculativeTrap {
+	if r.Area > TrapArea || r.Tag == Free || r.Tag == SpeculativeTrap {
+		return Unknown
+	}
+	if isJDK8 := r.shape.NarrowHeader && !r.shape.NonProfiledCount; isJDK8 {
 		return Unknown
 	}
 	return known(r.Flags&(flagExceptionSeen|flagExceptionSeenOld) != 0)

@@ -29,7 +29,7 @@ type Shape struct {
 
 // headerWord returns a header's first cell with the tag in its lowest byte, then
 // the flags, the bci, and on a 64-bit VM the trap state.
-func (s Shape) headerWord(cell uint64) uint64 {
+func (s *Shape) headerWord(cell uint64) uint64 {
 	if !s.BigEndian {
 		return cell
 	}
@@ -40,7 +40,7 @@ func (s Shape) headerWord(cell uint64) uint64 {
 	return cell>>24&0xff | cell>>8&0xff00 | cell&0xffff<<16 | traps
 }
 
-func (s Shape) validate() error {
+func (s *Shape) validate() error {
 	if s.WordSize != 4 && s.WordSize != 8 {
 		return fmt.Errorf("word size %d is neither 4 nor 8", s.WordSize)
 	}
@@ -53,7 +53,7 @@ func (s Shape) validate() error {
 }
 
 // HeaderCells returns the size of a record's header, and so of a trap slot.
-func (s Shape) HeaderCells() int {
+func (s *Shape) HeaderCells() int {
 	if s.WordSize == 4 && !s.NarrowHeader {
 		return 2
 	}
@@ -61,7 +61,7 @@ func (s Shape) HeaderCells() int {
 }
 
 // receiverRows is where in a record's body the receiver rows start.
-func (s Shape) receiverRows() int {
+func (s *Shape) receiverRows() int {
 	if s.NonProfiledCount {
 		return 2
 	}
@@ -69,11 +69,11 @@ func (s Shape) receiverRows() int {
 }
 
 // methodRows is where in a virtual call's body the method rows start.
-func (s Shape) methodRows() int { return s.receiverRows() + 2*s.TypeProfileWidth }
+func (s *Shape) methodRows() int { return s.receiverRows() + 2*s.TypeProfileWidth }
 
 // fixedCells is the size of the part of a body that the tag alone decides. If
 // hasArray, that part is followed by a length cell and as many more cells.
-func (s Shape) fixedCells(tag Tag) (n int, hasArray bool) {
+func (s *Shape) fixedCells(tag Tag) (n int, hasArray bool) {
 	switch tag {
 	case Counter, CallTypes:
 		return 1, tag == CallTypes

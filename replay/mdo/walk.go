@@ -25,24 +25,24 @@ func Records(cells []uint64, shape Shape) iter.Seq2[Record, error] {
 			yield(Record{}, err)
 			return
 		}
-		w := walker{cells: cells, shape: shape, lastBCI: -1}
+		w := walker{cells: cells, shape: &shape, lastBCI: -1}
 		for w.index < len(cells) {
-			record, cause := w.next()
-			if cause != "" {
+			if cause := w.next(); cause != "" {
 				yield(Record{}, &DamageError{Index: w.index, Cause: cause})
 				return
 			}
-			if !yield(record, nil) {
+			if !yield(w.record, nil) {
 				return
 			}
-			w.index += record.Size
+			w.index += w.record.Size
 		}
 	}
 }
 
 type walker struct {
 	cells   []uint64
-	shape   Shape
+	shape   *Shape
+	record  Record // the one at index, once next has read it
 	index   int
 	area    Area
 	lastBCI int
@@ -50,19 +50,19 @@ type walker struct {
 }
 
 // next decodes the record at w.index, or says why there is none.
-func (w *walker) next() (r Record, cause string) {
-	rest := w.cells[w.index:]
+func (w *walker) next() (cause string) {
+	r, rest := &w.record, w.cells[w.index:]
 	header := w.shape.HeaderCells()
 	if len(rest) < header {
-		return r, "the data ends inside its header"
+		return "the data ends inside its header"
 	}
-	r = decodeHeader(rest, w.shape)
+	r.decodeHeader(rest, w.shape)
 	r.Index = w.index
 	if r.Tag > SpeculativeTrap {
-		return r, fmt.Sprintf("%v is unknown", r.Tag)
+		return fmt.Sprintf("%v is unknown", r.Tag)
 	}
 	if r.Tag == Free && rest[0] != 0 {
-		return r, fmt.Sprintf("header %#x has no tag", rest[0])
+		return fmt.Sprintf("header %#x has no tag", rest[0])
 	}
 
 	fixed, hasArray := w.shape.fixedCells(r.Tag)
@@ -71,25 +71,25 @@ func (w *walker) next() (r Record, cause string) {
 		r.Size++
 	}
 	if r.Size > len(rest) {
-		return r, fmt.Sprintf("a %v record needs %d cells, and %d are left", r.Tag, r.Size, len(rest))
+		return fmt.Sprintf("a %v record needs %d cells, and %d are left", r.Tag, r.Size, len(rest))
 	}
 	if hasArray {
 		length := rest[r.Size-1]
 		if length > uint64(len(rest)-r.Size) {
-			return r, fmt.Sprintf("a %v record claims %d more cells, and %d are left", r.Tag, length, len(rest)-r.Size)
+			return fmt.Sprintf("a %v record claims %d more cells, and %d are left", r.Tag, length, len(rest)-r.Size)
 		}
 		if !soundLength(r.Tag, length) {
-			return r, fmt.Sprintf("a %v record cannot have length %d", r.Tag, length)
+			return fmt.Sprintf("a %v record cannot have length %d", r.Tag, length)
 		}
 		r.Size += int(length)
 	}
 	r.cells = rest[:r.Size:r.Size]
-	return r, w.place(&r)
+	return w.place(r)
 }
 
-func decodeHeader(cells []uint64, shape Shape) Record {
+func (r *Record) decodeHeader(cells []uint64, shape *Shape) {
 	word := shape.headerWord(cells[0])
-	r := Record{Tag: Tag(word), Flags: Flags(word >> 8), BCI: int(uint16(word >> 16)), shape: shape}
+	r.Tag, r.Flags, r.BCI, r.shape = Tag(word), Flags(word>>8), int(uint16(word>>16)), shape
 	switch {
 	case shape.NarrowHeader:
 		r.Trap = widenTrapState(uint8(r.Flags) >> 4)
@@ -99,7 +99,6 @@ func decodeHeader(cells []uint64, shape Shape) Record {
 	default:
 		r.Trap = TrapState(word >> 32)
 	}
-	return r
 }
 
 func soundLength(tag Tag, length uint64) bool {
