@@ -64,9 +64,6 @@ func unsupported(image *core.Image) error {
 		ErrNotFound, 8*image.PointerSize, image.ByteOrder, image.Machine)
 }
 
-// release names the newest release of the build's row.
-func (b *build) release() string { return b.releases[len(b.releases)-1] }
-
 // bits returns the bit field of a word that the constant NAME_mask picks out.
 func (b *build) bits(word uint64, name string) int {
 	mask := uint64(b.Constant(name + "_mask"))

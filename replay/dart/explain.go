@@ -90,7 +90,7 @@ func (e *Explanation) followCode(vm *machine, site core.Address, s sequence) err
 		e.Note = "this code has been replaced by a newer one, so its counters are not listed"
 	}
 	err := e.follow(h, c.pool, site, s)
-	e.Counter.Function, _ = h.functionName(c.self)
+	e.Counter.Function = h.title(c.self)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package dart
 
 import (
+	"cmp"
 	"encoding/binary"
 	"strings"
 	"unicode/utf16"
@@ -16,19 +17,30 @@ const (
 	unknownName = "?"
 )
 
-// functionName returns "Class.name" for the function that owns a Code. What cannot be read is a
-// question mark, and the error says why if the dump lacks it.
-func (h *heap) functionName(v value) (string, error) {
-	class, name := unknownName, unknownName
+// An identifier is a view of a string in the image. It is empty if that cannot be read.
+type identifier struct {
+	data  []byte
+	utf16 bool // rather than Latin-1
+}
+
+// A functionName is that of a function and of its class.
+type functionName struct {
+	class, name identifier
+	stub        bool // the code's owner is no function
+}
+
+// functionName returns what can be read of the name of a Code's owner, and why not more.
+func (h *heap) functionName(v value) (n functionName, err error) {
 	var function layout.Object
 	nameErr := layout.Try(func() {
-		if owner := field(h.code.at(v), "owner"); h.is(owner, &h.function) {
+		owner := field(h.code.at(v), "owner")
+		if n.stub = !h.is(owner, &h.function); !n.stub {
 			function = h.function.at(owner)
-			name = h.identifier(field(function, "name"))
+			n.name = h.identifier(field(function, "name"))
 		}
 	})
 	if function.IsNull() {
-		return name, nameErr
+		return n, nameErr
 	}
 	classErr := layout.Try(func() {
 		owner := field(function, "owner")
@@ -36,43 +48,57 @@ func (h *heap) functionName(v value) (string, error) {
 			owner = field(h.patchClass.at(owner), "patched_class")
 		}
 		if h.is(owner, &h.class) {
-			class = h.identifier(field(h.class.at(owner), "name"))
+			n.class = h.identifier(field(h.class.at(owner), "name"))
 		}
 	})
-	if nameErr == nil {
-		nameErr = classErr
-	}
-	if class == topLevelClass {
-		return name, nameErr
-	}
-	return class + "." + name, nameErr
+	return n, cmp.Or(nameErr, classErr)
 }
 
-// identifier reads a string as the programmer wrote it, and fit for a terminal or a table.
-func (h *heap) identifier(v value) string {
+// title returns "Class.name" for a Code. The text itself shows what is missing.
+func (h *heap) title(v value) string {
+	n, _ := h.functionName(v)
+	return n.String()
+}
+
+func (n functionName) String() string {
+	switch class := n.class.String(); {
+	case n.stub:
+		return "(stub)"
+	case class == topLevelClass, class == unknownName && n.name.data == nil:
+		return n.name.String()
+	default:
+		return class + "." + n.name.String()
+	}
+}
+
+func (h *heap) identifier(v value) (id identifier) {
 	width := 1
-	if h.is(v, &h.twoByteString) {
+	if id.utf16 = h.is(v, &h.twoByteString); id.utf16 {
 		width = 2
 	} else if !h.is(v, &h.oneByteString) {
-		return unknownName
+		return id
 	}
 	object := h.oneByteString.at(v)
-	length := int(field(object, "length").smi())
-	if length <= 0 {
+	id.data = h.Bytes(object.AddressOf("data"), width*max(0, min(int(field(object, "length").smi()), maxNameLength)))
+	return id
+}
+
+// String returns the identifier as the programmer wrote it, and fit for a terminal or a table.
+func (id identifier) String() string {
+	if id.data == nil {
 		return unknownName
 	}
-	data := h.Bytes(object.AddressOf("data"), width*min(length, maxNameLength))
 	name := make([]rune, 0, 64)
-	if width == 1 {
-		for _, latin1 := range data {
-			name = append(name, rune(latin1))
-		}
-	} else {
-		units := make([]uint16, len(data)/width)
+	if id.utf16 {
+		units := make([]uint16, len(id.data)/2)
 		for i := range units {
-			units[i] = binary.LittleEndian.Uint16(data[width*i:])
+			units[i] = binary.LittleEndian.Uint16(id.data[2*i:])
 		}
 		name = utf16.Decode(units)
+	} else {
+		for _, latin1 := range id.data {
+			name = append(name, rune(latin1))
+		}
 	}
 	return plain.Text(string(withoutKeys(name)))
 }

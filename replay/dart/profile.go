@@ -54,7 +54,7 @@ func Find(image *core.Image, opts Options) (*Profile, error) {
 	}
 	p := &Profile{Versions: vm.versions(), CrashPC: crashPC(image), heap: vm.heaps[0], names: map[value]string{}}
 	if c, ok := vm.codeAt(p.CrashPC); ok {
-		p.Crash = p.heap.place(&c, p.CrashPC)
+		p.Crash = &Place{p.heap.title(c.self), int64(p.CrashPC - c.start), c}
 	}
 	p.collect(vm.codes)
 	if err := image.Unscanned(); err != nil {
@@ -92,7 +92,7 @@ func (p *Profile) collect(codes []value) {
 			p.report(s.code, "its name", err)
 		}
 		if len(p.names) < maxKeptNames {
-			p.names[s.code] = name
+			p.names[s.code] = name.String()
 		}
 	})
 	if p.unlisted > 0 {
@@ -121,8 +121,7 @@ func (p *Profile) report(v value, what string, cause error) {
 		p.unlisted++
 		return
 	}
-	name, _ := p.heap.functionName(v)
-	p.Problems = append(p.Problems, fmt.Errorf("%s (Code at %v): %s: %w", name, v.address(), what, cause))
+	p.Problems = append(p.Problems, fmt.Errorf("%s (Code at %v): %s: %w", p.heap.title(v), v.address(), what, cause))
 }
 
 // Len returns the number of counters.
@@ -143,7 +142,7 @@ func (p *Profile) Counters() iter.Seq[Counter] {
 			c.PoolIndex, c.Edge = index(sequence.poolOffset, p.heap.poolData), index(sequence.elementOffset, p.heap.arrayData)
 			var kept bool
 			if c.Function, kept = p.names[s.code]; !kept {
-				c.Function, _ = p.heap.functionName(s.code) // already reported
+				c.Function = p.heap.title(s.code)
 			}
 			if !yield(c) {
 				return

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/replay/replay/layout"
 )
@@ -124,8 +123,8 @@ func (h *heap) evidence(v value) (points int) {
 		}
 		add(c.state&aliveBit != 0)
 		add(current != c.optimized())
-		name, _ := h.functionName(v)
-		add(!strings.HasSuffix(name, unknownName))
+		n, _ := h.functionName(v)
+		add(n.name.data != nil)
 		for offset, s := range sequences(h.machineCode(&c, c.start, entryBytes)) {
 			if _, err := h.follow(c.pool, c.start.Add(offset), s); err == nil {
 				points++

@@ -67,14 +67,6 @@ func (p Place) String() string {
 	return fmt.Sprintf("%s+%#x", p.Function, p.Offset)
 }
 
-func (h *heap) place(c *code, pc core.Address) *Place {
-	name, _ := h.functionName(c.self) // the name shows what is missing
-	if name == unknownName && h.currentCode(c.self) == 0 {
-		name = "a stub"
-	}
-	return &Place{name, int64(pc - c.start), *c}
-}
-
 // codeAt prefers a function's current code to a dead one whose memory it took over.
 func (vm *machine) codeAt(pc core.Address) (holder code, found bool) {
 	h := vm.heaps[0]
