@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/replay/replay/layout"
-	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/ci"
+	"github.com/replay/replay/replay/extract/classpath"
 	"github.com/replay/replay/replay/hotspot"
 	"github.com/replay/replay/replay/repro"
 	"github.com/replay/replay/replay/triage"
@@ -15,8 +15,9 @@ import (
 type jvmJob struct {
 	Options
 	*Result
-	vm    *hotspot.VM
-	death *triage.Verdict // see verdict
+	vm      *hotspot.VM
+	death   *triage.Verdict // see verdict
+	classes *classpath.Set  // nil until a file needs it
 }
 
 // target is a compilation to write a file for.
@@ -48,6 +49,9 @@ func extractJVM(vm *hotspot.VM, options Options) (*Result, error) {
 		}
 	}
 	j.Case.Main = j.Compilations[0].File
+	if err := j.addClasses(); err != nil {
+		return nil, err
+	}
 	j.noteLostStrings()
 	if why := targets[0].approximate; why != "" {
 		j.Case.Approximate = true
@@ -84,19 +88,4 @@ func (j *jvmJob) write(t target) error {
 	j.Case.Replays[c.File] = result.File.Bytes()
 	j.Case.MaskedStrings += result.MaskedStrings()
 	return nil
-}
-
-func (j *jvmJob) replayFile(t target) (*ci.Result, error) {
-	result, err := t.read(ci.Options{KeepStrings: j.KeepStrings || j.Exact})
-	if err != nil {
-		return nil, err
-	}
-	if err := ci.NewPaths(j.vm).Name(result); err != nil || j.Exact {
-		return result, err
-	}
-	err = layout.Try(func() {
-		result.File.Drop(func(c replay.Class) bool { return c.Path == nil && c.Address != 0 && j.vm.ClassOf(c).IsHidden() })
-	})
-	result.File.Mend()
-	return result, err
 }

@@ -130,23 +130,29 @@ func (c Class) Methods() []Method {
 func (vm *VM) ObjectClass() Class { return vm.ClassAt(vm.Statics("vmClasses").Pointer("Object")) }
 
 // Classes yields every loaded class but the arrays, each before its subclasses.
-func (vm *VM) Classes() iter.Seq[Class] {
+func (vm *VM) Classes() iter.Seq[Class] { return vm.ObjectClass().Descendants() }
+
+// Descendants yields the class and all classes below it but the arrays, each before its subclasses.
+func (c Class) Descendants() iter.Seq[Class] {
 	return func(yield func(Class) bool) {
-		seen := map[core.Address]bool{}
-		for pending := []Class{vm.ObjectClass()}; len(pending) > 0; {
-			c := pending[len(pending)-1]
+		var mark core.Address // a cycle comes back to it, as in Chain
+		for pending, n := []core.Address{c.Address}, 1; len(pending) > 0; n++ {
+			next := c.VM.ClassAt(pending[len(pending)-1])
 			pending = pending[:len(pending)-1]
-			if seen[c.Address] || len(seen) == maxClasses {
-				c.Reject("_subklass", "the class hierarchy has no end")
+			if next.Address == mark || n == maxClasses {
+				next.Reject("_subklass", "the class hierarchy has no end")
 			}
-			seen[c.Address] = true
-			if !c.IsArray() && !yield(c) {
+			if n&(n-1) == 0 {
+				mark = next.Address
+			}
+			if !next.IsArray() && !yield(next) {
 				return
 			}
-			for _, link := range [...]string{"_next_sibling", "_subklass"} {
-				if next := c.Pointer(link); next != 0 {
-					pending = append(pending, vm.ClassAt(next))
-				}
+			if sibling := next.Pointer("_next_sibling"); sibling != 0 && n > 1 {
+				pending = append(pending, sibling)
+			}
+			if first := next.Pointer("_subklass"); first != 0 {
+				pending = append(pending, first)
 			}
 		}
 	}

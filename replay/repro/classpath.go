@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"maps"
@@ -55,7 +56,9 @@ func readJar(jar []byte) (classSet, error) {
 	return classes, nil
 }
 
-// jar packs the classes, the same way each time. It is nil if there are none.
+// Jar packs class files, given by internal name, the same way each time. It is nil if there are none.
+func Jar(classes map[string][]byte) ([]byte, error) { return classSet(classes).jar() }
+
 func (s classSet) jar() ([]byte, error) {
 	if len(s) == 0 {
 		return nil, nil
@@ -63,7 +66,13 @@ func (s classSet) jar() ([]byte, error) {
 	var jar bytes.Buffer
 	archive := zip.NewWriter(&jar)
 	for _, name := range slices.Sorted(maps.Keys(s)) {
-		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name + classSuffix})
+		// Raw, because Java's stream reader refuses a stored entry whose size comes after it.
+		const version, utf8Names = 20, 1 << 11
+		size := uint64(len(s[name]))
+		entry, err := archive.CreateRaw(&zip.FileHeader{
+			Name: name + classSuffix, ReaderVersion: version, Flags: utf8Names,
+			CRC32: crc32.ChecksumIEEE(s[name]), CompressedSize64: size, UncompressedSize64: size,
+		})
 		if err == nil {
 			_, err = entry.Write(s[name])
 		}

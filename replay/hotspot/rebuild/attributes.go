@@ -7,9 +7,8 @@ import (
 
 // attributes returns those of the class itself.
 func (b *builder) attributes() (all classfile.Attributes) {
-	const sourceFile = "_source_file_name_index"
 	c, vm := b.class, b.class.VM
-	b.add(&all, "SourceFile", single(b.index(b.owner(sourceFile), sourceFile, classfile.TagUtf8)))
+	b.add(&all, "SourceFile", single(classfile.Index(c.FileField("_source_file_name_index"))))
 	b.add(&all, annotationsName, vm.ArrayBytes(b.annotations("_class_annotations")))
 
 	// The rows of InnerClasses, and then the two numbers of EnclosingMethod if there is one.

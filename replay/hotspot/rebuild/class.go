@@ -59,9 +59,8 @@ func (b *builder) build() *classfile.Class {
 	checkPool(b.pool)
 
 	file := &classfile.Class{
-		Minor: uint16(b.owner("_minor_version").Uint("_minor_version")),
-		Major: uint16(b.owner("_major_version").Uint("_major_version")),
-		Pool:  b.pool, Access: b.class.Access() & fileFlags, This: b.classIndex(b.class),
+		Minor: b.class.FileField("_minor_version"), Major: b.class.FileField("_major_version"),
+		Pool: b.pool, Access: b.class.Access() & fileFlags, This: b.classIndex(b.class),
 	}
 	if super := b.class.Super(); !super.IsNull() {
 		file.Super = b.classIndex(super)
@@ -78,14 +77,6 @@ func (b *builder) build() *classfile.Class {
 	}
 	file.Attributes = b.attributes()
 	return file
-}
-
-// owner returns the class or its pool, whichever has a field that JDK 15 moved between them.
-func (b *builder) owner(field string) layout.Object {
-	if b.class.Has(field) {
-		return b.class.Object
-	}
-	return b.class.Pool().Object
 }
 
 // classIndex finds the constant that names a class. The VM keeps the class, not the index.

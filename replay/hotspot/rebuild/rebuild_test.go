@@ -100,8 +100,7 @@ func judge(t *testing.T, crash jvm.Crash, classPath string, atLeast int) {
 	}
 	for name, class := range rebuilt {
 		original, err := os.ReadFile(filepath.Join(dir, "original", name+".class"))
-		// The shared archive has its own edition of the holders of method handle code.
-		if errors.Is(err, fs.ErrNotExist) || strings.HasPrefix(name, "java/lang/invoke/") && strings.HasSuffix(name, "$Holder") {
+		if errors.Is(err, fs.ErrNotExist) || isEditedByVM(name) {
 			continue
 		}
 		want, got := outline(must(classfile.Parse(original))), outline(must(classfile.Parse(class.Bytes())))
@@ -175,4 +174,10 @@ func withoutStackMaps(lines []string) []string {
 		lines[i], _, _ = strings.Cut(lines[i], " StackMapTable=")
 	}
 	return lines
+}
+
+// isEditedByVM tells the holders of method handle code, of which the shared archive has its own
+// edition, and the flight recorder's events, which get more members as they load.
+func isEditedByVM(name string) bool {
+	return strings.HasPrefix(name, "java/lang/invoke/") && strings.HasSuffix(name, "$Holder") || strings.HasPrefix(name, "jdk/internal/event/")
 }

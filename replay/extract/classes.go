@@ -1,0 +1,60 @@
+package extract
+
+import (
+	"iter"
+
+	"github.com/replay/replay/replay/ci"
+	"github.com/replay/replay/replay/extract/classpath"
+	"github.com/replay/replay/replay/hotspot"
+	"github.com/replay/replay/replay/repro"
+)
+
+// replayFile reads a compilation, and notes the classes that it needs.
+func (j *jvmJob) replayFile(t target) (*ci.Result, error) {
+	options := ci.Options{KeepStrings: j.KeepStrings || j.Exact}
+	if !j.Exact {
+		// The VM lists every subclass, which for Object is most of the application.
+		options.Subclasses = func(hotspot.Class) iter.Seq[hotspot.Class] { return func(func(hotspot.Class) bool) {} }
+	}
+	result, err := t.read(options)
+	if err != nil {
+		return nil, err
+	}
+	if j.Exact {
+		if err := ci.NewPaths(j.vm).Name(result); err != nil || j.MainOnly {
+			return result, err
+		}
+	}
+	if j.classes == nil {
+		if j.classes, err = classpath.New(j.vm, j.TrustCode); err != nil {
+			return nil, err
+		}
+	}
+	if j.Exact {
+		return result, j.classes.Require(result.File)
+	}
+	return result, j.classes.Fit(result)
+}
+
+// addClasses gives the case its jar, once all its files are made.
+func (j *jvmJob) addClasses() error {
+	if j.classes == nil {
+		return nil
+	}
+	if !j.MainOnly {
+		files, options := j.classes.Rebuild()
+		contents := make(map[string][]byte, len(files))
+		for name, file := range files {
+			contents[name] = file.Bytes()
+		}
+		var err error
+		if j.Case.Classes, err = repro.Jar(contents); err != nil {
+			return err
+		}
+		j.Case.Options = append(j.Case.Options, options...)
+	}
+	j.Case.UntrustedCode = j.classes.Untrusted()
+	j.Case.Missing = append(j.Case.Missing, j.classes.Missing()...)
+	j.Notes = append(j.Notes, j.classes.Notes...)
+	return nil
+}

@@ -1,0 +1,242 @@
+package classpath
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/classfile"
+	"github.com/replay/replay/replay/hotspot"
+)
+
+// The compiler asks the class hierarchy whether a class has subclasses, whether an interface has
+// one implementor and whether a method is overridden. With fewer classes loaded it would be bolder
+// than it was. A witness is a class that is loaded only to keep such an answer the same. Since
+// the answers are none, one or many, two witnesses settle any question.
+const enough = 2
+
+// witnesses chooses them for one file.
+type witnesses struct {
+	*fitting
+	present map[core.Address]use // what the file loads and links so far
+	order   []hotspot.Class      // the keys of present
+	seen    map[core.Address]bool
+	lines   []replay.Line
+}
+
+func (f *fitting) addWitnesses() {
+	w := witnesses{fitting: f, present: map[core.Address]use{}, seen: map[core.Address]bool{}}
+	for _, m := range f.methods {
+		w.seen[m.Address] = true
+	}
+	var classes []hotspot.Class
+	for _, state := range f.states {
+		class, how := f.vm.ClassOf(state.Class), loaded
+		if state.Linked {
+			how = linked
+		}
+		if from := f.sourceOf(class); from == fromJDK || from.isApplication() || from == jdkHidden && f.file.Dialect.Paths {
+			f.attempt(func() { w.note(class, how); classes = append(classes, class) })
+		}
+	}
+	for _, class := range classes {
+		f.attempt(func() {
+			switch {
+			case class.Is(classfile.Interface):
+				w.implementors(class)
+			case !class.Super().IsNull() && class.Pointer("_subklass") != 0:
+				w.overriders(class)
+				w.subclasses(class)
+			}
+		})
+	}
+	f.prepend(w.lines...)
+}
+
+func (w *witnesses) note(class hotspot.Class, how use) {
+	for c := range class.Lineage() {
+		if w.present[c.Address] == unused {
+			w.order = append(w.order, c)
+		}
+		w.present[c.Address] = max(w.present[c.Address], how)
+	}
+}
+
+func (w *witnesses) add(class hotspot.Class, how use) {
+	if w.present[class.Address] >= how {
+		return
+	}
+	w.note(class, how)
+	if how == loaded {
+		w.lines = append(w.lines, &replay.InstanceKlass{Class: class.Ref()})
+		return
+	}
+	// Only this kind of line links a class. With no constant resolved, it loads nothing else.
+	state := &replay.ClassState{Class: class.Ref(), Linked: true, Tags: slices.Clone(class.Pool().Tags()[1:])}
+	for i, tag := range state.Tags {
+		if state.Tags[i] = byte(classfile.Tag(tag).Original()); state.Tags[i] == byte(classfile.TagClass) {
+			state.Tags[i] = byte(classfile.TagUnresolvedClass)
+		}
+	}
+	w.lines = append(w.lines, state)
+}
+
+// cost orders the candidates: the less that a case shows of the application, the better.
+type cost uint8
+
+const (
+	free cost = iota
+	jdkClass
+	jarClass
+	lambda
+	unusable
+)
+
+func (w *witnesses) costOf(class hotspot.Class) cost {
+	if w.present[class.Address] != unused {
+		return free
+	}
+	switch from := w.sourceOf(class); {
+	case from == fromJDK && w.jdk.optionalModule(class) == "" && class.Unchanged() == nil:
+		return jdkClass
+	case from == fromJar:
+		return jarClass
+	case from.isHidden():
+		return lambda
+	}
+	return unusable
+}
+
+// choose adds the cheapest n candidates. It stops looking once it has n that cost no more than
+// the class that they are witnesses for would.
+func (w *witnesses) choose(n int, subject hotspot.Class, candidates iter.Seq[hotspot.Class]) {
+	fair := jarClass
+	if w.sourceOf(subject) == fromJDK {
+		fair = jdkClass
+	}
+	var byCost [unusable + 1][]hotspot.Class
+	cheap := 0
+	for class := range candidates {
+		c := w.costOf(class)
+		if byCost[c] = append(byCost[c], class); c <= fair {
+			if cheap++; cheap == n {
+				break
+			}
+		}
+	}
+	for _, class := range slices.Concat(byCost[:unusable]...) {
+		if n > 0 && (w.costOf(class) != lambda || w.canName(class)) {
+			w.add(class, loaded)
+			n--
+		}
+	}
+}
+
+func (w *witnesses) canName(hidden hotspot.Class) bool {
+	return w.file.Dialect.Paths && w.searchHost(hidden) || w.sourceOf(hidden) == appHidden
+}
+
+// complete makes sure of up to n classes that pass a test, where the file does not have them yet.
+func (w *witnesses) complete(n int, subject hotspot.Class, test func(hotspot.Class) bool, all iter.Seq[hotspot.Class]) {
+	for _, class := range w.order {
+		if test(class) {
+			if n--; n == 0 {
+				return
+			}
+		}
+	}
+	w.choose(n, subject, func(yield func(hotspot.Class) bool) {
+		for class := range all {
+			if w.present[class.Address] == unused && test(class) && !yield(class) {
+				return
+			}
+		}
+	})
+}
+
+func (w *witnesses) implementors(iface hotspot.Class) {
+	topmost := func(c hotspot.Class) bool {
+		return c.Implements(iface) && !c.Is(classfile.Interface) && !c.Super().Implements(iface)
+	}
+	switch only := iface.Implementor(); {
+	case only == iface:
+		w.complete(enough, iface, topmost, w.vm.Classes())
+	case !only.IsNull():
+		w.choose(1, iface, slices.Values([]hotspot.Class{only}))
+	}
+}
+
+// subclasses keeps a class from passing for a leaf, and an abstract one for its only subclass.
+func (w *witnesses) subclasses(class hotspot.Class) {
+	n := 1
+	if class.Is(classfile.Abstract) {
+		n = enough
+	}
+	w.complete(n, class, func(c hotspot.Class) bool { return c.Super() == class }, class.Subclasses())
+}
+
+// overriders keeps each method that the compiler saw from passing for the only one that a
+// receiver of this class can reach. The VM counts only classes that are concrete and linked.
+func (w *witnesses) overriders(context hotspot.Class) {
+	if !context.IsLinked() {
+		return
+	}
+	type question struct {
+		slot   int
+		first  hotspot.Class // to answer
+		target hotspot.Method
+	}
+	var open []question
+	for slot := range context.VtableLen() {
+		if m := context.Virtual(slot); w.seen[m.Address] && m.Access()&classfile.Final == 0 {
+			open = append(open, question{slot: slot})
+		}
+	}
+	if len(open) == 0 {
+		return
+	}
+	for class := range w.receivers(context) {
+		var still []question
+		for _, q := range open {
+			switch target := class.Virtual(q.slot); {
+			case q.first.IsNull() && w.canLink(class):
+				q.first, q.target = class, target
+			case !q.first.IsNull() && target != q.target && w.canLink(class):
+				w.add(q.first, linked)
+				w.add(class, linked)
+				continue
+			}
+			still = append(still, q)
+		}
+		if open = still; len(open) == 0 {
+			return
+		}
+	}
+	for _, q := range open {
+		if !q.first.IsNull() && q.target != context.Virtual(q.slot) {
+			w.add(q.first, linked)
+		}
+	}
+}
+
+func (w *witnesses) canLink(class hotspot.Class) bool {
+	return w.present[class.Address] == linked || w.costOf(class) <= jarClass && !w.stated[class.Address]
+}
+
+// receivers yields the concrete, linked classes at and below one: first those that the file links
+// anyway, then all.
+func (w *witnesses) receivers(context hotspot.Class) iter.Seq[hotspot.Class] {
+	return func(yield func(hotspot.Class) bool) {
+		for _, class := range w.order {
+			if w.present[class.Address] == linked && !class.Is(classfile.Abstract) && class.Extends(context) && !yield(class) {
+				return
+			}
+		}
+		for class := range context.Descendants() {
+			if class.IsLinked() && !class.Is(classfile.Abstract) && !yield(class) {
+				return
+			}
+		}
+	}
+}
