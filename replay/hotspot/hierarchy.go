@@ -66,15 +66,6 @@ func (c Class) Unchanged() []byte {
 	return c.VM.Bytes(cached.AddressOf("data"), cached.Count("length", limit))
 }
 
-// ResolvedClass returns the class in slot i, whose tag says that it is a resolved class.
-func (p Pool) ResolvedClass(i int) Class {
-	if !p.Has("_resolved_klasses") {
-		return p.VM.ClassAt(p.VM.Pointer(p.Slot(i)))
-	}
-	position, _ := p.Halves(i)
-	return p.VM.ClassAt(p.VM.Pointer(p.VM.ArrayElement(p.Pointer("_resolved_klasses"), position, int64(p.VM.Image.PointerSize))))
-}
-
 // FindClasses returns the loaded classes that have any of the names, in one pass over all
 // classes. A packed core keeps the names that were asked for, and no others.
 func (vm *VM) FindClasses(names map[string]bool) map[string][]Class {

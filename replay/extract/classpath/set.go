@@ -118,6 +118,9 @@ func (s *Set) require(file *replay.File) {
 	for _, line := range file.Lines {
 		s.attempt(func() {
 			replay.EachClass(line, func(ref *replay.Class) {
+				if ref.Address == 0 { // a class that mending named
+					return
+				}
 				if s.use(s.vm.ClassOf(*ref), loaded); ref.Path != nil {
 					s.use(s.vm.ClassOf(*ref), linked)
 					s.useHost(s.vm.ClassOf(ref.Path.Host))
