@@ -19,10 +19,11 @@ type fitting struct {
 	file   *replay.File
 	paths  *ci.Paths
 
-	states  []*replay.ClassState  // the classes that the compiler saw
-	stated  map[core.Address]bool // the same, by address
-	methods []hotspot.Method      // the methods that it saw
-	parsed  []hotspot.Method      // those whose code it may have compiled, the root first
+	states   []*replay.ClassState  // the classes that the compiler saw
+	stated   map[core.Address]bool // the same, by address
+	methods  []hotspot.Method      // the methods that it saw
+	parsed   []hotspot.Method      // those whose code it may have compiled, the root first
+	referred []hotspot.Class       // see referredTo
 }
 
 func newFitting(s *Set, result *ci.Result) *fitting {
@@ -59,24 +60,36 @@ func newFitting(s *Set, result *ci.Result) *fitting {
 // claimNames settles which of two classes with one name the case holds: the one whose code was
 // compiled, then the one that this code refers to, then the first that the compiler saw.
 func (f *fitting) claimNames() {
-	var holders []hotspot.Class
 	for _, m := range f.parsed {
-		f.attempt(func() {
-			if holder := m.Holder(); f.sourceOf(holder).isApplication() && !slices.Contains(holders, holder) {
-				holders = append(holders, holder)
-			}
-		})
+		f.attempt(func() { f.sourceOf(m.Holder()) })
 	}
-	for _, holder := range holders {
-		f.attempt(func() {
-			for _, resolved := range resolvedClasses(holder, holder.Pool().Tags()[1:]) {
-				f.sourceOf(resolved)
-			}
-		})
+	for _, class := range f.referredTo() {
+		if f.stated[class.Address] {
+			f.sourceOf(class)
+		}
 	}
 	for _, state := range f.states {
 		f.sourceOf(f.vm.ClassOf(state.Class))
 	}
+}
+
+// referredTo returns the classes that the classes of the compiled code have resolved.
+func (f *fitting) referredTo() []hotspot.Class {
+	if f.referred != nil {
+		return f.referred
+	}
+	done := map[core.Address]bool{}
+	for _, m := range f.parsed {
+		f.attempt(func() {
+			if holder := m.Holder(); !done[holder.Address] {
+				done[holder.Address] = true
+				for _, class := range resolvedClasses(holder, holder.Pool().Tags()[1:]) {
+					f.referred = append(f.referred, class)
+				}
+			}
+		})
+	}
+	return f.referred
 }
 
 // prepend adds lines before the first that is about a class. The line of the compiled method's

@@ -19,16 +19,19 @@ const enough = 2
 // witnesses chooses them for one file.
 type witnesses struct {
 	*fitting
-	present map[core.Address]use // what the file loads and links so far
-	order   []hotspot.Class      // the keys of present
-	seen    map[core.Address]bool
+	present map[core.Address]use  // what the file loads and links so far
+	order   []hotspot.Class       // the keys of present
+	seen    map[core.Address]bool // the methods that the compiler saw, and the classes that its code uses
 	lines   []replay.Line
 }
 
 func (f *fitting) addWitnesses() {
 	w := witnesses{fitting: f, present: map[core.Address]use{}, seen: map[core.Address]bool{}}
 	for _, m := range f.methods {
-		w.seen[m.Address] = true
+		f.attempt(func() { w.seen[m.Address], w.seen[m.Holder().Address] = true, true })
+	}
+	for _, class := range f.referredTo() {
+		w.seen[class.Address] = true
 	}
 	var classes []hotspot.Class
 	for _, state := range f.states {
@@ -89,6 +92,7 @@ const (
 	free cost = iota
 	jdkClass
 	jarClass
+	generated // and so absent from the application's own class path
 	lambda
 	unusable
 )
@@ -100,8 +104,10 @@ func (w *witnesses) costOf(class hotspot.Class) cost {
 	switch from := w.sourceOf(class); {
 	case from == fromJDK && w.jdk.optionalModule(class) == "" && class.Unchanged() == nil:
 		return jdkClass
-	case from == fromJar:
+	case from == fromJar && hasSourceFile(class):
 		return jarClass
+	case from == fromJar:
+		return generated
 	case from.isHidden():
 		return lambda
 	}
@@ -111,9 +117,12 @@ func (w *witnesses) costOf(class hotspot.Class) cost {
 // choose adds the cheapest n candidates. It stops looking once it has n that cost no more than
 // the class that they are witnesses for would.
 func (w *witnesses) choose(n int, subject hotspot.Class, candidates iter.Seq[hotspot.Class]) {
-	fair := jarClass
+	fair, dearest := jarClass, lambda
 	if w.sourceOf(subject) == fromJDK {
-		fair = jdkClass
+		// Every compilation lists some of the JDK's classes, whether it uses them or not.
+		if fair = jdkClass; !w.seen[subject.Address] {
+			dearest = jdkClass
+		}
 	}
 	var byCost [unusable + 1][]hotspot.Class
 	cheap := 0
@@ -125,7 +134,7 @@ func (w *witnesses) choose(n int, subject hotspot.Class, candidates iter.Seq[hot
 			}
 		}
 	}
-	for _, class := range slices.Concat(byCost[:unusable]...) {
+	for _, class := range slices.Concat(byCost[:dearest+1]...) {
 		if n > 0 && (w.costOf(class) != lambda || w.canName(class)) {
 			w.add(class, loaded)
 			n--
@@ -221,7 +230,7 @@ func (w *witnesses) overriders(context hotspot.Class) {
 }
 
 func (w *witnesses) canLink(class hotspot.Class) bool {
-	return w.present[class.Address] == linked || w.costOf(class) <= jarClass && !w.stated[class.Address]
+	return w.present[class.Address] == linked || w.costOf(class) <= generated && !w.stated[class.Address]
 }
 
 // receivers yields the concrete, linked classes at and below one: first those that the file links
