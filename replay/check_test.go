@@ -115,12 +115,11 @@ func TestSuppliedClassesAreLoadable(t *testing.T) {
 
 // A cut anywhere must show, unless all that the compile line needs is there.
 func TestEveryCutIsNoticed(t *testing.T) {
-	text := fileText(t, fixtures.Replay(t, fixtures.JDK21))
-	last := text[strings.LastIndex(text, "\ncompile ")+1:]
-	whole := strings.Index(last, " inline")
-	for cut := range len(last) - 1 {
-		if cut != whole && cut != whole+1 && len(mustRead(t, "version 2\n"+last[:cut]).Check(nil)) == 0 {
-			t.Fatalf("no problem in %q", last[:cut])
+	whole := strings.Index(everyKind, " inline")
+	for cut := len("version 2"); cut < len(everyKind); cut++ {
+		sound := cut == whole || cut == whole+1 || cut == len(everyKind)-1
+		if problems := mustRead(t, everyKind[:cut]).Check(nil); sound != (problems == nil) {
+			t.Errorf("%q has the problems %v", everyKind[:cut], problems)
 		}
 	}
 }

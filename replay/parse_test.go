@@ -19,6 +19,11 @@ import (
 
 const compileLine = "compile A run ()V -1 4\n"
 
+const everyKind = "version 2\ninstanceKlass  @cpi A 7 form vmentry <vmtarget> ; # B+0x00000001\nciInstanceKlass A 1 1 3 7 100\n" +
+	"JvmtiExport can_post_on_exceptions 0\nstaticfield A S Ljava/lang/String; \"s\"\nstaticfield A N [[I 2 [[I\nciMethod A run ()V 0 0 1 0 -1\n" +
+	"ciMethodData A run ()V 2 9 orig 2 0 0 data 8 0x10005 0x0 0x10 0x1 0x0 0x0 0x1000d 0x20 oops 1 2 B methods 1 7 A run ()V\n" +
+	"compile A run ()V -1 4 inline 2 0 -1 0 A run ()V 1 1 0 B get ()I\n"
+
 func mustRead(t rapid.TB, text string) *Document {
 	t.Helper()
 	doc, err := Read(strings.NewReader(text))
@@ -144,9 +149,7 @@ func FuzzRead(f *testing.F) {
 	for _, c := range faultCases() {
 		f.Add([]byte(c.text + compileLine))
 	}
-	f.Add([]byte("version 2\ninstanceKlass  @cpi A 7 form vmentry <vmtarget> ; # B+0x00000001\nciInstanceKlass A 1 1 3 7 100\n" +
-		"ciMethodData A run ()V 2 9 orig 2 0 0 data 8 0x10005 0x0 0x10 0x1 0x0 0x0 0x1000d 0x20 oops 1 2 B methods 1 7 A run ()V\n" +
-		"compile A run ()V -1 4 inline 2 0 -1 0 A run ()V 1 1 0 B get ()I\n"))
+	f.Add([]byte(everyKind))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		doc, err := Read(bytes.NewReader(text))
 		if err != nil {

@@ -113,7 +113,9 @@ func (s *scanner) length(keyword string) int {
 }
 
 // room bounds a list's claimed length by what the rest of the line can hold.
-func (s *scanner) room(length, shortestItem int) int { return min(length, len(s.rest)/shortestItem+1) }
+func (s *scanner) room(length, shortestItem int) int {
+	return max(0, min(length, len(s.rest)/shortestItem+1))
+}
 
 // bytes reads n small numbers. They are half of a typical file, so the usual
 // spelling is decoded here, and only any other is left to number.

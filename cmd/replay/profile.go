@@ -14,6 +14,7 @@ import (
 	"github.com/replay/replay/replay/hotspot"
 	"github.com/replay/replay/replay/profile"
 	"github.com/replay/replay/replay/report"
+	"github.com/replay/replay/replay/triage"
 )
 
 // shownByDefault is how many methods the table has when nothing says which.
@@ -83,6 +84,7 @@ func (f *profileFlags) run(cmd *cobra.Command, path string) error {
 		if err != nil {
 			return negativeIf(err, hotspot.ErrNotHotSpot)
 		}
+		f.BlamedPC = func() core.Address { return core.Address(triage.Identify(vm).Process.BlamedPC) }
 		listing, err := profile.FromVM(vm, f.Options)
 		return f.print(cmd, listing, err)
 	})

@@ -6,15 +6,17 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/hotspot"
+	"github.com/replay/replay/replay/hotspot/codecache"
 )
 
-// FromVM lists profiles in a dead JVM. Without a pattern or Top, they are the
-// compiler's copies in the crashing compilation, or failing that in the oldest
-// one in flight; with no compilation, they are all the VM's own, ranked.
+// FromVM lists profiles in a dead JVM. Without a pattern or Top, they are those
+// of the compilation that crashed, or whose code did, or else of the oldest one in
+// flight; with no compilation, they are all the VM's own, ranked.
 // The image must stay open while the methods are read.
 func FromVM(vm *hotspot.VM, options Options) (*Listing, error) {
 	r, err := layout.Get(func() *reader { return newReader(vm) })
@@ -22,25 +24,75 @@ func FromVM(vm *hotspot.VM, options Options) (*Listing, error) {
 		return nil, err
 	}
 	listing := &Listing{}
+	inFlight, unread := ci.InFlight(vm)
 	var chosen []*data
-	searching := options.Method != nil || options.Top > 0
-	if !options.Live || !searching {
-		chosen = r.compilation(listing, searching)
+	if options.Method != nil || options.Top > 0 {
+		if !options.Live {
+			// The compiler's copies are only preferred, so their absence is no news.
+			chosen = r.compilation(&Listing{}, inFlight, unread)
+		}
+		chosen, err = r.search(listing, options.Method, chosen)
+	} else if chosen = r.crashed(listing, inFlight, unread, options); len(chosen) == 0 {
+		listing.Ranked = true
+		chosen, err = r.search(listing, nil, nil)
 	}
-	switch {
-	case searching || len(chosen) == 0:
-		listing.Ranked = options.Method == nil
-		if chosen, err = r.search(listing, options.Method, chosen); err != nil {
-			return nil, err
-		}
-	case options.Live:
-		for i, d := range chosen {
-			chosen[i] = r.liveOrNote(listing, vm.MethodOf(d.method))
-		}
-		chosen = slices.DeleteFunc(chosen, func(d *data) bool { return d == nil })
+	if err != nil {
+		return nil, err
 	}
 	listing.list(chosen, options, func(d *data, m *Method) { r.complete(vm.MethodOf(d.method), m, !options.NoCode) })
 	return listing, nil
+}
+
+// crashed returns the profiles that bear on the crash.
+func (r *reader) crashed(listing *Listing, inFlight []ci.Compilation, unread error, options Options) (list []*data) {
+	var methods []hotspot.Method
+	if options.BlamedPC != nil && (len(inFlight) == 0 || !inFlight[0].Crashed) {
+		methods = r.compiledAt(listing, options.BlamedPC())
+	}
+	if methods == nil {
+		if list = r.compilation(listing, inFlight, unread); !options.Live {
+			return list
+		}
+		for _, d := range list {
+			methods = append(methods, r.vm.MethodOf(d.method))
+		}
+		list = nil
+	}
+	for _, method := range methods {
+		if d := r.liveOrNote(listing, method); d != nil {
+			list = append(list, d)
+		}
+	}
+	return list
+}
+
+// compiledAt returns the profiled methods in the compiled code at a pc, callers first.
+func (r *reader) compiledAt(listing *Listing, pc core.Address) (methods []hotspot.Method) {
+	if pc == 0 {
+		return nil
+	}
+	seen := map[core.Address]bool{}
+	var visit func(*codecache.Inlined)
+	visit = func(node *codecache.Inlined) {
+		if !seen[node.Method.Address] && !node.Method.Profile().IsNull() {
+			methods = append(methods, node.Method)
+		}
+		seen[node.Method.Address] = true
+		for _, callee := range node.Callees {
+			visit(callee)
+		}
+	}
+	err := layout.Try(func() {
+		blob, _ := codecache.Open(r.vm).BlobAt(pc)
+		code, _ := blob.NMethod()
+		if visit(code.InlineTree()); methods != nil {
+			listing.Notes = append(listing.Notes, fmt.Sprintf("The methods of compilation %d (level %d), whose code crashed. Their profiles may have moved on since.", code.ID(), code.Level()))
+		}
+	})
+	if err != nil {
+		listing.Missing = append(listing.Missing, "the code that crashed could not be read: "+err.Error())
+	}
+	return methods
 }
 
 // OfMethod returns a method's live profile with its bytecode, or only the
@@ -59,12 +111,8 @@ func OfMethod(method hotspot.Method) (*Method, error) {
 }
 
 // compilation returns the profiles that the main compilation in flight had copied.
-// If quiet, they are only a preference, and their absence is no news.
-func (r *reader) compilation(listing *Listing, quiet bool) []*data {
-	if quiet {
-		listing = &Listing{}
-	}
-	inFlight, err := ci.InFlight(r.vm)
+// err is why some threads could not be read.
+func (r *reader) compilation(listing *Listing, inFlight []ci.Compilation, err error) []*data {
 	if len(inFlight) == 0 && err == nil {
 		listing.Notes = append(listing.Notes, "This JVM was compiling nothing, so these are its own profiles, hottest first.")
 		return nil
@@ -84,7 +132,7 @@ func (r *reader) compilation(listing *Listing, quiet bool) []*data {
 	if !c.Crashed {
 		which = "which was in flight but did not crash"
 	}
-	note := "The profiles that compilation %d (level %d), %s, worked from."
+	note := "The methods whose profiles were read by compilation %d (level %d), %s."
 	if len(list) == 0 {
 		note = "Compilation %d (level %d), %s, had read no profile, so these are the VM's own, hottest first."
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay"
 )
 
@@ -20,6 +21,8 @@ type Options struct {
 	Live bool
 	// NoCode leaves out a core's bytecode.
 	NoCode bool
+	// BlamedPC, if set, is asked for the place in compiled code that crashed, or 0.
+	BlamedPC func() core.Address
 }
 
 // FromFile lists the profiles in a replay file.
