@@ -8,7 +8,7 @@ import (
 
 const (
 	blockSize   = 64 << 10
-	cachedCount = 509 // 32 MiB; prime, as a process aligns its arenas to powers of two
+	cachedCount = 251 // 16 MiB; prime, as a process aligns its arenas to powers of two
 )
 
 // blockContents is a dump that is loaded a block at a time. The garbage

@@ -55,6 +55,10 @@ func (f *Fault) Error() string {
 	prefix := "cannot read " + f.Address.String()
 	const advice = "give the files that the process used with --java-home or --sysroot"
 	switch f.Reason {
+	case CutShort:
+		return fmt.Sprintf("%s: %v; copy it again, or raise the limit that cut it (`ulimit -c`, free space) and dump again", prefix, f.Reason)
+	case NotKept:
+		return fmt.Sprintf("%s: %v; this needs the whole core", prefix, f.Reason)
 	case FileMissing:
 		return fmt.Sprintf("%s: the dump leaves it to %q, which is missing; %s", prefix, f.File, advice)
 	case FileDiffers:

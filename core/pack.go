@@ -29,7 +29,7 @@ func (im *Image) WritePacked(w io.Writer) (PackStats, error) {
 	if err != nil {
 		return PackStats{}, err
 	}
-	compressor, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithEncoderConcurrency(1))
+	compressor, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1))
 	if err != nil {
 		return PackStats{}, err
 	}

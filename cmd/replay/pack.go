@@ -61,7 +61,7 @@ func (c *packCommand) run(cmd *cobra.Command, args []string) (err error) {
 		err = errors.Join(err, c.report(cmd, packed))
 	}
 	if packed.Whole != "" {
-		warn(cmd, "no whole compiler crash was packed and a pipe cannot be read again, so the entire core is kept as %s. "+
+		warn(cmd, "this is not a compiler crash that was read whole, and a pipe cannot be read again, so the entire core is kept as %s. "+
 			"It holds all of the process's data: keep it private", packed.Whole)
 	}
 	switch {

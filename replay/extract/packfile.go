@@ -31,6 +31,7 @@ type PackJob struct {
 type Packed struct {
 	*Result // what the packed core extracts to; nil if none was written
 	core.PackStats
+	Cut   bool   // the dump's end was missing
 	Whole string // where the entire core went, if it was kept
 }
 
@@ -51,7 +52,7 @@ func (j PackJob) Run(ctx context.Context) (packed Packed, err error) {
 		j.Dump.Copy = whole
 		defer func() { // so that not even a panic loses the core
 			defer whole.discard()
-			if arrived && (packed.Result == nil || !packed.CompilerCrash()) {
+			if arrived && (packed.Result == nil || packed.Cut || !packed.CompilerCrash()) {
 				packed.Whole, wholeErr = whole.keep()
 				err = errors.Join(err, wholeErr)
 			}
@@ -79,7 +80,7 @@ func (j PackJob) write(ctx context.Context, image *core.Image) (Packed, error) {
 	if err := outfile.Write(j.Output, content.Bytes(), j.Force); err != nil {
 		return Packed{}, err
 	}
-	return Packed{Result: result, PackStats: stats}, nil
+	return Packed{Result: result, PackStats: stats, Cut: image.MissingBytes() > 0}, nil
 }
 
 func isPipe(path string) bool {
