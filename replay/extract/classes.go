@@ -51,6 +51,13 @@ func (j *jvmJob) addClasses() error {
 		if j.Case.Classes, err = repro.Jar(contents); err != nil {
 			return err
 		}
+		copies, err := j.classes.Copies(contents)
+		if err != nil {
+			return err
+		}
+		if err := j.Case.SetHandles(copies); err != nil {
+			return err
+		}
 		j.Case.Options = append(j.Case.Options, options...)
 	}
 	j.Case.UntrustedCode = j.classes.Untrusted()

@@ -7,6 +7,7 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/hotspot"
+	"github.com/replay/replay/replay/hserr"
 	"github.com/replay/replay/replay/repro"
 )
 
@@ -57,9 +58,9 @@ func addOptions(c *repro.Case, vm *hotspot.VM) {
 }
 
 func describeJVM(jvm *repro.JVM, vm *hotspot.VM) {
-	jvm.Version = vm.Release()
-	_, platform, _ := strings.Cut(vm.Description(), " for linux-")
-	jvm.Arch, _, _ = strings.Cut(strings.ReplaceAll(platform, "-", " "), " ") // as in "amd64-musl JRE"
+	build := hserr.ParseVMInfo(vm.Description())
+	jvm.Version = build.Version
+	jvm.Arch, _, _ = strings.Cut(strings.TrimPrefix(build.Platform, "linux-"), "-") // as in linux-amd64-musl
 	if version := vm.Statics("Abstract_VM_Version"); version.Has("_features_string") {
 		jvm.CPUFeatures = repro.CPUFeatures(vm.Text(version.Pointer("_features_string"), maxArgument))
 	}

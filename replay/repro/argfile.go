@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const replayFileOption = "-XX:ReplayDataFile="
+
 // startOptions are the options that make a JVM replay the case from inside its
 // folder. Each list unlocks before it uses what is locked.
 func (c *Case) startOptions() []string {
@@ -13,18 +15,31 @@ func (c *Case) startOptions() []string {
 		"-XX:+UnlockDiagnosticVMOptions",
 		"-XX:+UnlockExperimentalVMOptions",
 		"-XX:+ReplayCompiles",
-		"-XX:ReplayDataFile=" + c.Main,
 	}
-	if c.Classes != nil {
+	if c.Linked {
+		options = append(options, replayFileOption+LinkedFile, ignoreErrors)
+	} else {
+		options = append(options, replayFileOption+c.Main)
+	}
+	if c.Handles != nil {
+		options = append(options, "-cp", HandlesFile)
+	} else if c.Classes != nil {
 		options = append(options, "-cp", ClassesFile)
 	}
 	return options
 }
 
 // formatArgs spells jvm.args. It names no main class, so more options may follow it.
-func (c *Case) formatArgs() []byte {
+func (c *Case) formatArgs(hasLinked bool) []byte {
 	var text strings.Builder
 	text.WriteString("# In this folder, type: java @" + ArgsFile + "\n")
+	if hasLinked {
+		text.WriteString("# " + LinkedFile + " is " + c.Main + " with its method handle calls linked, as `replay run` has it.\n" +
+			"# The JVM reports \"expected hidden class\" for such a link, once it has made it.\n")
+	}
+	if hasLinked && !c.Linked {
+		text.WriteString("# If the crash needs them, add: " + replayFileOption + LinkedFile + " " + ignoreErrors + "\n")
+	}
 	for _, option := range slices.Concat(c.startOptions(), c.Options) {
 		text.WriteString(quoteArg(option))
 		if option == "-cp" {
@@ -38,7 +53,7 @@ func (c *Case) formatArgs() []byte {
 
 // setOptions takes the arguments of a jvm.args, less those that formatArgs adds.
 func (c *Case) setOptions(args []string) {
-	start := c.startOptions()
+	start := append(c.startOptions(), "-cp", ClassesFile, HandlesFile) // even if a jar is gone
 	c.Options = slices.DeleteFunc(args, func(arg string) bool { return slices.Contains(start, arg) })
 }
 

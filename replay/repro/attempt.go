@@ -30,15 +30,13 @@ type Rejection struct {
 	Reason string `json:"reason"`
 }
 
-// linkOnly is the JVM's complaint at a line that is there to link a call site, which it has done by then.
-const linkOnly = "expected hidden class"
-
 func readOutput(output string, replayText []byte) *attempt {
 	var (
 		a         attempt
 		exception string
 		said      []string // the last lines, as the reason for a refusal comes before the refusal
 	)
+	lines := bytes.Split(replayText, []byte("\n"))
 	for line := range strings.Lines(output) {
 		line = strings.TrimSpace(line)
 		_, cpu, isCPU := strings.Cut(line, "] CPU:")
@@ -49,8 +47,8 @@ func readOutput(output string, replayText []byte) *attempt {
 		case isSkipped:
 			a.skipped = skipped
 		case strings.HasPrefix(line, "Error while parsing line "):
-			if rejection := readRejection(line, replayText); a.rejected == nil && rejection.Reason != linkOnly {
-				a.rejected = rejection
+			if rejection, expected := readRejection(line, lines); !expected {
+				a.rejected = cmp.Or(a.rejected, rejection)
 			}
 		case strings.HasPrefix(line, "java.lang.") && strings.Contains(line, "Error"):
 			exception = cmp.Or(exception, line)
@@ -78,18 +76,16 @@ func isCompilation(line string) bool {
 }
 
 // readRejection reads "Error while parsing line 7 at position 30: reason".
-func readRejection(message string, replayText []byte) *Rejection {
+func readRejection(message string, lines [][]byte) (_ *Rejection, expected bool) {
 	var r Rejection
 	_, _ = fmt.Sscanf(message, "Error while parsing line %d", &r.Line) // else it stays unknown
 	_, r.Reason, _ = strings.Cut(message, ": ")
-	number := 0
-	for line := range bytes.Lines(replayText) {
-		if number++; number == r.Line {
-			r.Text = excerpt(string(bytes.TrimSpace(line)))
-			break
-		}
+	if r.Line < 1 || r.Line > len(lines) {
+		return &r, false
 	}
-	return &r
+	text := string(bytes.TrimSpace(lines[r.Line-1]))
+	r.Text = excerpt(text)
+	return &r, isLink(text)
 }
 
 func excerpt(text string) string {

@@ -16,6 +16,8 @@ const (
 	ManifestFile = "case.json"
 	ArgsFile     = "jvm.args"
 	ClassesFile  = "classes.jar"
+	HandlesFile  = "handles.jar"
+	LinkedFile   = "linked.replay"
 	CountersFile = "counters.tsv"
 	TracesFile   = "traces.txt"
 )
@@ -30,6 +32,7 @@ type Case struct {
 	Replays  map[string][]byte // replay files by name; see ReplayName
 	Options  []string          // what jvm.args holds beside the options that start the replay
 	Classes  []byte            // a jar
+	Handles  []byte            // a jar of copies that stand before those classes; see SetHandles
 	Counters Content           // Dart's edge counters, which may be too many to hold as text
 	Traces   []byte            // Dalvik's traces
 }
@@ -44,6 +47,7 @@ type Manifest struct {
 	Crash         *Crash   `json:"crash,omitempty"`           // nil unless the main compilation, or its code, crashed
 	MaskedStrings int      `json:"masked_strings,omitempty"`  // static strings replaced by filler
 	UntrustedCode int      `json:"untrusted_names,omitempty"` // class names left out for want of --trust-code
+	Linked        bool     `json:"linked,omitempty"`          // jvm.args names LinkedFile, which is Main with its dormant lines switched on
 	Approximate   bool     `json:"approximate,omitempty"`     // made from live profiles, not from a compiler's snapshot
 	Missing       []string `json:"missing,omitempty"`         // what the dump lacked, a sentence each
 }

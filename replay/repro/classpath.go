@@ -26,14 +26,14 @@ const classSuffix = ".class"
 
 // readJar takes the classes of a jar and nothing else. A manifest could add to the class path,
 // and META-INF/versions could hide the class that the JVM loads from the one that is vetted.
-func readJar(jar []byte) (classSet, error) {
+func readJar(file string, jar []byte) (classSet, error) {
 	classes := classSet{}
 	if jar == nil {
 		return classes, nil
 	}
 	archive, err := zip.NewReader(bytes.NewReader(jar), int64(len(jar)))
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w): extract the case again", ClassesFile, err)
+		return nil, fmt.Errorf("%s is damaged (%w): extract the case again", file, err)
 	}
 	room := uint64(maxFileSize)
 	for _, entry := range archive.File {
@@ -42,7 +42,7 @@ func readJar(jar []byte) (classSet, error) {
 			continue
 		}
 		if entry.UncompressedSize64 > room {
-			return nil, fmt.Errorf("%s unpacks to more than the limit of %s", ClassesFile, humanize.IBytes(maxFileSize))
+			return nil, fmt.Errorf("%s unpacks to more than the limit of %s", file, humanize.IBytes(maxFileSize))
 		}
 		room -= entry.UncompressedSize64
 		content, err := entry.Open()
@@ -50,7 +50,7 @@ func readJar(jar []byte) (classSet, error) {
 			classes[name], err = io.ReadAll(content)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s is damaged at %q (%w): extract the case again", ClassesFile, entry.Name, err)
+			return nil, fmt.Errorf("%s is damaged at %q (%w): extract the case again", file, entry.Name, err)
 		}
 	}
 	return classes, nil
@@ -59,22 +59,27 @@ func readJar(jar []byte) (classSet, error) {
 // Jar packs class files, given by internal name, the same way each time. It is nil if there are none.
 func Jar(classes map[string][]byte) ([]byte, error) { return classSet(classes).jar() }
 
-func (s classSet) jar() ([]byte, error) {
+func (s classSet) jar() ([]byte, error) { return s.jarWith(map[string][]byte{}) }
+
+func (s classSet) jarWith(entries map[string][]byte) ([]byte, error) {
 	if len(s) == 0 {
 		return nil, nil
 	}
+	for name, class := range s {
+		entries[name+classSuffix] = class
+	}
 	var jar bytes.Buffer
 	archive := zip.NewWriter(&jar)
-	for _, name := range slices.Sorted(maps.Keys(s)) {
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		// Raw, because Java's stream reader refuses a stored entry whose size comes after it.
 		const version, utf8Names = 20, 1 << 11
-		size := uint64(len(s[name]))
+		size := uint64(len(entries[name]))
 		entry, err := archive.CreateRaw(&zip.FileHeader{
-			Name: name + classSuffix, ReaderVersion: version, Flags: utf8Names,
-			CRC32: crc32.ChecksumIEEE(s[name]), CompressedSize64: size, UncompressedSize64: size,
+			Name: name, ReaderVersion: version, Flags: utf8Names,
+			CRC32: crc32.ChecksumIEEE(entries[name]), CompressedSize64: size, UncompressedSize64: size,
 		})
 		if err == nil {
-			_, err = entry.Write(s[name])
+			_, err = entry.Write(entries[name])
 		}
 		if err != nil {
 			return nil, err

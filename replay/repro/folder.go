@@ -36,10 +36,12 @@ func (c *Case) files() (map[string]Content, error) {
 	files := map[string][]byte{
 		ManifestFile: append(manifest, '\n'),
 		ClassesFile:  c.Classes,
+		HandlesFile:  c.Handles,
 		TracesFile:   c.Traces,
 	}
 	if c.Main != "" {
-		files[ArgsFile] = c.formatArgs()
+		files[LinkedFile] = c.linkedReplay()
+		files[ArgsFile] = c.formatArgs(files[LinkedFile] != nil)
 	}
 	maps.Copy(files, c.Replays)
 	contents := map[string]Content{}
@@ -95,6 +97,11 @@ func Read(dir string) (*Case, error) {
 	c.Replays = map[string][]byte{c.Main: main}
 	if c.Classes, err = readFile(dir, ClassesFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
+	}
+	if c.Linked {
+		if c.Handles, err = readFile(dir, HandlesFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
 	text, err := readText(dir, ArgsFile)
 	if err != nil {

@@ -167,7 +167,7 @@ func TestQuotedArgumentsReadBack(t *testing.T) {
 }
 
 func FuzzSplitArgs(f *testing.F) {
-	f.Add(string(sampleCase().formatArgs()))
+	f.Add(string(sampleCase().formatArgs(true)))
 	f.Fuzz(func(t *testing.T, text string) {
 		args, _ := splitArgs(text)
 		for _, arg := range args {

@@ -61,6 +61,7 @@ func FindJava(ctx context.Context, home string) (*Java, error) {
 // readSettings reads lines such as "bool UseTLAB = true {pd product} {default}" and "os.arch = amd64".
 func (j *Java) readSettings(output string) {
 	j.flags = map[string]defaultFlag{}
+	properties := map[string]string{}
 	for line := range strings.Lines(output) {
 		left, value, _ := strings.Cut(line, "=")
 		value, kind, isFlag := strings.Cut(value, "{")
@@ -69,15 +70,16 @@ func (j *Java) readSettings(output string) {
 		case isFlag && len(words) == 2:
 			kind, _, _ = strings.Cut(kind, "}")
 			j.flags[words[1]] = defaultFlag{value, kind}
-		case len(words) != 1:
-		case words[0] == "java.vm.version":
-			j.Version = value
-		case words[0] == "java.specification.version":
-			j.Major, _ = strconv.Atoi(strings.TrimPrefix(value, "1."))
-		case words[0] == "os.arch":
-			j.Arch = strings.Replace(value, "x86_64", "amd64", 1)
+		case len(words) == 1:
+			properties[words[0]] = value
 		}
 	}
+	major, isOld := strings.CutPrefix(properties["java.specification.version"], "1.")
+	j.Major, _ = strconv.Atoi(major)
+	if j.Version = properties["java.vm.version"]; isOld { // HotSpot had numbers of its own
+		j.Version = properties["java.runtime.version"]
+	}
+	j.Arch = strings.Replace(properties["os.arch"], "x86_64", "amd64", 1)
 	_, j.Debug = j.flags["CICrashAt"] // a product build lists no develop flags
 }
 

@@ -24,7 +24,7 @@ func Open(path string) (*Case, error) {
 	}
 	dir, name := filepath.Dir(path), filepath.Base(path)
 	c, err := Read(dir)
-	if err == nil && (name == ManifestFile || name == ArgsFile || name == c.Main) {
+	if err == nil && (name == ManifestFile || name == ArgsFile || name == LinkedFile || name == c.Main) {
 		return c, nil
 	}
 	text, file, bareErr := readBare(path)
@@ -36,7 +36,7 @@ func Open(path string) (*Case, error) {
 	case err != nil:
 		return nil, err
 	case strings.Contains(name, "_compid"):
-		c.Crash = nil // another compilation of the same VM
+		c.Crash, c.Handles, c.Linked = nil, nil, false // another compilation of the same VM
 	}
 	if c.Main = name; !isFileName(name) {
 		c.Main = trialReplay

@@ -3,6 +3,7 @@ package repro
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/replay/replay/replay"
 )
@@ -18,6 +19,7 @@ const (
 	methodPart
 	staticPart
 	statePart
+	linkPart
 	optionPart
 	classPart
 	partKinds
@@ -25,7 +27,7 @@ const (
 
 func (k partKind) String() string {
 	return [partKinds]string{
-		"loaded classes", "inlined calls", "profiles", "method counters", "static fields", "class states", "options", "class files",
+		"loaded classes", "inlined calls", "profiles", "method counters", "static fields", "class states", "links", "options", "class files",
 	}[k]
 }
 
@@ -46,7 +48,8 @@ type subset struct {
 func newSubset(whole trial, file *replay.File) subset {
 	file.Lines = slices.DeleteFunc(file.Lines, func(line replay.Line) bool {
 		class, ok := line.(*replay.InstanceKlass)
-		return line.Keyword() == "#" || ok && class.Unnamed
+		comment, isComment := line.(*replay.Comment)
+		return isComment && !strings.HasPrefix(comment.Text, DormantMark) || ok && class.Unnamed
 	})
 	return subset{whole, file, slices.Sorted(maps.Keys(whole.classes)), map[part]bool{}}
 }
@@ -63,6 +66,8 @@ func lineKind(line replay.Line) (kind partKind, removable bool) {
 		return staticPart, true
 	case *replay.ClassState:
 		return statePart, true
+	case *replay.Comment:
+		return linkPart, true
 	}
 	return 0, false
 }
@@ -133,9 +138,12 @@ func (s subset) trial() trial {
 		}
 		file.Lines = append(file.Lines, line)
 	}
-	t := trial{replay: file.Bytes(), classes: classSet{}, options: kept(s, optionPart, s.whole.options), user: s.whole.user}
+	t := trial{replay: file.Bytes(), classes: classSet{}, handles: classSet{}, options: kept(s, optionPart, s.whole.options), user: s.whole.user}
 	for _, name := range kept(s, classPart, s.classes) {
 		t.classes[name] = s.whole.classes[name]
+		if copied, ok := s.whole.handles[name]; ok {
+			t.handles[name] = copied
+		}
 	}
 	return t
 }

@@ -46,8 +46,13 @@ type reducer struct {
 // Reduce shrinks a case while it keeps its crash, and then finds the options that stop that crash.
 // Once the case has reproduced, cancelling ctx is no error: the result is the best so far.
 func (r Runner) Reduce(ctx context.Context, c *Case, progress Progress) (*Reduction, error) {
+	// The variants are written from the parsed file, so that is the text to vet and to start from.
+	written := *c
+	if file, err := parse(c.Replays[c.Main]); err == nil {
+		written.Replays = map[string][]byte{c.Main: file.Bytes()}
+	}
 	start := time.Now()
-	result, whole, first, err := r.run(ctx, c)
+	result, whole, first, err := r.run(ctx, &written)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +98,12 @@ func reducedCase(c *Case, small trial, result *Result, first *attempt) (*Case, e
 		reduced.JVM, reduced.Crash = &result.Java.JVM, CrashOf(first.crash)
 	}
 	var err error
-	reduced.Classes, err = small.classes.jar()
+	if reduced.Classes, err = small.classes.jar(); err != nil {
+		return nil, err
+	}
+	err = reduced.SetHandles(small.handles)
+	_, needsLinks := activate(small.replay)
+	reduced.Linked = reduced.Linked || needsLinks
 	return reduced, err
 }
 

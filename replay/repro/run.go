@@ -82,6 +82,8 @@ func (r Runner) run(ctx context.Context, c *Case) (*Result, trial, *attempt, err
 
 func (r Runner) judge(result *Result, c *Case, a *attempt) {
 	switch {
+	case a.crash != nil && a.rejected != nil && a.crash.Thread.Compiler() == "": // it read on past the error
+		result.Outcome, result.Rejection = NotLoaded, a.rejected
 	case a.crash != nil:
 		r.judgeCrash(result, c, a.crash)
 	case a.timedOut:

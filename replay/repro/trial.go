@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,8 +19,15 @@ import (
 type trial struct {
 	replay  []byte
 	classes classSet
+	handles classSet // copies of some of them
 	options []string // the case's
 	user    userOptions
+}
+
+func (t trial) allClasses() classSet {
+	all := maps.Clone(t.classes)
+	maps.Copy(all, t.handles)
+	return all
 }
 
 const (
@@ -35,12 +43,16 @@ func (j *Java) try(ctx context.Context, t trial, timeout time.Duration, echo fun
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	jar, err := t.classes.jar()
+	jar, err := t.allClasses().jar()
 	if err != nil {
 		return nil, err
 	}
+	text, linked := activate(t.replay)
+	if linked {
+		t.options = append([]string{ignoreErrors}, t.options...)
+	}
 	if err := errors.Join(
-		os.WriteFile(filepath.Join(dir, trialReplay), t.replay, 0o600),
+		os.WriteFile(filepath.Join(dir, trialReplay), text, 0o600),
 		os.WriteFile(filepath.Join(dir, ClassesFile), jar, 0o600),
 	); err != nil {
 		return nil, err
@@ -63,7 +75,7 @@ func (j *Java) try(ctx context.Context, t trial, timeout time.Duration, echo fun
 		return nil, fmt.Errorf("%s: %w", j.Path, err)
 	}
 
-	a := readOutput(string(output.text), t.replay)
+	a := readOutput(string(output.text), text)
 	a.state, a.timedOut = cmd.ProcessState, err != nil && limited.Err() != nil
 	if a.crash, err = hserr.ReadFile(filepath.Join(dir, trialReport)); err != nil {
 		a.crash, _ = hserr.Parse(bytes.NewReader(output.text)) // nil unless the JVM crashed

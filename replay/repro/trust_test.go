@@ -107,7 +107,7 @@ func TestJarKeepsOnlyClasses(t *testing.T) {
 		check(t, err)
 	}
 	check(t, archive.Close())
-	classes, err := readJar(jar.Bytes())
+	classes, err := readJar(ClassesFile, jar.Bytes())
 	check(t, err)
 	equal(t, []string{"a/B"}, slices.Collect(maps.Keys(classes)))
 }

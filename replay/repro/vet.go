@@ -18,8 +18,13 @@ func (r Runner) vet(c *Case) (t trial, notes []string, err error) {
 	if t.user, err = parseUserOptions(r.Options); err != nil {
 		return t, nil, err
 	}
-	if t.classes, err = readJar(c.Classes); err != nil {
+	if t.classes, err = readJar(ClassesFile, c.Classes); err != nil {
 		return t, nil, err
+	}
+	if t.user.classPath == nil { // else the user's classes stand before the copies
+		if t.handles, err = readJar(HandlesFile, c.Handles); err != nil {
+			return t, nil, err
+		}
 	}
 	var refused, unknown []string
 	for _, option := range c.Options {
@@ -41,12 +46,15 @@ func (r Runner) vet(c *Case) (t trial, notes []string, err error) {
 	}
 
 	t.replay = c.Replays[c.Main]
+	find, done := classPath{t.user.classPath, t.allClasses(), t.user.moreClasses}.finder()
+	defer done()
+	vetter := Vetter{find, r.Java.Major}
+	t.replay = keepDormant(t.replay, func(line []byte) bool {
+		return (len(t.handles) > 0 || !needsHandles(line)) && (r.TrustCode || vetter.vetText(line) == nil)
+	})
 	if r.TrustCode {
 		return t, notes, nil
 	}
-	find, done := classPath{t.user.classPath, t.classes, t.user.moreClasses}.finder()
-	defer done()
-	vetter := Vetter{find, r.Java.Major}
 	if why := vetter.vetText(t.replay); why != nil {
 		if t.replay, err = vetter.dropUnsafe(t.replay); err != nil {
 			return t, nil, fmt.Errorf("%w\nIf you trust this case, add --trust-code", err)
@@ -87,5 +95,6 @@ func (v Vetter) dropUnsafe(text []byte) ([]byte, error) {
 		return class.Path != nil && v.vetText((&replay.File{Lines: []replay.Line{&replay.InstanceKlass{Class: class}}}).Bytes()) != nil
 	})
 	text = file.Bytes()
-	return text, v.vetText(text)
+	linked, _ := activate(text)
+	return text, v.vetText(linked)
 }

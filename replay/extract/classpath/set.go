@@ -35,6 +35,7 @@ type Set struct {
 	uses     map[core.Address]use
 	used     []hotspot.Class
 	standIns map[core.Address]bool
+	copies   map[string]handles // by name in the jar
 
 	failures   int
 	firstFault error
@@ -75,6 +76,11 @@ func (s *Set) Fit(result *ci.Result) error {
 		f.nameHidden()
 		f.dropUnloadable()
 		result.File.Mend()
+		if s.copies == nil { // only the first file, the main one, has them
+			s.copies = map[string]handles{}
+			f.addHandleConstants()
+		}
+		f.addDormantLinks()
 		s.require(result.File)
 	})
 }
