@@ -65,6 +65,11 @@ func (f *File) Drop(unwanted func(Class) bool) {
 	f.drop(unwanted, func(Method) bool { return false })
 }
 
+// DropMethods is like [File.Drop], for single methods.
+func (f *File) DropMethods(unwanted func(Method) bool) {
+	f.drop(func(Class) bool { return false }, unwanted)
+}
+
 func (f *File) drop(class func(Class) bool, name func(Method) bool) {
 	method := func(m Method) bool { return class(m.Class) || name(m) }
 	f.Lines = slices.DeleteFunc(f.Lines, func(line Line) bool {

@@ -29,8 +29,8 @@ func (c *Class) ClassNames() iter.Seq[string] {
 			descriptors = append(descriptors, m.Descriptor)
 		}
 		for _, i := range descriptors {
-			for part := range strings.SplitSeq(c.Pool.Text(i), ";") {
-				if _, name, ok := strings.Cut(part, "L"); ok && !yield(name) {
+			for name := range ClassesIn(c.Pool.Text(i)) {
+				if !yield(name) {
 					return
 				}
 			}

@@ -125,7 +125,10 @@ func (f *fitting) dropUnloadable() {
 	}
 	f.file.Drop(unloadable)
 	for _, state := range f.states {
-		f.attempt(func() { f.settleTags(state) })
+		f.attempt(func() {
+			f.settleTags(state)
+			f.allowForAgents(state)
+		})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/classfile"
 	"github.com/replay/replay/replay/hotspot"
+	"github.com/replay/replay/replay/hotspot/rebuild"
 )
 
 // The compiler asks the class hierarchy whether a class has subclasses, whether an interface has
@@ -76,13 +77,7 @@ func (w *witnesses) add(class hotspot.Class, how use) {
 		return
 	}
 	// Only this kind of line links a class. With no constant resolved, it loads nothing else.
-	state := &replay.ClassState{Class: class.Ref(), Linked: true, Tags: slices.Clone(class.Pool().Tags()[1:])}
-	for i, tag := range state.Tags {
-		if state.Tags[i] = byte(classfile.Tag(tag).Original()); state.Tags[i] == byte(classfile.TagClass) {
-			state.Tags[i] = byte(classfile.TagUnresolvedClass)
-		}
-	}
-	w.lines = append(w.lines, state)
+	w.lines = append(w.lines, &replay.ClassState{Class: class.Ref(), Linked: true, Tags: rebuild.ReloadedTags(class, nil)})
 }
 
 // cost orders the candidates: the less that a case shows of the application, the better.

@@ -45,16 +45,16 @@ func Class(c hotspot.Class) (*classfile.Class, error) {
 
 func (b *builder) build() *classfile.Class {
 	const fileFlags = 0x7631
-	var methods, overpasses []hotspot.Method
+	var methods, added []hotspot.Method
 	for _, m := range b.class.Methods() {
 		if isOverpassMethod(m) {
-			overpasses = append(overpasses, m)
+			added = append(added, m)
 		} else {
 			methods = append(methods, m)
 		}
 	}
-	if len(overpasses) > 0 {
-		b.pool = b.pool[:findAdditions(b.pool, overpasses, b.unwriter).fileLength(b.pool)]
+	if len(added) > 0 {
+		b.pool = b.pool[:overpassesOf(added, b.pool, b.unwriter).fileLength(b.pool)]
 	}
 	checkPool(b.pool)
 

@@ -1,6 +1,9 @@
 package rebuild
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/replay/replay/replay/classfile"
 	"github.com/replay/replay/replay/hotspot"
 )
@@ -9,48 +12,123 @@ import (
 // method beside default ones. It throws an error, and its constants go at the end of the pool.
 // The replaying VM adds both again, so both must be left out or the pool's length would differ.
 
-// additions are the constants that a class's overpasses use.
-type additions struct {
-	indices map[classfile.Index]bool
-	texts   map[string]bool // the pool may hold a text twice, and the VM does not say which it meant
-	// openers holds what can be the first addition: the error's name and its message.
-	openers map[string]bool
+// addition is a constant that an overpass needs, by its meaning.
+type addition struct {
+	tag  classfile.Tag
+	text string
+}
+
+// overpasses are those of one class.
+type overpasses struct {
+	needs []addition // in the order that the VM asks for them, each once
+	reuse bool       // this VM adds no constant that the class has already
 }
 
 func isOverpassMethod(m hotspot.Method) bool { return m.Const().Uint("_flags")&isOverpass != 0 }
 
-func findAdditions(pool classfile.Pool, overpasses []hotspot.Method, u *unwriter) additions {
-	a := additions{map[classfile.Index]bool{}, map[string]bool{}, map[string]bool{}}
-	for _, m := range overpasses {
-		a.texts[m.Name()], a.texts[m.Signature()] = true, true
+func additionAt(pool classfile.Pool, i classfile.Index) addition {
+	switch c := pool.At(i); c.Tag {
+	case classfile.TagClass, classfile.TagString:
+		return addition{c.Tag, pool.Text(c.First)}
+	case classfile.TagNameAndType:
+		return addition{c.Tag, pool.Text(c.First) + pool.Text(c.Second)}
+	case classfile.TagMethodref:
+		return addition{c.Tag, pool.Reference(i).String()}
+	default:
+		return addition{c.Tag, c.Text}
+	}
+}
+
+// overpassesOf reads the needs off each method's code: new, dup, ldc, invokespecial, athrow.
+func overpassesOf(methods []hotspot.Method, pool classfile.Pool, u *unwriter) overpasses {
+	type group struct {
+		message classfile.Index
+		needs   []addition
+	}
+	text := func(s string) addition { return addition{classfile.TagUtf8, s} }
+	groups := make([]group, len(methods))
+	for i, m := range methods {
+		g := &groups[i]
 		for in := range classfile.Instructions(u.bytecode(m), nil) {
-			index := in.PoolIndex()
-			a.indices[index] = true
-			switch c := pool.At(index); c.Tag {
-			case classfile.TagClass, classfile.TagString:
-				a.texts[pool.Text(c.First)], a.openers[pool.Text(c.First)] = true, true
+			switch index := in.PoolIndex(); pool.At(index).Tag {
+			case classfile.TagString:
+				g.message = index
+				fallthrough
+			case classfile.TagClass:
+				g.needs = append(g.needs, text(additionAt(pool, index).text), additionAt(pool, index))
 			case classfile.TagMethodref:
-				name, descriptor := pool.NameAndType(c.Second)
-				a.indices[c.Second], a.texts[name], a.texts[descriptor] = true, true, true
+				init := pool.Reference(index)
+				g.needs = append(g.needs, text(init.Name), text(init.Descriptor), additionAt(pool, pool[index].Second), additionAt(pool, index))
 			default:
 			}
 		}
+		g.needs = append(g.needs, text(m.Name()), text(m.Signature()))
 	}
-	return a
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(a.message, b.message) })
+
+	o, asked := overpasses{reuse: u.vm.Is("hotspot::overpasses_reuse_constants")}, map[addition]bool{}
+	for _, g := range groups {
+		for _, need := range g.needs {
+			if !asked[need] {
+				o.needs, asked[need] = append(o.needs, need), true
+			}
+		}
+	}
+	return o
 }
 
-// fileLength returns the pool's length before the additions. Some VMs reuse the constants that
-// the class already had, so the additions are the longest tail that only overpasses use.
-func (a additions) fileLength(pool classfile.Pool) int {
-	length := len(pool)
-	for i := len(pool) - 1; i > 0; i-- {
-		c := pool[i]
-		if c.Tag == classfile.TagUtf8 && !a.texts[c.Text] || c.Tag != classfile.TagUtf8 && !a.indices[classfile.Index(i)] {
-			break
-		}
-		if a.openers[c.Text] || c.Tag == classfile.TagClass || c.Tag == classfile.TagString {
-			length = i
+// addedTo returns a function that says what the VM adds to the first n constants of a pool.
+func (o overpasses) addedTo(pool classfile.Pool) func(n int) []addition {
+	first := map[addition]int{}
+	for i := len(pool) - 1; i > 0 && o.reuse; i-- {
+		first[additionAt(pool, classfile.Index(i))] = i
+	}
+	return func(n int) []addition {
+		return slices.DeleteFunc(slices.Clone(o.needs), func(need addition) bool { return first[need] != 0 && first[need] < n })
+	}
+}
+
+// fileLength returns the pool's length before the additions. That is all of it for a redefined
+// class, whose new constants follow them.
+func (o overpasses) fileLength(pool classfile.Pool) int {
+	added := o.addedTo(pool)
+	for n := max(len(pool)-len(o.needs), 1); n < len(pool); n++ {
+		// Compilers of the VM differ in the order of the two texts of <init>, so the rest go by tag.
+		if tail := added(n); len(tail) == len(pool)-n && tail[0] == additionAt(pool, classfile.Index(n)) &&
+			slices.EqualFunc(tail, pool[n:], func(a addition, c classfile.Constant) bool { return a.tag == c.Tag }) {
+			return n
 		}
 	}
-	return length
+	return len(pool)
 }
+
+// ReloadedTags returns the tags, from index 1, that the class's pool has once a VM like this one
+// has loaded it from a file with the given pool; nil stands for the file that [Class] makes.
+// Classes are unresolved.
+func ReloadedTags(c hotspot.Class, file classfile.Pool) []byte {
+	live := Pool(c.Pool())
+	methods := slices.DeleteFunc(c.Methods(), func(m hotspot.Method) bool { return !isOverpassMethod(m) })
+	o := overpassesOf(methods, live, newUnwriter(c.Pool()))
+	if file == nil {
+		file = live
+	}
+	// A file that the VM made for an agent has the additions, but the class's own did not.
+	file = file[:o.fileLength(file)]
+	var tags []byte
+	add := func(tag classfile.Tag) {
+		if tag == classfile.TagClass {
+			tag = classfile.TagUnresolvedClass
+		}
+		tags = append(tags, byte(tag))
+	}
+	for _, k := range file[1:] {
+		add(k.Tag)
+	}
+	for _, a := range o.addedTo(file)(len(file)) {
+		add(a.tag)
+	}
+	return tags
+}
+
+// HasOverpasses reports whether the VM has added methods and constants to the class.
+func HasOverpasses(c hotspot.Class) bool { return slices.ContainsFunc(c.Methods(), isOverpassMethod) }

@@ -1,0 +1,3 @@
+module app {
+    requires jdk.incubator.vector;
+}
