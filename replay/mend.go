@@ -26,7 +26,13 @@ func (f *File) mendLines() {
 		field, ok := line.(*StaticField)
 		return ok && !field.mend(f.Dialect)
 	})
-	f.drop(func(c Class) bool { return !c.nameable() }, func(m Method) bool { return !Spellable(m.Name) || !Spellable(m.Signature) })
+	f.drop(func(c Class) bool { return !c.nameable() }, func(m Method) bool { return !m.nameable() })
+}
+
+// nameable excludes the method handle intrinsics, which the VM makes as it needs them and no class declares.
+func (m Method) nameable() bool {
+	intrinsic := m.Class.Name == "java/lang/invoke/MethodHandle" && (m.Name == "invokeBasic" || strings.HasPrefix(m.Name, "linkTo"))
+	return !intrinsic && Spellable(m.Name) && Spellable(m.Signature)
 }
 
 func (c Class) nameable() bool {

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/replay/replay/replay/hserr"
@@ -116,12 +117,18 @@ func (t *transcript) Write(p []byte) (int, error) {
 	}
 	for line := range bytes.Lines(p) {
 		if t.pending = append(t.pending, line...); line[len(line)-1] == '\n' || len(t.pending) > part {
-			// The JVM says this of each class that a constant pool names, and of the CPU because we ask.
-			if !bytes.HasPrefix(t.pending, []byte("Resolving klass ")) && !bytes.Contains(t.pending, []byte("[os,cpu]")) {
-				t.echo(string(bytes.TrimRight(t.pending, "\r\n")))
+			if line := strings.TrimRight(string(t.pending), "\r\n"); !isRoutine(line) {
+				t.echo(line)
 			}
 			t.pending = t.pending[:0]
 		}
 	}
 	return len(p), nil
+}
+
+// isRoutine tells what a JVM prints in any replay: of constant pools, of links, and because we ask.
+func isRoutine(line string) bool {
+	return slices.ContainsFunc([]string{
+		"Resolving klass ", "Warning: entry was unresolved", ": expected hidden class", "[os,cpu]", " (native)",
+	}, func(part string) bool { return strings.Contains(line, part) })
 }
