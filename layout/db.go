@@ -28,6 +28,17 @@ const (
 	BuiltIn Origin = "built-in"
 )
 
+func (o Origin) doubt() int {
+	switch o {
+	case FromVM:
+		return 0
+	case BuiltIn:
+		return 1
+	default:
+		return 2
+	}
+}
+
 // Type is a C or C++ type of the VM.
 type Type struct {
 	Name   string

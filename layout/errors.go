@@ -1,6 +1,11 @@
 package layout
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/replay/replay/core"
+)
 
 // failure is the panic that [Try] catches. Any other panic is a bug and stays loud.
 type failure struct{ err error }
@@ -31,6 +36,12 @@ func Try(walk func()) (err error) {
 func Get[T any](walk func() T) (value T, err error) {
 	err = Try(func() { value = walk() })
 	return value, err
+}
+
+// IsAbsent reports whether an error is for memory that the process had and the dump lacks.
+func IsAbsent(err error) bool {
+	fault, ok := errors.AsType[*core.Fault](err)
+	return ok && fault.Reason != core.Unmapped
 }
 
 const layoutAdvice = "give the right value in a --layout file (`replay types --json` writes one to start from)"

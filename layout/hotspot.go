@@ -18,8 +18,12 @@ const (
 // ForHotSpot reads the tables that HotSpot keeps about itself in library, its
 // libjvm.so, and completes them with the built-in data and an overlay that may be nil.
 func ForHotSpot(image *core.Image, library *core.Module, overlay *File) (*Reader, error) {
-	t := tables{Reader{newDB(image.PointerSize, 1024), image}, library}
-	t.base = library.Base
+	return readHotSpot(image, library.Base, library.Lookup, overlay)
+}
+
+func readHotSpot(image *core.Image, base core.Address, lookup func(symbol string) (core.Address, error), overlay *File) (*Reader, error) {
+	t := tables{Reader{newDB(image.PointerSize, 1024), image}, lookup}
+	t.base = base
 	if err := Try(t.read); err != nil {
 		return nil, fmt.Errorf("reading the JVM's type tables: %w", err)
 	}
@@ -32,7 +36,7 @@ func ForHotSpot(image *core.Image, library *core.Module, overlay *File) (*Reader
 // tables reads HotSpot's exported tables, whose own columns are given by exported variables.
 type tables struct {
 	Reader
-	library *core.Module
+	lookup func(symbol string) (core.Address, error)
 }
 
 func (t *tables) read() {
@@ -130,7 +134,7 @@ func (t *tables) column(table, column string) int64 {
 }
 
 func (t *tables) symbol(name string) core.Address {
-	at, err := t.library.Lookup(name)
+	at, err := t.lookup(name)
 	if err != nil {
 		Fail(err)
 	}

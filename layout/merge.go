@@ -137,14 +137,6 @@ func (m *merger) typ(e *entry) error {
 
 // field adds one field. It reports false if what the field counts from is unknown.
 func (m *merger) field(t *Type, e fieldEntry) (bool, error) {
-	if old := t.Field(e.Name); old != nil && !m.override {
-		// The field stays where it is, but is still read and checked as the entry says.
-		old.CType = cmp.Or(old.CType, e.CType)
-		if old.Origin != FromVM {
-			old.Range = cmp.Or(old.Range, e.Range)
-		}
-		return true, nil
-	}
 	f := Field{Static: e.Static}
 	if e.From != nil {
 		at := slices.IndexFunc(e.From, func(name string) bool { return m.anchor(name) != nil })
@@ -159,12 +151,21 @@ func (m *merger) field(t *Type, e fieldEntry) (bool, error) {
 	}
 	f.Name, f.CType, f.Range = e.Name, cmp.Or(e.CType, f.CType), cmp.Or(e.Range, f.Range)
 
+	if old := t.Field(e.Name); old != nil && !m.override {
+		old.confirm(f)
+		return true, nil
+	}
 	old := t.own(e.Name)
 	switch {
 	case f.Offset < 0 && !f.Static:
 		return false, fmt.Errorf("%s::%s would lie at the negative offset %d", t.Name, f.Name, f.Offset)
+	case !f.Static && t.Size > 0 && f.Offset > t.Size && m.override:
+		return false, fmt.Errorf("%s::%s would lie at offset %d, past the type's %d bytes; correct its offset or the type's size", t.Name, f.Name, f.Offset, t.Size)
 	case old != nil:
 		f.CType, f.Range, f.Static = cmp.Or(f.CType, old.CType), cmp.Or(f.Range, old.Range), f.Static || old.Static
+		if f.Offset == old.Offset && old.Origin == FromVM {
+			f.Origin = FromVM
+		}
 		*old = f
 	case len(t.Fields) == maxFields:
 		return false, fmt.Errorf("%s has more than %d fields", t.Name, maxFields)
@@ -172,6 +173,19 @@ func (m *merger) field(t *Type, e fieldEntry) (bool, error) {
 		t.Fields = append(t.Fields, f)
 	}
 	return true, nil
+}
+
+// confirm completes a field that is already placed with what built-in data says
+// of it. An overlay that only repeats what is known is not made its origin, so
+// that a failed self-check points to the one line that the user changed.
+func (f *Field) confirm(builtIn Field) {
+	if f.Origin == FromVM {
+		return
+	}
+	f.CType, f.Range = cmp.Or(f.CType, builtIn.CType), cmp.Or(f.Range, builtIn.Range)
+	if f.Offset == builtIn.Offset && builtIn.Origin.doubt() < f.Origin.doubt() {
+		f.Origin = builtIn.Origin
+	}
 }
 
 // anchor resolves "Type::field" or "sizeof Type".

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/replay/replay/core"
@@ -81,6 +82,28 @@ func (o Object) Reject(field, format string, args ...any) {
 		Field: o.Type.Name + "::" + field, Offset: f.Offset, Origin: f.Origin,
 		Detail: fmt.Sprintf("at %v, ", o.locate(f)) + fmt.Sprintf(format, args...),
 	})
+}
+
+// Through runs a walk that starts from a field's value, and rejects the field if
+// the walk leads nowhere: a wrong offset seldom gives a pointer that can be followed.
+func (o Object) Through(field string, walk func()) {
+	err := Try(walk)
+	if err == nil {
+		return
+	}
+	_, unknown := errors.AsType[*UnknownError](err)
+	if check, ok := errors.AsType[*CheckError](err); unknown || IsAbsent(err) || ok && check.Origin.doubt() > o.Field(field).Origin.doubt() {
+		Fail(err)
+	}
+	o.Reject(field, "what it leads to cannot be read (%v)", err)
+}
+
+// Disagree rejects one of two fields that contradict each other: the one whose offset is less certain.
+func (o Object) Disagree(field string, other Object, otherField, why string) {
+	if other.Field(otherField).Origin.doubt() > o.Field(field).Origin.doubt() {
+		o, field = other, otherField
+	}
+	o.Reject(field, "%s", why)
 }
 
 // Width returns the size in bytes of a field that is a number or a pointer, and 0 for any other.

@@ -6,7 +6,6 @@ import (
 	"iter"
 
 	"github.com/replay/replay/core"
-	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/hotspot"
 	"github.com/replay/replay/replay/hotspot/heap"
@@ -84,21 +83,28 @@ func (b *builder) methodRef(m hotspot.Method) replay.Method {
 	return ref
 }
 
-// header writes the lines before the first class. The settings are read from an
-// object whose fields are named like the capabilities, after a prefix.
-func (b *builder) header(settings layout.Object, prefix string, objects int, holder hotspot.Class) {
+// header writes the lines before the first class.
+func (b *builder) header(capability func(name string) bool, objects int, holder hotspot.Class) {
 	if version := int(b.vm.Constant("replay::version")); version > 0 {
 		b.add(&replay.Version{Number: version})
 	}
 	b.attempt(settingsPart, func() {
 		for _, name := range [...]string{"can_access_local_variables", "can_hotswap_or_post_breakpoint", "can_post_on_exceptions"} {
-			b.add(&replay.JvmtiExport{Name: name, Value: int(settings.Uint(prefix + name))})
+			line := &replay.JvmtiExport{Name: name}
+			if capability(name) {
+				line.Value = 1
+			}
+			b.add(line)
 		}
 	})
 	b.add(&replay.Comment{Text: fmt.Sprintf("%d ciObject found", objects)})
 	if b.vm.Is("replay::holder_line") && !b.ProfilesOnly {
 		b.attempt(classPart, func() { b.add(&replay.InstanceKlass{Class: holder.Ref()}) })
 	}
+}
+
+func (b *builder) liveCapability(name string) bool {
+	return b.vm.Statics("JvmtiExport").Bool("_" + name)
 }
 
 // class writes a class's subclasses, its state, and its static fields.

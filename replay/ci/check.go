@@ -1,48 +1,26 @@
 package ci
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/hotspot"
 )
 
-// IsAbsent reports whether an error is for memory that the process had and the dump lacks.
-func IsAbsent(err error) bool {
-	fault, ok := errors.AsType[*core.Fault](err)
-	return ok && fault.Reason != core.Unmapped
-}
-
-// through runs a walk that starts at a field, and blames the field if the walk
-// leads nowhere: a wrong offset seldom gives a pointer that can be followed.
-func through(o layout.Object, field string, walk func()) {
-	err := layout.Try(walk)
-	if err == nil {
+// checkNull is the self-check of a pointer that may rightly be null: no other word of the object is what it would point to.
+func checkNull(vm *hotspot.VM, o layout.Object, field string, holds func(slot core.Address) bool) {
+	if o.Field(field).Origin == layout.FromVM {
 		return
 	}
-	_, unknown := errors.AsType[*layout.UnknownError](err)
-	if IsAbsent(err) || unknown || suspectsLayout(err) && o.Field(field).Origin == layout.FromVM {
-		layout.Fail(err)
-	}
-	o.Reject(field, "what it leads to cannot be read (%v)", err)
-}
-
-// blame rejects one of two fields that disagree: the one whose offset is less certain.
-func blame(a layout.Object, aField string, b layout.Object, bField, why string) {
-	doubt := func(o layout.Object, field string) int {
-		switch o.Field(field).Origin {
-		case layout.FromVM:
-			return 0
-		case layout.BuiltIn:
-			return 1
-		default:
-			return 2
+	const assumedSize = 256
+	end := o.Address.Add(min(cmp.Or(o.Type.Size, assumedSize), 1<<16))
+	for slot := o.Address; slot < end; slot = slot.Add(int64(vm.Image.PointerSize)) {
+		if slot != o.AddressOf(field) && holds(slot) {
+			o.Reject(field, "it holds nothing, but offset %d holds what it should", slot-o.Address)
 		}
 	}
-	if doubt(b, bField) > doubt(a, aField) {
-		a, aField = b, bField
-	}
-	a.Reject(aField, "%s", why)
 }
 
 // suspectsLayout reports whether an error is the failed self-check of an offset that the VM did not give.

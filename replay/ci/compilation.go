@@ -58,7 +58,18 @@ func InFlight(vm *hotspot.VM) ([]Compilation, error) {
 		}))
 	}
 	if err == nil && len(found) == 0 {
-		err = layout.Try(func() { checkEnvField(vm, threads) })
+		// A wrong offset must not pass for a VM that was compiling nothing.
+		err = layout.Try(func() {
+			for _, thread := range threads {
+				checkNull(vm, vm.At("CompilerThread", thread.Address), "_env", func(slot core.Address) bool {
+					if !holdsEnv(vm, thread, slot) {
+						return false
+					}
+					task := peekPointer(vm, vm.At("ciEnv", peekPointer(vm, slot)).AddressOf("_task"))
+					return task != 0 && task == peekPointer(vm, slot.Add(2*int64(vm.Image.PointerSize)))
+				})
+			}
+		})
 	}
 	slices.SortFunc(found, func(a, b Compilation) int {
 		return a.rank() - b.rank()
@@ -79,15 +90,13 @@ func compilationOf(vm *hotspot.VM, thread hotspot.Thread) (Compilation, bool) {
 		return Compilation{}, false
 	}
 	env := compiler.Follow("_env", "ciEnv")
-	if !ownsArena(env, env.Pointer("_arena")) {
-		env.Reject("_arena", "it does not point into the ciEnv")
-	}
+	vm.Pointer(arenaField(vm, env.Address)) // a packed core must pass the same test
 	task := env.Follow("_task", "CompileTask")
 	if compiler.Has("_task") && compiler.Pointer("_task") != task.Address {
 		if task.IsNull() && !thread.Crashed() {
 			return Compilation{}, false // its ciEnv is still being set up
 		}
-		blame(env, "_task", compiler, "_task", "the ciEnv and its thread name different tasks")
+		env.Disagree("_task", compiler, "_task", "the ciEnv and its thread name different tasks")
 	}
 	if task.IsNull() {
 		return Compilation{}, false
@@ -100,18 +109,22 @@ func compilationOf(vm *hotspot.VM, thread hotspot.Thread) (Compilation, bool) {
 // word lies past the thread's end. So it is not kept, and need not be there.
 func holdsEnv(vm *hotspot.VM, thread hotspot.Thread, slot core.Address) bool {
 	at := peekPointer(vm, slot)
-	if at == 0 || !thread.OnStack(at) {
-		return false
-	}
-	env := vm.At("ciEnv", at)
-	return ownsArena(env, peekPointer(vm, env.AddressOf("_arena")))
+	return at != 0 && thread.OnStack(at) && arenaField(vm, at) != 0
 }
 
-// ownsArena reports whether arena is the one that a ciEnv embeds, just after the pointer to it.
-func ownsArena(env layout.Object, arena core.Address) bool {
-	const reach = 16
-	field := env.AddressOf("_arena")
-	return arena > field && arena <= field.Add(reach)
+// debugHeaderWords is how many words a debug build may put before an object's first field.
+const debugHeaderWords = 3
+
+// arenaField returns the address of a ciEnv's first field, which points to the
+// arena that follows it, or 0 if there is no such field and so no ciEnv.
+func arenaField(vm *hotspot.VM, env core.Address) core.Address {
+	word := int64(vm.Image.PointerSize)
+	for i := range int64(debugHeaderWords + 1) {
+		if field := env.Add(i * word); peekPointer(vm, field) == field.Add(word) {
+			return field
+		}
+	}
+	return 0
 }
 
 func peekPointer(vm *hotspot.VM, at core.Address) core.Address {
@@ -123,20 +136,4 @@ func peekPointer(vm *hotspot.VM, at core.Address) core.Address {
 		return 0
 	}
 	return core.Address(vm.Decode(raw))
-}
-
-// checkEnvField keeps a wrong offset from passing for a VM that was compiling nothing.
-func checkEnvField(vm *hotspot.VM, threads []hotspot.Thread) {
-	const reach = 1 << 10
-	for _, thread := range threads {
-		compiler := vm.At("CompilerThread", thread.Address)
-		if compiler.Field("_env").Origin == layout.FromVM {
-			return
-		}
-		for slot := thread.End(); slot < min(compiler.End(), thread.End().Add(reach)); slot = slot.Add(int64(vm.Image.PointerSize)) {
-			if slot != compiler.AddressOf("_env") && holdsEnv(vm, thread, slot) {
-				compiler.Reject("_env", "there is no ciEnv, but there is one at offset %d", slot-thread.Address)
-			}
-		}
-	}
 }

@@ -20,7 +20,7 @@ func (s *snapshot) compile() {
 			s.inlineTree(line)
 		}
 	})
-	if line != nil && !IsAbsent(s.parts[compilePart].first) {
+	if line != nil && !layout.IsAbsent(s.parts[compilePart].first) {
 		s.add(line)
 	}
 }
@@ -28,21 +28,30 @@ func (s *snapshot) compile() {
 func (s *snapshot) inlineTree(line *replay.Compile) {
 	c2 := s.Env.Follow("_compiler_data", "Compile")
 	if c2.IsNull() {
+		checkNull(s.vm, s.Env, "_compiler_data", func(slot core.Address) bool {
+			at := peekPointer(s.vm, slot)
+			return s.Thread.OnStack(at) && int32(peekPointer(s.vm, c2.At(at).AddressOf("_compile_id"))) == int32(s.ID) &&
+				s.byCI[peekPointer(s.vm, c2.At(at).AddressOf("_method"))].metadata == s.Method.Address
+		})
 		return
 	}
 	if !s.Thread.OnStack(c2.Address) {
 		s.Env.Reject("_compiler_data", "it does not point into the compiler thread's stack")
 	}
 	if c2.Int("_compile_id") != int64(s.ID) {
-		blame(c2, "_compile_id", s.Env, "_compiler_data", "the compiler and its task have different ids")
+		c2.Disagree("_compile_id", s.Env, "_compiler_data", "the compiler and its task have different ids")
 	}
 	root := c2.Follow("_ilt", "InlineTree")
 	if root.IsNull() {
+		checkNull(s.vm, c2, "_ilt", func(slot core.Address) bool {
+			at := peekPointer(s.vm, slot)
+			return peekPointer(s.vm, at) == c2.Address && peekPointer(s.vm, root.At(at).AddressOf("_method")) == c2.Pointer("_method")
+		})
 		return
 	}
-	through(c2, "_ilt", func() {
+	c2.Through("_ilt", func() {
 		if root.Pointer("_method") != c2.Pointer("_method") {
-			blame(root, "_method", c2, "_method", "the root of the inline tree is not the compiled method")
+			root.Disagree("_method", c2, "_method", "the root of the inline tree is not the compiled method")
 		}
 	})
 
@@ -59,7 +68,7 @@ func (s *snapshot) inlineTree(line *replay.Compile) {
 		}
 		seen[at.node.Address] = true
 		line.Inline = append(line.Inline, s.inlineNode(at.node, at.parent, at.depth))
-		through(at.node, "_subtrees", func() {
+		at.node.Through("_subtrees", func() {
 			for _, child := range slices.Backward(s.vm.GrowablePointers(at.node.AddressOf("_subtrees"))) {
 				pending = append(pending, step{at.node.At(child), at.node, at.depth + 1})
 			}
@@ -72,20 +81,20 @@ func (s *snapshot) inlineNode(node, parent layout.Object, depth int) replay.Inli
 		node.Reject("_caller_tree", "it is not the node's parent")
 	}
 	line := replay.InlineNode{BCI: replay.NormalEntry, Late: s.File.Dialect.LateFlag && node.Bool("_late_inline")}
-	through(node, "_method", func() { line.Method = s.methodOf(node.Pointer("_method")) })
+	node.Through("_method", func() { line.Method = s.methodOf(node.Pointer("_method")) })
 	if parent.IsNull() {
 		return line
 	}
 	call := node.Follow("_caller_jvms", "JVMState")
-	through(node, "_caller_jvms", func() { line.Depth, line.BCI = int(call.Int("_depth")), int(call.Int("_bci")) })
+	node.Through("_caller_jvms", func() { line.Depth, line.BCI = int(call.Int("_depth")), int(call.Int("_bci")) })
 	if call.Pointer("_method") != parent.Pointer("_method") {
-		blame(call, "_method", node, "_caller_jvms", "the call is not in the parent's method")
+		call.Disagree("_method", node, "_caller_jvms", "the call is not in the parent's method")
 	}
 	if line.Depth != depth {
 		call.Reject("_depth", "it holds %d at depth %d of the inline tree", line.Depth, depth)
 	}
-	if caller := s.vm.MethodOf(s.methodOf(parent.Pointer("_method"))); line.BCI < 0 || line.BCI >= caller.CodeSize() {
-		call.Reject("_bci", "it holds %d, which is outside the calling method", line.BCI)
+	if caller := s.vm.MethodOf(s.methodOf(parent.Pointer("_method"))); !caller.CallsAt(line.BCI) {
+		call.Reject("_bci", "it holds %d, where the calling method has no call", line.BCI)
 	}
 	return line
 }

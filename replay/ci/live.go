@@ -112,7 +112,6 @@ func (b *builder) liveMethod(m hotspot.Method) {
 
 // liveCells returns a method's profile as a compiler would copy it now, but for its lists.
 func (b *builder) liveCells(m hotspot.Method) *replay.MethodData {
-	const immature, mature = 1, 2
 	live, hot := m.Profile(), HeatOf(m)
 	if live.Pointer("_method") != m.Address {
 		m.Reject("_method_data", "it is the profile of another method")
@@ -122,11 +121,7 @@ func (b *builder) liveCells(m hotspot.Method) *replay.MethodData {
 		line.State = mature
 	}
 	// The count is what the compiler divides those of the call sites by.
-	raw, shift := live.Uint("_invocation_counter"), b.vm.Constant("InvocationCounter::count_shift")
-	count, overflowed := int64(raw>>shift), raw>>(shift-1)&1 != 0
-	if start := live.Int("_invocation_counter_start"); !overflowed && (start < 0 || start/2 > count) {
-		live.Reject("_invocation_counter", "it is far below where it started") // racing threads can set it back a little
-	}
+	count, _ := b.invocationsOf(live)
 	if count == 0 || b.vm.Constant("replay::version") == 0 {
 		count = hot.Invocations
 	}
@@ -144,6 +139,16 @@ func (b *builder) liveCells(m hotspot.Method) *replay.MethodData {
 	}
 	line.Cells = b.vm.Words(start, size/b.vm.Image.PointerSize)
 	return line
+}
+
+// invocationsOf returns how often a live profile saw its method entered.
+func (b *builder) invocationsOf(live layout.Object) (count int64, overflowed bool) {
+	raw, shift := live.Uint("_invocation_counter"), b.vm.Constant("InvocationCounter::count_shift")
+	count, overflowed = int64(raw>>shift), raw>>(shift-1)&1 != 0
+	if start := live.Int("_invocation_counter_start"); !overflowed && (start < 0 || start/2 > count) {
+		live.Reject("_invocation_counter", "it is far below where it started") // racing threads can set it back a little
+	}
+	return count, overflowed
 }
 
 // resolveLiveCells lists the cells of a live profile, which point to the VM's own objects.

@@ -61,7 +61,7 @@ func (p *Paths) Name(r *Result) error {
 			if load, ok := line.(*replay.InstanceKlass); ok {
 				load.Unnamed = !named
 			}
-			return !named && !whole && IsAbsent(r.parts[pathPart].first)
+			return !named && !whole && layout.IsAbsent(r.parts[pathPart].first)
 		})
 	})
 }
@@ -107,7 +107,7 @@ func (p *Paths) SearchClass(class hotspot.Class) {
 	}
 	// Each site has a resolved reference, after those of the constants.
 	constants := pool.ReferenceMap()
-	if references.Length() > len(constants) && pool.HasSites() {
+	if pool.MayHaveSites(references.Length() - len(constants)) {
 		for _, method := range class.Methods() {
 			for site := range method.Sites() {
 				p.SearchSite(site)

@@ -10,6 +10,9 @@ import (
 	"github.com/replay/replay/replay/mdo"
 )
 
+// The states of a profile, beside empty.
+const immature, mature = 1, 2
+
 // MaxProfileSize is above the profile of the longest method at the widest settings.
 const MaxProfileSize = 1 << 26
 
@@ -53,7 +56,7 @@ func (s *snapshot) profile(seen, live layout.Object) {
 	if s.File.Dialect.MethodList {
 		size += extra
 	}
-	through(seen, "_data", func() {
+	seen.Through("_data", func() {
 		line.Cells = s.vm.Words(seen.Pointer("_data"), size/s.vm.Image.PointerSize)
 		s.resolveCells(line,
 			func(ci core.Address) hotspot.Class { return s.vm.ClassAt(s.metadataOf(ci, classKind, arrayKind)) },
@@ -77,9 +80,17 @@ func (s *snapshot) checkProfile(seen, live layout.Object, line *replay.MethodDat
 		seen.Reject("_extra_data_size", "it is not the size of the trap records of %v", line.Method)
 	}
 	if line.State == 0 && s.Crashed && line.Count != 0 {
-		blame(seen, "_state", seen, "_replay_count", "an empty profile has a count")
+		seen.Disagree("_state", seen, "_replay_count", "an empty profile has a count")
 	}
-	if seen.Field("_orig").Origin == layout.FromVM || s.vm.BoolFlag("ReplayCompiles") {
+	if seen.Field("_replay_count").Origin == layout.FromVM || s.isReplay() {
+		return
+	}
+	// Threads that race may set a live count back a little, and the copy of a mature one is at least 1.
+	const wellUnderWay = 1000
+	if count, overflowed := s.invocationsOf(live); !overflowed && int64(line.Count)/2 > count || line.State == mature && line.Count == 0 && count > wellUnderWay {
+		seen.Disagree("_replay_count", seen, "_orig", "the invocation count is far from that of the live profile")
+	}
+	if seen.Field("_orig").Origin == layout.FromVM {
 		return
 	}
 	now := s.vm.Bytes(live.AddressOf("_compiler_counters"), len(line.Orig))

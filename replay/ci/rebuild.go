@@ -28,7 +28,7 @@ func Rebuild(task Task, recorded *codecache.Inlined, options Options) (*Result, 
 		}
 		p.noteImplicitClasses()
 
-		p.header(vm.Statics("JvmtiExport"), "_", len(p.classes.list)+len(p.called.list), task.Method.Holder())
+		p.header(p.liveCapability, len(p.classes.list)+len(p.called.list), task.Method.Holder())
 		for _, class := range p.classes.list {
 			p.class(class, class.State)
 		}

@@ -17,11 +17,7 @@ func (c Compilation) Replay(options Options) (*Result, error) {
 	return layout.Get(func() *Result {
 		s := snapshot{builder: newBuilder(c.Method.VM, options), Compilation: c}
 		s.readList()
-		settings, prefix := c.Env, "_jvmti_"
-		if !settings.Has("_jvmti_can_post_on_exceptions") {
-			settings, prefix = s.vm.Statics("JvmtiExport"), "_"
-		}
-		s.header(settings, prefix, s.listed, c.Method.Holder())
+		s.header(s.capability, s.listed, c.Method.Holder())
 		for _, e := range s.entries {
 			s.write(e)
 		}
@@ -57,18 +53,15 @@ const (
 
 func (s *snapshot) readList() {
 	factory := s.Env.Follow("_factory", "ciObjectFactory")
-	through(s.Env, "_factory", func() {
-		// A factory starts with its arena, which in a debug build follows a header.
-		const headerWords = 4
-		for i := range headerWords {
-			if s.vm.Pointer(factory.Address.Add(int64(i*s.vm.Image.PointerSize))) == s.Env.Pointer("_arena") {
-				return
-			}
+	s.Env.Through("_factory", func() {
+		// A factory starts with its arena, and its list follows.
+		arena := s.vm.Pointer(arenaField(s.vm, s.Env.Address))
+		if !slices.Contains(s.vm.Words(factory.Address, debugHeaderWords+1), uint64(arena)) {
+			layout.Failf("the factory does not use the ciEnv's arena")
 		}
-		layout.Failf("the factory does not use the ciEnv's arena")
 	})
 	var addresses []core.Address
-	through(factory, "_ci_metadata", func() {
+	factory.Through("_ci_metadata", func() {
 		list := factory.AddressOf("_ci_metadata")
 		if strings.HasSuffix(factory.Field("_ci_metadata").CType, "*") {
 			list = s.vm.Pointer(list)
@@ -94,22 +87,26 @@ func (s *snapshot) readList() {
 // is always listed, and so are the compiled method and any profile's method.
 func (s *snapshot) learnKinds(factory layout.Object) {
 	s.kinds = map[core.Address]kind{}
-	labels := make(map[core.Address]core.Address, len(s.entries))
+	byMetadata := make(map[core.Address]entry, len(s.entries))
 	for _, e := range s.entries {
-		labels[e.metadata] = e.label
+		byMetadata[e.metadata] = e
 	}
 	learn := func(metadata core.Address, k kind) bool {
-		label, listed := labels[metadata]
-		if _, taken := s.kinds[label]; listed && !taken {
-			s.kinds[label] = k
+		e, listed := byMetadata[metadata]
+		if _, taken := s.kinds[e.label]; listed && !taken {
+			s.kinds[e.label] = k
 		}
 		return listed
 	}
-	if !learn(s.vm.ObjectClass().Address, classKind) {
-		if t := s.parts[objectPart]; IsAbsent(t.first) {
+	object := s.vm.ObjectClass().Address
+	if !learn(object, classKind) {
+		if t := s.parts[objectPart]; layout.IsAbsent(t.first) {
 			layout.Fail(t.first)
 		}
-		blame(factory, "_ci_metadata", s.vm.At("ciMetadata", 0), "_metadata", "the compiler's list does not hold java.lang.Object")
+		factory.Disagree("_ci_metadata", s.vm.At("ciMetadata", 0), "_metadata", "the compiler's list does not hold java.lang.Object")
+	}
+	if seen := s.vm.At("ciInstanceKlass", byMetadata[object].ci); seen.Field("_is_shared").Origin != layout.FromVM && !seen.Bool("_is_shared") {
+		seen.Reject("_is_shared", "it says that java.lang.Object is not shared between compilations")
 	}
 	learn(s.Method.Address, methodKind)
 	slices.ContainsFunc(s.entries, func(e entry) bool {
@@ -119,6 +116,19 @@ func (s *snapshot) learnKinds(factory layout.Object) {
 		profile, _ := layout.Get(s.vm.MethodAt(e.metadata).Profile) // its own line reports a failure
 		return !profile.IsNull() && learn(profile.Address, profileKind)
 	})
+}
+
+// capability returns one that the compiler noted as it began. Only an agent that attached since can have added one.
+func (s *snapshot) capability(name string) bool {
+	field, now := "_jvmti_"+name, s.liveCapability(name)
+	if !s.Env.Has(field) {
+		return now
+	}
+	then := s.Env.Bool(field)
+	if then != now && (then || s.Crashed) {
+		s.Env.Reject(field, "it holds %v, and the VM's own setting is %v", then, now)
+	}
+	return then
 }
 
 func (s *snapshot) write(e entry) {
@@ -142,10 +152,7 @@ func (s *snapshot) write(e entry) {
 func (s *snapshot) classState(seen layout.Object, class hotspot.Class) int64 {
 	live, state := class.State(), seen.Int("_init_state")
 	if state < s.vm.Constant("InstanceKlass::loaded") || state > live {
-		// A shared ci class may have been made before its class was loaded in full.
-		if !seen.Bool("_is_shared") || state != 0 {
-			seen.Reject("_init_state", "it holds %d, but the class %s has only reached %d", state, class.Name(), live)
-		}
+		seen.Reject("_init_state", "it holds %d, but the class %s has reached %d", state, class.Name(), live)
 	}
 	if seen.Bool("_is_shared") {
 		return live // one that all compilations share keeps no state of its own
@@ -158,20 +165,41 @@ func (s *snapshot) method(seen layout.Object, method hotspot.Method) {
 	if line == nil {
 		return
 	}
-	if seen.Has("_code_size") && seen.Int("_code_size") != int64(method.CodeSize()) {
-		blame(seen, "_interpreter_invocation_count", seen, "_code_size", "the code size beside it is not that of "+line.Method.String())
-	}
+	s.checkMethod(seen, method)
 	line.InterpreterInvocations = int32(seen.Int("_interpreter_invocation_count"))
 	line.InterpreterThrowouts = int32(seen.Int("_interpreter_throwout_count"))
 	line.InstructionsSize = int32(seen.Int("_inline_instructions_size"))
 	s.add(line)
 }
 
+// checkMethod checks the offsets of the counts, where the VM does not give them, by the fields around them.
+func (s *snapshot) checkMethod(seen layout.Object, method hotspot.Method) {
+	if !seen.Has("_code_size") {
+		return
+	}
+	if seen.Int("_code_size") != int64(method.CodeSize()) {
+		seen.Disagree("_interpreter_invocation_count", seen, "_code_size", "the code size before it is not the method's")
+	}
+	if s.byCI[seen.Pointer("_holder")].metadata != method.Holder().Address && s.parts[objectPart].failed == 0 {
+		seen.Disagree("_inline_instructions_size", seen, "_holder", "the class before it is not the method's")
+	}
+	var thrown uint64
+	if counters := method.Counters(); !counters.IsNull() {
+		thrown = counters.Uint("_interpreter_throwout_count")
+	}
+	if seen.Uint("_interpreter_throwout_count") > thrown && !s.isReplay() {
+		seen.Reject("_interpreter_throwout_count", "it counts more exceptions than the method has thrown")
+	}
+}
+
+// isReplay reports whether the dead VM was itself replaying, so that its snapshot owes nothing to its live counters.
+func (s *snapshot) isReplay() bool { return s.vm.BoolFlag("ReplayCompiles") }
+
 // metadataOf returns the VM's object for a ci object, which must be a listed one of the given kinds.
 func (s *snapshot) metadataOf(ci core.Address, kinds ...kind) core.Address {
 	e, listed := s.byCI[ci]
 	if !listed {
-		if first := s.parts[objectPart].first; IsAbsent(first) {
+		if first := s.parts[objectPart].first; layout.IsAbsent(first) {
 			layout.Fail(first)
 		}
 	}

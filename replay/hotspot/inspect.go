@@ -18,13 +18,14 @@ type Member struct {
 	Err     error  // why there is no value
 }
 
-// Inspect reads every instance field of an object, those of its supertypes too, in memory order.
+// Inspect reads every instance field of an object, those of its supertypes too,
+// in memory order. At address 0 it reads the static fields.
 func (vm *VM) Inspect(t *layout.Type, at core.Address) []Member {
 	var members []Member
 	for owner := t; owner != nil; owner = owner.Super {
 		object := vm.At(owner.Name, at)
 		for _, f := range owner.Fields {
-			if f.Static {
+			if f.Static != (at == 0) {
 				continue
 			}
 			m := Member{Field: f}

@@ -54,26 +54,23 @@ func (m Method) Translate(bci int, stored classfile.Opcode) classfile.Opcode {
 	return stored
 }
 
-// HasSites reports whether any method of the pool's class has a linked site, without reading their code.
-func (p Pool) HasSites() bool {
-	cache := p.Cache()
-	count := func(array string) int {
-		if cache.Has(array) {
-			return p.VM.ArrayLength(cache.Pointer(array))
-		}
-		return cache.Count("_length", maxElements)
+// CallsAt reports whether the byte at a bci is that of a call.
+func (m Method) CallsAt(bci int) bool {
+	return bci >= 0 && bci < m.CodeSize() && m.Translate(bci, classfile.Opcode(m.VM.Uint(m.Const().End().Add(int64(bci)), 1))).IsInvoke()
+}
+
+// MayHaveSites reports, without reading any code, whether a class with so many sites may have linked one.
+func (p Pool) MayHaveSites(sites int) bool {
+	if sites == 0 || !p.Cache().Has("_resolved_indy_entries") {
+		return sites > 0
 	}
-	for i := range count("_resolved_indy_entries") {
+	dynamic := p.VM.ArrayLength(p.Cache().Pointer("_resolved_indy_entries"))
+	for i := range dynamic {
 		if !p.dynamicSite(i).Adapter.IsNull() {
 			return true
 		}
 	}
-	for i := range count("_resolved_method_entries") {
-		if !p.handleSite(i).Adapter.IsNull() {
-			return true
-		}
-	}
-	return false
+	return sites > dynamic
 }
 
 func (p Pool) dynamicSite(i int) Site {
@@ -94,13 +91,11 @@ func (p Pool) handleSite(i int) Site {
 		return p.cachedSite(i, classfile.InvokeHandle)
 	}
 	entry := p.entry("_resolved_method_entries", "ResolvedMethodEntry", i)
-	switch op := classfile.Opcode(entry.Uint("_bytecode1")); {
-	case op == classfile.InvokeHandle:
-		return p.linkedSite(entry, entry.Uint("_flags")>>p.VM.Constant("ResolvedMethodEntry::has_appendix_shift")&1 != 0)
-	case op != 0 && !op.IsInvoke():
-		entry.Reject("_bytecode1", "it holds %d, which is not a call", op)
+	site := p.linkedSite(entry, entry.Uint("_flags")>>p.VM.Constant("ResolvedMethodEntry::has_appendix_shift")&1 != 0)
+	if linked := classfile.Opcode(entry.Uint("_bytecode1")) == classfile.InvokeHandle; linked == site.Adapter.IsNull() {
+		entry.Disagree("_bytecode1", entry, "_method", "only one of the two says that the site is linked")
 	}
-	return Site{}
+	return site
 }
 
 func (p Pool) entry(array, typeName string, i int) layout.Object {
@@ -112,8 +107,13 @@ func (p Pool) linkedSite(entry layout.Object, hasAppendix bool) Site {
 	if site.Adapter.IsNull() {
 		return site
 	}
+	entry.Through("_method", func() { site.Adapter.Holder() })
 	if site.PoolIndex = int(entry.Uint("_cpool_index")); hasAppendix {
+		// Its place is after those of the constants, and there are no more sites than entries.
 		site.Appendix = int(entry.Uint("_resolved_references_index"))
+		if first := p.VM.ArrayLength(p.referenceField("_reference_map")); site.Appendix < first || site.Appendix >= first+p.Len()+p.VM.ArrayLength(p.Cache().Pointer("_resolved_indy_entries")) {
+			entry.Reject("_resolved_references_index", "it holds %d, which is not the place of an appendix", site.Appendix)
+		}
 	}
 	return site
 }

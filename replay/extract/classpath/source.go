@@ -8,7 +8,6 @@ import (
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
-	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/hotspot"
 )
 
@@ -103,7 +102,7 @@ func newJDKRule(vm *hotspot.VM) (rule jdkRule, err error) {
 		vm.CheckModules()
 		rule.modules = vm.HasModules()
 	})
-	if ci.IsAbsent(err) {
+	if layout.IsAbsent(err) {
 		return rule, nil
 	}
 	return rule, err
