@@ -38,7 +38,7 @@ The --json output is itself a valid --layout file.`,
 		Args: arguments(1, -1),
 		RunE: c.run,
 	}
-	cmd.Flags().Var(&c.at, "at", "print the object of the one TYPE that lies at `ADDRESS`")
+	cmd.Flags().Var(&c.at, "at", "print the object of the one TYPE that lies at `ADDRESS`; 0 prints the static fields")
 	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print one JSON object a line")
 	c.register(cmd)
 	return cmd
