@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
@@ -29,12 +30,20 @@ func (im *Image) WritePacked(w io.Writer) (PackStats, error) {
 	if err != nil {
 		return PackStats{}, err
 	}
-	compressor, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1))
+	// Neighbouring headers are alike, and little else is: a larger window gains nothing.
+	const window = 1 << 20
+	var file bytes.Buffer
+	compressor, err := zstd.NewWriter(&file, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window))
 	if err != nil {
 		return PackStats{}, err
 	}
-	n, err := w.Write(compressor.EncodeAll(slices.Concat(parts...), nil))
-	stats.FileSize = int64(n)
+	for _, part := range parts {
+		_, _ = compressor.Write(part) // Close reports any error
+	}
+	if err := compressor.Close(); err != nil {
+		return PackStats{}, err
+	}
+	stats.FileSize, err = file.WriteTo(w)
 	for _, m := range im.modules().modules {
 		if m.used.Load() {
 			stats.Paths = append(stats.Paths, m.Path)
@@ -56,7 +65,7 @@ func (im *Image) packedParts() ([][]byte, PackStats, error) {
 		return nil, PackStats{}, fmt.Errorf("a packed core holds at most %d ranges of memory, and this one needs %d", maxSegments, len(loads))
 	}
 	notes := im.packNotes()
-	programs := append([]program{{kind: elf.PT_NOTE, fileSize: uint64(len(notes))}}, loads...)
+	programs := slices.Insert(loads, 0, program{kind: elf.PT_NOTE, fileSize: uint64(len(notes))})
 	return [][]byte{im.encodeHeaders(programs), notes, memory}, PackStats{MemoryBytes: int64(len(memory)), Runs: len(loads)}, nil
 }
 
@@ -65,7 +74,9 @@ func (im *Image) packedParts() ([][]byte, PackStats, error) {
 func (im *Image) keptMemory() (loads []program, memory []byte, err error) {
 	im.record.mu.Lock()
 	defer im.record.mu.Unlock()
-	for _, kept := range im.record.keptSpans() {
+	spans := im.record.keptSpans()
+	loads = make([]program, 0, len(spans)+len(spans)/16+1) // with room for splits, and for the notes' header
+	for _, kept := range spans {
 		for a := kept.start; a < kept.end; {
 			p := program{kind: elf.PT_LOAD, flags: elf.PF_R, address: a, offset: uint64(len(memory)), size: uint64(kept.end - a)}
 			if s := im.segmentAt(a); s != nil {

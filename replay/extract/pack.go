@@ -52,7 +52,7 @@ func selectBytes(image *core.Image, packing PackOptions) (*Result, error) {
 	case err != nil:
 		return nil, err
 	}
-	readTheRest(vm, options)
+	readTheRest(vm, options, result)
 	if result.Case.MaskedStrings > 0 {
 		image.SetNote(maskedNote, nil)
 	}
@@ -60,10 +60,12 @@ func selectBytes(image *core.Image, packing PackOptions) (*Result, error) {
 }
 
 // readTheRest ignores failures, which the packed core then repeats.
-func readTheRest(vm *hotspot.VM, options Options) {
+func readTheRest(vm *hotspot.VM, options Options, extracted *Result) {
 	triage.Examine(vm, true)
-	options.TrustCode = true
-	_, _ = extractJVM(vm, options)
+	if extracted.Case.UntrustedCode > 0 {
+		options.TrustCode = true
+		_, _ = extractJVM(vm, options)
+	}
 	if options.KeepStrings {
 		_, _ = extractJVM(vm, Options{Overlay: options.Overlay, Exact: true})
 	}
