@@ -29,6 +29,8 @@ type Crash struct {
 	JavaStack   []Frame
 	Memory      Memory // read only for an Exhaustion
 	CoreWritten bool   // the VM expected the system to write a core
+	Console     bool   // this is only the head of the log, which the VM also prints to its console
+	WroteReplay bool   // the console says that the VM wrote a replay file, as it does on a compiler's thread
 	Complete    bool   // the log reaches the end of its account of the thread
 }
 

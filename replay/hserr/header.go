@@ -18,7 +18,7 @@ func (p *parser) header(line []byte) {
 		return
 	}
 	if hasPrefix(line, "Current thread") || hasPrefix(line, "---") && strings.Contains(string(line), "T H R E A D") {
-		p.section = p.thread
+		p.section, p.Console = p.thread, false
 		p.thread(line)
 		return
 	}
@@ -41,11 +41,16 @@ func (p *parser) header(line []byte) {
 	case p.inMessage:
 		message := strings.TrimSpace(p.Failure.Message + " " + text)
 		p.Failure.Message = message[:min(len(message), maxMessage)]
+	case strings.HasPrefix(text, "An error report file"), strings.HasPrefix(text, "Can not save log file"):
+		p.Console = true
+	case strings.HasPrefix(text, "Compiler replay data"):
+		p.WroteReplay = true
 	case strings.HasPrefix(text, "Core dump w"):
 		p.CoreWritten = true
 	case strings.HasPrefix(text, insufficientMemory):
 		p.Exhaustion = &Exhaustion{}
 	case strings.HasPrefix(text, "Possible reasons"): // not the request, even if that is missing
+	case p.Console: // the program's own output may follow
 	case p.PID == 0 && strings.Contains(text, "pid="):
 		p.event(text)
 	case strings.HasPrefix(text, nativeAllocation), p.Exhaustion != nil && *p.Exhaustion == Exhaustion{}:

@@ -39,6 +39,10 @@ func shade(m *profile.Method) methodView {
 		if counts[i] == 0 {
 			step = 0
 		}
+		// A page is for sharing, and a literal may be a password.
+		if opcode, _, isLiteral := strings.Cut(r.Text, ` "`); isLiteral {
+			r.Text = opcode + " (a string)"
+		}
 		view.Rows = append(view.Rows, rowView{r.Instruction, r.count, strings.Join(r.details, ", "), strings.Join(r.notes, "; "), step})
 	}
 	return view

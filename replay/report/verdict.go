@@ -159,7 +159,7 @@ func entry(bci int) string {
 }
 
 func files(v *triage.Verdict) (paths []string) {
-	for _, kind := range []triage.Kind{triage.Core, triage.Log, triage.Replay, triage.Case} {
+	for _, kind := range []triage.Kind{triage.Core, triage.Log, triage.Console, triage.Replay, triage.Case} {
 		if path := v.Files[kind]; path != "" {
 			paths = append(paths, path)
 		}

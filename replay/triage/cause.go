@@ -28,7 +28,7 @@ func judge(c *hserr.Crash) *Verdict {
 		v.sign(c.Signal + " sent by kill")
 		v.decide(Unknown, "The JVM was killed by a signal that was sent to it.",
 			c.Signal+" came from a call of kill, not from a fault, so the thread and the frame are chance.")
-	case v.Compiler != "":
+	case v.Compiler != "", c.WroteReplay, c.Thread == hserr.Thread{} && isCompiler(culprit):
 		v.compilerCrash()
 	case c.Halted(), culprit.Kind == hserr.Compiled && !isNativeWrapper(culprit):
 		v.compiledCodeCrash(culprit)
@@ -60,6 +60,14 @@ func (v *Verdict) compilerCrash() {
 		fmt.Sprintf("The JVM's %s crashed while compiling %s.", compilerName(v.Compiler), cmp.Or(v.Method, "a method")),
 		"The thread that crashed runs the compiler and none of your code, and no allocation had failed.",
 		"That points to a bug in the JVM. If the frame differs from crash to crash, suspect the machine's memory instead.")
+}
+
+// isCompiler knows the best-known classes of C1 and C2, for a log that ends before it names the thread.
+func isCompiler(f hserr.Frame) bool {
+	class, _, _ := strings.Cut(f.Function(), "::")
+	return f.Kind == hserr.VM && (strings.HasPrefix(class, "Phase") || strings.HasPrefix(class, "LinearScan") || slices.Contains([]string{
+		"Compile", "Parse", "GraphKit", "Matcher", "Node", "PhiNode", "ConnectionGraph", "IdealLoopTree", "SuperWord", "GraphBuilder", "LIRGenerator",
+	}, class))
 }
 
 func (v *Verdict) compiledCodeCrash(culprit hserr.Frame) {
@@ -136,6 +144,10 @@ func (v *Verdict) vmCrash(culprit hserr.Frame) {
 	v.decide(VMCrash, "The JVM crashed in its own code, outside the JIT compiler.")
 	c := v.Crash
 	switch name := culprit.Function(); {
+	case c.Thread == hserr.Thread{} && !c.Complete && (c.Failure != nil || culprit.Kind == hserr.VM):
+		v.decide(Unknown, "The JVM crashed in its own code, but it is not known on which thread.",
+			"The record ends before the thread is named, so a crash of the compiler cannot be told from any other.")
+		return
 	case c.Failure != nil:
 		v.note("One of the VM's own checks failed, on a thread that was compiling nothing.")
 	case strings.HasPrefix(name, "Unsafe_") || strings.Contains(culprit.Method, ".Unsafe::"):
@@ -146,13 +158,6 @@ func (v *Verdict) vmCrash(culprit hserr.Frame) {
 		v.note("The fault is in the interpreter, which was running %s.", culprit.Method)
 	case culprit.Kind != hserr.VM:
 		v.note("The fault is in glue code that the VM generates for itself.")
-	case c.Thread == hserr.Thread{}:
-		if !c.Complete { // it may as well have been a compiler's thread
-			v.decide(Unknown, "The JVM crashed in its own code, but it is not known on which thread.",
-				"The record ends before the thread is named, so a crash of the compiler cannot be told from any other.")
-			return
-		}
-		fallthrough
 	default:
 		v.note("The fault is in the JVM's library, on a thread that was compiling nothing.")
 	}

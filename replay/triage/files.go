@@ -61,6 +61,9 @@ func (in *Input) readText(opts Options) error {
 		return fmt.Errorf("%s: %w", in.Path, err)
 	}
 	in.Kind, in.Verdict = Log, judge(crash)
+	if crash.Console {
+		in.Kind = Console
+	}
 	return nil
 }
 

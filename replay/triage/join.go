@@ -14,7 +14,7 @@ import (
 // pids, so what the files say must agree too.
 func join(inputs []*Input) {
 	var leaders []*Input // the first input of each death
-	for _, kind := range []Kind{Log, Core, Case, Replay} {
+	for _, kind := range []Kind{Log, Core, Console, Case, Replay} {
 		alone := slices.DeleteFunc(slices.Clone(inputs), func(in *Input) bool { return in.Kind != kind || in.Err != nil })
 		// Near files pair off first, so that a far one cannot take their partner.
 		for _, place := range []func(path string) string{filepath.Dir, filepath.Base, func(string) string { return "" }} {
@@ -71,6 +71,8 @@ func (in *Input) agrees(other *Input, near bool) bool {
 	case in.Kind == Core:
 		sameThread := a.Thread.ID == b.Thread.ID || b.Thread.ID == 0
 		return sameThread && a.PC == b.PC && hserr.Same(a, b) && (v.Method == w.Method || v.Method == "" || w.Method == "")
+	case in.Kind == Console:
+		return a.PID != 0 && a.PC == b.PC && (hserr.Same(a, b) || a.Halted() && b.Halted())
 	case in.Kind == Case:
 		return v.Method == w.Method && v.Signature != "" && (v.Signature == w.Signature || v.Signature == w.site || v.site == w.Signature)
 	case b.Task == nil:

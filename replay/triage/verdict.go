@@ -32,10 +32,11 @@ type Kind string
 
 // The kinds of input.
 const (
-	Core   Kind = "core"
-	Log    Kind = "hs_err"
-	Replay Kind = "replay"
-	Case   Kind = "case"
+	Core    Kind = "core"
+	Log     Kind = "hs_err"
+	Console Kind = "console" // what a JVM printed as it died
+	Replay  Kind = "replay"
+	Case    Kind = "case"
 )
 
 // A Verdict is the account of one JVM's death. It holds no environment, no arguments and, but for

@@ -1,9 +1,12 @@
 /* The native half of Mishap.java. */
+#include <jni.h>
 #include <stdlib.h>
 
-__attribute__((noinline)) static void scribble(volatile int *at) { *at = 1; }
+static void scribble(volatile int *at) { *at = 1; }
 
-void Java_Mishap_fail(void *env, void *class, int how) {
+JNIEXPORT void Java_Mishap_fail(JNIEnv *env, jclass class, jint how) {
   if (how == 1) scribble((int *)16);
   if (how == 2) abort();
+  if (how == 3) (*env)->FatalError(env, "giving up");
+  if (how == 4) (*env)->CallStaticVoidMethod(env, class, (*env)->GetStaticMethodID(env, class, "callback", "()V"));
 }
