@@ -54,7 +54,7 @@ func age(o layout.Object, field string) time.Duration {
 func (vm *VM) SampledAge() time.Duration {
 	const name, maxSize = "sun.os.hrt.ticks\x00", 4 << 20
 	start := vm.Statics("PerfMemory").Pointer("_start")
-	if _, present := vm.peek(start); !present {
+	if !vm.ReadIf(start, func(magic core.Address) bool { return magic != 0 }) {
 		return 0
 	}
 	prologue := vm.At("PerfDataPrologue", start)

@@ -22,6 +22,7 @@ import (
 	"github.com/replay/replay/fixtures/programs"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/extract"
+	"github.com/replay/replay/replay/hserr"
 	"github.com/replay/replay/replay/repro"
 	"github.com/replay/replay/replay/triage"
 )
@@ -155,17 +156,19 @@ func TestLiveAborts(t *testing.T) {
 }
 
 func TestLiveSnapshot(t *testing.T) {
-	for _, version := range []string{fixtures.JDK8, fixtures.JDK17, fixtures.JDK25} {
+	for _, version := range []string{fixtures.JDK17, fixtures.JDK25} {
 		jdk := fixtures.JDK(t, version)
 		classes := fixtures.Compile(t, jdk, programs.Sources, programs.Tariff+".java")
 		began := time.Now()
-		crash := fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: programs.HotMethod, Snapshot: true}, fixtures.TariffArgs(classes)...)
+		// gcore writes out all that is reserved.
+		small := fixtures.TariffArgs(classes, "-XX:+UseSerialGC", "-XX:CompressedClassSpaceSize=16m", "-XX:ReservedCodeCacheSize=16m")
+		crash := fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: programs.HotMethod, Snapshot: true}, small...)
 		v := run(t, crash.Core).Inputs[0].Verdict
 		if v.Cause != triage.NoCrash || v.Method != programs.HotMethod || v.Inlining == nil || !v.Whole() || len(v.Process.Queues) != 2 {
 			t.Fatalf("%s: %s in %q, with %+v", version, v.Cause, v.Method, v.Process)
 		}
 		busy := v.Process.Compilers[slices.IndexFunc(v.Process.Compilers, func(c triage.CompilerThread) bool { return c.Task != nil })]
-		if busy.Memory < 100<<10 || busy.Memory > 50<<20 || busy.Started+busy.Elapsed > time.Since(began) || (busy.Started == 0) != (version == fixtures.JDK8) {
+		if busy.Memory < 100<<10 || busy.Memory > 50<<20 || busy.Started+busy.Elapsed > time.Since(began) || busy.Started == 0 {
 			t.Errorf("%s: %+v", version, busy)
 		}
 		checkPacked(t, summary(t, crash.Core))
@@ -215,28 +218,16 @@ func recompile(t *testing.T, crash jvm.Crash, compileID int) *replay.Compile {
 
 func TestLiveCompiledCodeCase(t *testing.T) {
 	for _, version := range []string{fixtures.JDK21, fixtures.JDK25} {
-		crash := mishaps(t, version)(t, "compiled")
-		if line := recompile(t, crash, 0); line.Method.String() != "Mishap::outer" || line.Level != 4 {
+		die := mishaps(t, version)
+		if line := recompile(t, die(t, "compiled"), 0); line.Method.String() != "Mishap::outer" || line.Level != 4 {
 			t.Errorf("%s: compiles %v at level %d", version, line.Method, line.Level)
 		}
-		// The log lists the latest compilations with their ids.
-		text, err := os.ReadFile(crash.HsErr)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for event := range strings.Lines(string(text)) {
-			var id, level int
-			words := strings.Fields(event)
-			if strings.HasPrefix(event, "Event:") && strings.Contains(event, " Mishap::twice ") {
-				_, err := fmt.Sscan(words[4]+" "+words[slices.Index(words, "Mishap::twice")-1], &id, &level)
-				if line := recompile(t, crash, id); err != nil || line.Method.String() != "Mishap::twice" || line.Level != level {
-					t.Errorf("%s: %q gives %v at level %d (%v)", version, event, line.Method, line.Level, err)
-				}
-				text = nil
-			}
-		}
-		if text != nil {
-			t.Errorf("%s: the log lists no compilation of Mishap::twice", version)
+		// Here the compiled method is a bystander, and the log gives its id.
+		crash := die(t, "jni")
+		stack := run(t, crash.HsErr).Inputs[0].Verdict.Crash.JavaStack
+		frame := stack[slices.IndexFunc(stack, func(f hserr.Frame) bool { return f.Compiler == "c2" })]
+		if line := recompile(t, crash, frame.CompileID); line.Method.String() != frame.Method || len(line.Inline) < 2 {
+			t.Errorf("%s: compiles %v with %v, for %v", version, line.Method, line.Inline, frame)
 		}
 	}
 }

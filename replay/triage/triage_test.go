@@ -162,7 +162,7 @@ func TestCommittedCores(t *testing.T) {
 		s, fromFile := result.Inputs[0].Summary(), summary(t, fixtures.Replay(t, version))
 		got := fmt.Sprint(s.Cause, " ", s.Signature, " ", s.Method, " ", s.Thread, " ", len(s.Files), s.Missing)
 		if want := "compiler-crash SIGSEGV in PhaseChaitin::Register_Allocate Tariff::price C2 CompilerThread0 2 []"; got != want {
-			t.Errorf("%s: got %q, want %q", version, got, want)
+			t.Fatalf("%s: got %q, want %q", version, got, want)
 		}
 		if len(s.Inlining.Callees) == 0 || len(s.Inlining.Callees) != len(fromFile.Inlining.Callees) {
 			t.Errorf("%s: the root has %d callees, and in the VM's own file %d", version, len(s.Inlining.Callees), len(fromFile.Inlining.Callees))
