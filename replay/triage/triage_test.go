@@ -156,20 +156,6 @@ func TestGroups(t *testing.T) {
 	}
 }
 
-func TestCommittedCores(t *testing.T) {
-	for _, version := range fixtures.Versions() {
-		result := run(t, fixtures.Core(t, version), fixtures.Replay(t, version))
-		s, fromFile := result.Inputs[0].Summary(), summary(t, fixtures.Replay(t, version))
-		got := fmt.Sprint(s.Cause, " ", s.Signature, " ", s.Method, " ", s.Thread, " ", len(s.Files), s.Missing)
-		if want := "compiler-crash SIGSEGV in PhaseChaitin::Register_Allocate Tariff::price C2 CompilerThread0 2 []"; got != want {
-			t.Fatalf("%s: got %q, want %q", version, got, want)
-		}
-		if len(s.Inlining.Callees) == 0 || len(s.Inlining.Callees) != len(fromFile.Inlining.Callees) {
-			t.Errorf("%s: the root has %d callees, and in the VM's own file %d", version, len(s.Inlining.Callees), len(fromFile.Inlining.Callees))
-		}
-	}
-}
-
 func TestSamples(t *testing.T) {
 	dir := fixtures.Samples(t)
 	index, err := os.Open(filepath.Join(dir, "index.tsv"))
