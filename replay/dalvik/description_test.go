@@ -31,7 +31,7 @@ func describeAlone(t *testing.T, version, name string, records []uint32, bytecod
 	if _, err := binary.Encode(image.At(loneBytecode), binary.LittleEndian, bytecode); err != nil {
 		t.Fatal(err)
 	}
-	trace, as, err := At(open(t, image.Write(t)), loneDescription, Options{Version: version})
+	trace, as, err := At(standin.Open(t, image.Write(t)), loneDescription, Options{Version: version})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,7 +111,7 @@ func TestInstructionsAreBounded(t *testing.T) {
 }
 
 func TestOpcodesAgreeWithSmali(t *testing.T) {
-	b := mustFind(t, open(t, standin.Core(t, "dalvik-4.4"))).build
+	b := mustFind(t, standin.Open(t, standin.Core(t, "dalvik-4.4"))).build
 	var got strings.Builder
 	for value := range uint16(256) {
 		// smali lacks the opcodes that are never executed, and the VM's prefixes.

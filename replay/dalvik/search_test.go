@@ -84,7 +84,7 @@ func TestAnyStateOfASparseJIT(t *testing.T) {
 		s.Put(globals+s.of(92, 96), cache)
 		s.Put(globals+s.of(96, 108), 64, s.next-cache)
 
-		j := mustFind(t, open(t, s.Write(t)))
+		j := mustFind(t, standin.Open(t, s.Write(t)))
 		var got []uint32
 		for trace := range j.Traces() {
 			got = append(got, uint32(trace.Address))

@@ -19,16 +19,6 @@ import (
 	"github.com/replay/replay/fixtures/standin"
 )
 
-func open(t testing.TB, path string) *core.Image {
-	t.Helper()
-	image, err := core.Open(t.Context(), path, core.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = image.Close() })
-	return image
-}
-
 func mustFind(t testing.TB, image *core.Image) *JIT {
 	t.Helper()
 	j, err := Find(image, Options{})
@@ -50,7 +40,7 @@ func written(t testing.TB, j *JIT, style Style) (text string, problems []error) 
 
 func checkStandIn(t *testing.T, d standin.Dalvik, path, truth string) {
 	t.Helper()
-	j := mustFind(t, open(t, path))
+	j := mustFind(t, standin.Open(t, path))
 	var got strings.Builder
 	for trace := range j.Traces() {
 		got.WriteString(string(trace.Origin))
@@ -128,7 +118,7 @@ type victim struct {
 func newVictim(t testing.TB, name string) victim {
 	t.Helper()
 	image := standin.Load(t, name)
-	j := mustFind(t, open(t, image.Write(t)))
+	j := mustFind(t, standin.Open(t, image.Write(t)))
 	return victim{image, uint32(j.Address), slices.Collect(j.Traces())}
 }
 
@@ -158,7 +148,7 @@ func TestDamageEndsOneTrace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			v := newVictim(t, "dalvik-4.4")
 			c.damage(v)
-			j := mustFind(t, open(t, v.Write(t)))
+			j := mustFind(t, standin.Open(t, v.Write(t)))
 			traces := slices.Collect(j.Traces())
 			if _, problems := written(t, j, Style{}); len(problems) != 1 || len(traces) != len(v.traces) {
 				t.Fatalf("%d traces with problems %v", len(traces), problems)
@@ -179,7 +169,7 @@ func TestDamageEndsOneTrace(t *testing.T) {
 func TestAbsentTableLeavesTheQueue(t *testing.T) {
 	v := newVictim(t, "dalvik-4.4")
 	v.Put(v.globals+tableField, 0xdead0000)
-	if j := mustFind(t, open(t, v.Write(t))); j.Len() != 4 || len(j.Problems) != 1 {
+	if j := mustFind(t, standin.Open(t, v.Write(t))); j.Len() != 4 || len(j.Problems) != 1 {
 		t.Errorf("%d traces with problems %v", j.Len(), j.Problems)
 	}
 }
@@ -187,7 +177,7 @@ func TestAbsentTableLeavesTheQueue(t *testing.T) {
 func TestUnresolvedMetaMattersOnlyIfShown(t *testing.T) {
 	v := newVictim(t, "dalvik-4.4")
 	v.Put(v.description(1)+4+3*8, 0xdead0000)
-	j := mustFind(t, open(t, v.Write(t)))
+	j := mustFind(t, standin.Open(t, v.Write(t)))
 	for style, want := range map[Style]int{{}: 0, {Verbose: true}: 1, {JSON: true}: 1} {
 		if _, problems := written(t, j, style); len(problems) != want {
 			t.Errorf("%+v: problems %v", style, problems)
@@ -200,7 +190,7 @@ func TestZeroSaysNothingWithoutProfiling(t *testing.T) {
 	v.Put(v.Word(uint32(v.traces[6].Code)-6), 0)
 	for mode, known := range []bool{false, false, true, true} {
 		v.Put(v.globals+profileField, uint32(mode))
-		traces := slices.Collect(mustFind(t, open(t, v.Write(t))).Traces())
+		traces := slices.Collect(mustFind(t, standin.Open(t, v.Write(t))).Traces())
 		if (traces[6].Count != nil) != known || *traces[4].Count != 5000 {
 			t.Errorf("mode %d: counts %v and %v", mode, traces[6].Count, traces[4].Count)
 		}
@@ -211,7 +201,7 @@ func TestSymbolFindsAStateInMidUpdate(t *testing.T) {
 	for name, want := range map[string]error{"dalvik-4.1-library": nil, "dalvik-4.4": ErrNotFound} {
 		v := newVictim(t, name)
 		v.Put(v.globals+enqueueField, v.Word(v.globals+enqueueField)+1)
-		if j, err := Find(open(t, v.Write(t)), Options{}); !errors.Is(err, want) || err == nil && (j.Len() != len(v.traces) || j.Version.String() != "4.1") {
+		if j, err := Find(standin.Open(t, v.Write(t)), Options{}); !errors.Is(err, want) || err == nil && (j.Len() != len(v.traces) || j.Version.String() != "4.1") {
 			t.Errorf("%s: %+v, %v", name, j, err)
 		}
 	}
@@ -220,7 +210,7 @@ func TestSymbolFindsAStateInMidUpdate(t *testing.T) {
 func TestSymbolSizeTellsTheVersion(t *testing.T) {
 	v := newVictim(t, "dalvik-4.1-library")
 	clear(v.At(v.globals)[:6256])
-	if j := mustFind(t, open(t, v.Write(t))); j.Version.String() != "4.1" || j.Version.Assumed || j.Len() != 0 || j.Problems != nil {
+	if j := mustFind(t, standin.Open(t, v.Write(t))); j.Version.String() != "4.1" || j.Version.Assumed || j.Len() != 0 || j.Problems != nil {
 		t.Errorf("%+v", j)
 	}
 }
@@ -229,7 +219,7 @@ func TestVersionIsAssumedIfNothingTells(t *testing.T) {
 	v := newVictim(t, "dalvik-4.4")
 	clear(v.At(v.globals + lengthField)[:16])
 	clear(v.At(v.globals + profileField)[:queueField-profileField+queueSlots*orderSize])
-	j := mustFind(t, open(t, v.Write(t)))
+	j := mustFind(t, standin.Open(t, v.Write(t)))
 	if !strings.Contains(j.Summary(), "read as 4.4") || j.Len() != 3 {
 		t.Error(j.Summary())
 	}
@@ -262,7 +252,7 @@ func TestPackKeepsNothingThatWasOnlyProbed(t *testing.T) {
 	if contents, err := zstd.DecodeTo(nil, packed.Bytes()); err != nil || bytes.Contains(contents, secret[:4]) || bytes.Contains(contents, secret[4:8]) {
 		t.Errorf("the pack holds the secret, or %v", err)
 	}
-	small := mustFind(t, open(t, path))
+	small := mustFind(t, standin.Open(t, path))
 	if got, _ := written(t, small, Style{Verbose: true}); got != want || problems != nil || small.Freed != v.traces[3].Address || whole.Freed != small.Freed {
 		t.Errorf("problems %v, freed %v and %v, difference:\n%s", problems, whole.Freed, small.Freed, cmp.Diff(want, got))
 	}
@@ -272,7 +262,7 @@ func TestNoDalvik(t *testing.T) {
 	noise := &standin.Image{Machine: elf.EM_ARM}
 	noise.AddNoise(4 << 20)
 	for name, image := range map[string]*standin.Image{"noise": noise, "another VM": standin.Load(t, "dart-1.22"), "another chip": {Machine: elf.EM_386, Segments: noise.Segments}} {
-		if _, err := Find(open(t, image.Write(t)), Options{}); !errors.Is(err, ErrNotFound) {
+		if _, err := Find(standin.Open(t, image.Write(t)), Options{}); !errors.Is(err, ErrNotFound) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -283,7 +273,7 @@ func TestTooManyLookAlikes(t *testing.T) {
 	v := newVictim(t, "dalvik-4.4")
 	v.Put(v.globals+sizeField, 2, 1, 0)
 	v.Segments = []standin.Segment{{Start: 0x1000, Data: bytes.Repeat(v.At(v.globals)[:128], maxCandidates)}}
-	if _, err := Find(open(t, v.Write(t)), Options{}); !errors.Is(err, errAmbiguous) {
+	if _, err := Find(standin.Open(t, v.Write(t)), Options{}); !errors.Is(err, errAmbiguous) {
 		t.Error(err)
 	}
 }
@@ -298,7 +288,7 @@ func FuzzFind(f *testing.F) {
 		memory := v.At(places[int(place)%len(places)] + uint32(offset))
 		defer copy(memory, slices.Clone(memory[:min(len(patch), len(memory))]))
 		copy(memory, patch)
-		j, err := Find(open(t, v.Write(t)), Options{})
+		j, err := Find(standin.Open(t, v.Write(t)), Options{})
 		if err != nil {
 			return
 		}
@@ -319,7 +309,7 @@ func BenchmarkScan(b *testing.B) {
 	b.SetBytes(size)
 	b.ReportAllocs()
 	for b.Loop() {
-		image := open(b, path)
+		image := standin.Open(b, path)
 		if problems, err := mustFind(b, image).Write(io.Discard, Style{}); err != nil || problems != nil {
 			b.Fatal(problems, err)
 		}

@@ -13,7 +13,7 @@ func benchmark(b *testing.B, path string, counters int) {
 	b.Helper()
 	b.ReportAllocs()
 	for b.Loop() {
-		image := open(b, path)
+		image := standin.Open(b, path)
 		p, err := Find(image, Options{})
 		if err != nil || p.Len() != counters {
 			b.Fatalf("want %d counters: %v", counters, err)

@@ -10,19 +10,9 @@ import (
 	"github.com/replay/replay/fixtures/standin"
 )
 
-func open(t testing.TB, path string) *core.Image {
-	t.Helper()
-	image, err := core.Open(t.Context(), path, core.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = image.Close() })
-	return image
-}
-
 func mustFind(t testing.TB, path string, opts Options) *Profile {
 	t.Helper()
-	p, err := Find(open(t, path), opts)
+	p, err := Find(standin.Open(t, path), opts)
 	if err != nil {
 		t.Fatal(err)
 	}

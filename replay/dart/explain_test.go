@@ -34,7 +34,7 @@ func TestExplainTellsLookAlikes(t *testing.T) {
 	for version, wrongLength := range map[string]error{"r28085": errNotOwnArray, "1.22": errElement} {
 		whole := standin.Load(t, "dart-"+version)
 		path := whole.Write(t)
-		image, listed := open(t, path), slices.Collect(mustFind(t, path, Options{}).Counters())
+		image, listed := standin.Open(t, path), slices.Collect(mustFind(t, path, Options{}).Counters())
 		var refusals []error
 		var noted int
 		for site := uint32(standInText); site < standInText+0x1000; site += wordSize {
@@ -69,7 +69,7 @@ func TestExplainBadAddresses(t *testing.T) {
 		standInText + 16: "does not begin a load",
 		0x10:             "0x10",
 	} {
-		if e := mustExplain(t, open(t, path), at, Options{}); e.WhyNot == nil || !strings.Contains(e.WhyNot.Error(), want) {
+		if e := mustExplain(t, standin.Open(t, path), at, Options{}); e.WhyNot == nil || !strings.Contains(e.WhyNot.Error(), want) {
 			t.Errorf("%v: %v, want %q", at, e.WhyNot, want)
 		}
 	}
@@ -93,7 +93,7 @@ func TestExplainWithoutCodeObjects(t *testing.T) {
 	counters := slices.Collect(mustFind(t, standin.Core(t, "dart-1.22"), Options{}).Counters())
 	want := counters[slices.IndexFunc(counters, func(c Counter) bool { return c.Function == "main" })]
 	want.Function = unknownName
-	if e := mustExplain(t, open(t, bareImage(t).Write(t)), want.Site, Options{}); e.Counter != want || !strings.Contains(e.Note, "assumed") {
+	if e := mustExplain(t, standin.Open(t, bareImage(t).Write(t)), want.Site, Options{}); e.Counter != want || !strings.Contains(e.Note, "assumed") {
 		t.Errorf("got %+v, want %+v with a note", e, want)
 	}
 }

@@ -103,7 +103,7 @@ func TestTies(t *testing.T) {
 	if p = mustFind(t, path, Options{Version: "1.9"}); p.Len() != 3 || p.Problems != nil {
 		t.Errorf("with a version: %d counters, problems %v", p.Len(), p.Problems)
 	}
-	if _, err := Find(open(t, path), Options{Version: "2.0"}); err == nil || !strings.Contains(err.Error(), "r28085, 1.1.3") {
+	if _, err := Find(standin.Open(t, path), Options{Version: "2.0"}); err == nil || !strings.Contains(err.Error(), "r28085, 1.1.3") {
 		t.Errorf("an unknown version gives %v", err)
 	}
 }
@@ -202,7 +202,7 @@ func TestNoDart(t *testing.T) {
 		"another chip":  standin.Core(t, "dalvik-4.4"),
 		"lone sequence": bareImage(t).Write(t),
 	} {
-		if _, err := Find(open(t, path), Options{}); !errors.Is(err, ErrNotFound) {
+		if _, err := Find(standin.Open(t, path), Options{}); !errors.Is(err, ErrNotFound) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -216,7 +216,7 @@ func FuzzFind(f *testing.F) {
 		f.Add(b.At(0x1000))
 	}
 	f.Fuzz(func(t *testing.T, memory []byte) {
-		image := open(t, (&standin.Image{Machine: elf.EM_MIPS, Segments: []standin.Segment{{Start: 0x1000, Data: append(memory, 0)}}}).Write(t))
+		image := standin.Open(t, (&standin.Image{Machine: elf.EM_MIPS, Segments: []standin.Segment{{Start: 0x1000, Data: append(memory, 0)}}}).Write(t))
 		p, err := Find(image, Options{})
 		if err != nil {
 			return
