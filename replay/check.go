@@ -48,6 +48,10 @@ func (d *Document) check(supplied Supplied) *checker {
 			c.classState(l)
 		case *StaticField:
 			c.staticField(l)
+		case *MethodState:
+			if l.Method.isIntrinsic() {
+				c.note(Undeclared, repairDrop, `%s is made by the VM as needed, so a JVM stops with "Can't find method"`, excerpt(l.Method.String()))
+			}
 		case *MethodData:
 			c.methodData(l)
 		case *Compile:
@@ -113,6 +117,10 @@ func (c *checker) staticField(f *StaticField) {
 		c.note(WrongValue, "name the class java/lang/String", "%s holds a string but is not declared String, so a JVM takes the text for a class name", f.describe())
 	case v.Kind == Array && !strings.HasPrefix(f.Signature, "["):
 		c.note(WrongValue, repairDrop, "%s holds an array but is not declared as one, so a JVM takes the length for a class name", f.describe())
+	case v.Kind == Array && f.holdsObjects() && v.Class.Name != "" && c.doc.Dialect.BareArrays:
+		c.note(WrongValue, "leave the class out", `%s names the array's class, at which JDK 18 to 20 stop with "line not properly terminated"`, f.describe())
+	case v.Kind == Array && f.holdsObjects() && v.Class.Name == "" && c.layout.releases.Oldest >= 21:
+		c.note(WrongValue, "", "%s does not name the array's class, which a JVM needs from JDK 21 on", f.describe())
 	case v.Kind == Instance && v.Class.Name == "java/lang/Class":
 		c.note(WrongValue, repairDrop, "%s holds a Class, which a JVM refuses to allocate", f.describe())
 	}

@@ -24,6 +24,7 @@ func faultCases() []faultCase {
 		text    = "staticfield A S Ljava/lang/String; "
 		hidden  = "A$$Lambda+0x00007f0000001000"
 		profile = "ciMethodData A run ()V 2 9 orig 0 data "
+		jdk20   = "version 2\nciInstanceKlass java/lang/ref/Finalizer 1 1 1\n"
 		boot    = "staticfield java/io/File separator Ljava/lang/String; \"\\\"\nstaticfield java/lang/Math X D 4607182418800017408\n"
 	)
 	long := strings.Repeat("x", maxPiece-len(`"`))
@@ -54,6 +55,8 @@ func faultCases() []faultCase {
 			"hidden callee", "compile A run ()V -1 4 inline 4 0 -1 A run ()V 1 1 " + hidden + " get ()I 2 0 B get ()I 1 5 C get ()I\n",
 			"1 unloadable-class", "compile A run ()V -1 4 inline 2 0 -1 A run ()V 1 5 C get ()I\n",
 		},
+		{"intrinsic", "ciMethod java/lang/invoke/MethodHandle invokeBasic (J)J 0 0 1 0 -1\n", "1 undeclared-method", ""},
+		{"array on JDK 20", jdk20 + "staticfield A N [LB; 2 [LB;\n", "3 wrong-value", jdk20 + "staticfield A N [LB; 2\n"},
 		{"space in a name", "ciMethod A it works ()V 0 0 1 0 -1\n", "1 unescaped", "ciMethod A \"it works\" ()V 0 0 1 0 -1\n"},
 		{"unlisted pointer", profile + "4 0x1000a 0x1 0x1 0x7f01 oops 0\n", "1 dangling-pointer", profile + "4 0x1000a 0x1 0x1 0x1 oops 0\n"},
 		{"damaged record", profile + "2 0x10063 0x0 oops 0\n", "1 damaged-profile", ""},

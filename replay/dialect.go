@@ -7,6 +7,7 @@ type Dialect struct {
 	LateFlag   bool // inline nodes say whether the call was inlined late
 	Paths      bool // hidden classes are named by @bci and @cpi paths
 	BlankNull  bool // a null static is written as -1 or as nothing, not as "null"
+	BareArrays bool // the parser takes no class after the length of an array of objects, though the writer gives one
 
 	Faults Faults
 }

@@ -29,11 +29,17 @@ func (f *File) mendLines() {
 	f.drop(func(c Class) bool { return !c.nameable() }, func(m Method) bool { return !m.nameable() })
 }
 
-// nameable excludes the method handle intrinsics, which the VM makes as it needs them and no class declares.
 func (m Method) nameable() bool {
-	intrinsic := m.Class.Name == "java/lang/invoke/MethodHandle" && (m.Name == "invokeBasic" || strings.HasPrefix(m.Name, "linkTo"))
-	return !intrinsic && Spellable(m.Name) && Spellable(m.Signature)
+	return !m.isIntrinsic() && Spellable(m.Name) && Spellable(m.Signature)
 }
+
+// isIntrinsic reports a method handle intrinsic, which the VM makes as it needs it and no class declares.
+func (m Method) isIntrinsic() bool {
+	return m.Class.Name == "java/lang/invoke/MethodHandle" && (m.Name == "invokeBasic" || strings.HasPrefix(m.Name, "linkTo"))
+}
+
+// holdsObjects reports whether the field is a one-dimensional array of objects.
+func (f *StaticField) holdsObjects() bool { return strings.HasPrefix(f.Signature, "[L") }
 
 func (c Class) nameable() bool {
 	if p := c.Path; p != nil {
@@ -55,6 +61,9 @@ func (f *StaticField) mend(d Dialect) bool {
 			*v = Value{Kind: Instance, Class: Class{Name: stringClass}}
 		}
 	case Array:
+		if d.BareArrays && f.holdsObjects() {
+			v.Class = Class{}
+		}
 		return strings.HasPrefix(f.Signature, "[")
 	case Instance:
 		// The parser takes no path here, and cannot allocate a Class.

@@ -252,6 +252,7 @@ func (p *parser) finish() {
 	d := &p.doc.Dialect
 	d.MethodList = d.MethodList || p.version > 0
 	d.Paths = len(p.paths) > 0 || p.version > 0
+	d.BareArrays = p.version > 0 && p.doc.Releases().Newest < 21
 	if compile := p.doc.Compile(); compile == nil || compile.Inline == nil {
 		d.LateFlag = p.version >= 2
 	}

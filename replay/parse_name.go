@@ -134,7 +134,7 @@ func (p *parser) member() (name, signature string) {
 	name = p.name("a method's name")
 	// Kotlin and Groovy put spaces in names, and the VM does not quote them.
 	if next := p.peek(); next != '(' && next != '"' {
-		if more, _, found := strings.Cut(p.rest, " ("); found && !strings.ContainsAny(more, "/;") {
+		if more, _, found := strings.Cut(p.rest, " ("); found && !strings.ContainsAny(name+more, "/;()\"\x00") {
 			units, _, _ := unescape(more)
 			name, p.rest = name+" "+encodeModifiedUTF8(units), p.rest[len(more):]
 			p.doc.Dialect.Faults.Escapes = true

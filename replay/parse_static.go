@@ -71,7 +71,7 @@ func (p *parser) reference(f *StaticField) Value {
 		return Value{Kind: Null}
 	case isArray || isDigit(next):
 		v := Value{Kind: Array, Number: p.number("an array's length", 0, math.MaxInt32)}
-		if p.peek() != 0 || isArray && len(f.Signature) > len("[I") {
+		if p.peek() != 0 || strings.HasPrefix(f.Signature, "[[") {
 			v.Class.Name = p.name("the array's class")
 		}
 		return v

@@ -50,7 +50,7 @@ func TestTheVMsOwnFilesRoundTrip(t *testing.T) {
 			t.Errorf("JDK %s:\n%s", version, cmp.Diff(text, got))
 		}
 		major, _, _ := strings.Cut(version, ".")
-		want := map[string]Releases{"8": {8, 8}, "11": {9, 12}, "17": {16, 17}, "21": {19, 21}, "25": {25, 25}}[major]
+		want := map[string]Releases{"8": {8, 8}, "11": {9, 12}, "17": {16, 17}, "21": {21, 21}, "25": {25, 25}}[major]
 		if got := doc.Releases(); got != want {
 			t.Errorf("JDK %s is taken for %v", version, got)
 		}

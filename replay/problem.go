@@ -26,6 +26,7 @@ const (
 	NullWord
 	WrongValue
 	Unloadable
+	Undeclared
 	Duplicate
 	DamagedProfile
 	DanglingPointer
@@ -36,7 +37,7 @@ const (
 
 var problemNames = [...]string{
 	"encoding", "syntax", "cut-off", "glued", "spacing", "escape", "unescaped", "lost-text", "float-bits", "null-word",
-	"wrong-value", "unloadable-class", "duplicate", "damaged-profile", "dangling-pointer", "bad-compile", "no-compile", "newer-format",
+	"wrong-value", "unloadable-class", "undeclared-method", "duplicate", "damaged-profile", "dangling-pointer", "bad-compile", "no-compile", "newer-format",
 }
 
 func (k ProblemKind) String() string { return problemNames[k] }

@@ -178,6 +178,10 @@ func (d *MethodData) forgetDangling(shape mdo.Shape) {
 	for _, index := range cells {
 		d.forget(index)
 	}
+	cells, _ = d.dangling(shape) // receivers, whose cells have no flags to keep
+	for _, index := range cells {
+		d.Cells[index] = 0
+	}
 }
 
 // forget clears the pointer in a cell, and keeps the flags that share it.

@@ -33,6 +33,7 @@ var landmarks = [...]struct {
 	{"java/lang/Record", 14},
 	{"jdk/internal/vm/vector/VectorSupport", 16},
 	{"jdk/internal/vm/Continuation", 19},
+	{"java/lang/ThreadBuilders$BoundVirtualThread", 21},
 	{"java/lang/ClassFrameInfo", 22},
 	{"java/lang/IllegalCallerException", 24},
 	{"java/lang/invoke/MethodHandleImpl", 25},

@@ -50,6 +50,7 @@ func dialectOf(vm *hotspot.VM) replay.Dialect {
 		LateFlag:   vm.Constant("replay::version") >= 2,
 		Paths:      vm.Is("replay::paths"),
 		BlankNull:  vm.Is("replay::blank_null"),
+		BareArrays: vm.Is("replay::bare_arrays"),
 		Faults: replay.Faults{
 			Escapes: true, FloatBits: true, CutNames: true,
 			GluedStrings: vm.Is("replay::glued_strings"),

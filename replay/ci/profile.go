@@ -53,6 +53,10 @@ func (s *snapshot) profile(seen, live layout.Object) {
 		return
 	}
 	s.checkProfile(seen, live, line)
+	if line.State == 0 { // the compiler sets it when the copy is whole
+		s.interruptedProfile(s.vm.MethodOf(line.Method))
+		return
+	}
 	if s.File.Dialect.MethodList {
 		size += extra
 	}
@@ -111,15 +115,19 @@ func (b *builder) resolveCells(line *replay.MethodData, class func(core.Address)
 		if err != nil {
 			layout.Failf("the profile of %v: %w", line.Method, err)
 		}
-		classCells := record.ClassCells()
-		if !b.File.Dialect.MethodList {
-			classCells = record.ReceiverCells()
-		}
-		for _, i := range classCells {
+		for _, i := range b.listedClassCells(record) {
 			line.Classes = append(line.Classes, replay.ClassCell{Index: i, Class: class(core.Address(mdo.Pointer(line.Cells[i]))).Ref()})
 		}
 		for _, i := range record.MethodCells() {
 			line.Methods = append(line.Methods, replay.MethodCell{Index: i, Method: method(core.Address(line.Cells[i]))})
 		}
 	}
+}
+
+// listedClassCells returns the cells of a record that this VM's oops list names.
+func (b *builder) listedClassCells(record mdo.Record) []int {
+	if !b.File.Dialect.MethodList {
+		return record.ReceiverCells()
+	}
+	return record.ClassCells()
 }

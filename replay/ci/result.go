@@ -28,6 +28,7 @@ const (
 	staticPart
 	methodPart
 	profilePart
+	cellPart
 	compilePart
 	pathPart
 	partCount
@@ -42,6 +43,7 @@ func (p part) describe() (what, cost string) {
 		staticPart:   {"static fields", "the compiler will see zero or null"},
 		methodPart:   {"methods", "they will not be inlined"},
 		profilePart:  {"profiles", "those methods will be compiled without them"},
+		cellPart:     {"parts of a profile that the compiler was still copying", "the compiler will not meet the same damage"},
 		compilePart:  {"the compile line with its inline tree", "the file will not repeat the same compilation"},
 		pathPart:     {"the names of hidden classes", "the lines that need them are left out"},
 	}[p]

@@ -14,7 +14,8 @@ func (vm *VM) CheckModules() {
 	if module, err := layout.Get(object.Module); err != nil || module != "java.base" {
 		object.Reject("_package_entry", "by PackageEntry::_module and ModuleEntry::_name it does not put Object in java.base")
 	}
-	if !object.IsExported() {
+	// Nothing is exported until the boot layer is defined, and compilers run before that.
+	if !object.IsExported() && len(vm.ClassesNamed("java/lang/ModuleLayer$Controller")) > 0 {
 		object.packageEntry().Reject("_export_flags", "it says that java.lang is not exported")
 	}
 }

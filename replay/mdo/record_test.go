@@ -72,7 +72,7 @@ func TestTypeProfile(t *testing.T) {
 	same(t, "failed checks", walk(t, jdk8, 0x4, minus3, 0, 0, 0, 0)[0].FailedChecks(), 3)
 }
 
-// No JDK at hand fills method rows soundly, so these records are built.
+// These records are built, since JDK 11 fills method rows soundly only up to a method's first type check.
 func TestMethodProfile(t *testing.T) {
 	shape := jdk21
 	shape.MethodProfileWidth = 2

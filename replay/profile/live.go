@@ -60,6 +60,13 @@ func (r *reader) layOut(line *replay.MethodData, d *data) {
 		at.Decompiles, at.Traps = at.Decompiles-start, at.Traps-start
 	}
 	d.shape, d.reasons = r.shape, r.reasons
+	listed := d.methodAt
+	d.methodAt = func(index int) string {
+		if name := listed(index); name != unnamed {
+			return name
+		}
+		return r.methodName(d.cells[index]) // the compiler copies method rows as they are
+	}
 	d.counters, _ = mdo.ReadCounters(line.Orig, at, r.vm.Image.ByteOrder) // without them, the records are still worth having
 }
 
@@ -82,10 +89,12 @@ func (r *reader) live(method hotspot.Method) *data {
 		layout.Fail(err)
 	}
 	d.classAt = func(index int) string { return r.className(mdo.Pointer(d.cells[index])) }
-	d.methodAt = func(index int) string {
-		return nameOr(d.cells[index], func(at core.Address) string { return MethodName(vm.MethodAt(at).Ref()) })
-	}
+	d.methodAt = func(index int) string { return r.methodName(d.cells[index]) }
 	return d
+}
+
+func (r *reader) methodName(pointer uint64) string {
+	return nameOr(pointer, func(at core.Address) string { return MethodName(r.vm.MethodAt(at).Ref()) })
 }
 
 func (r *reader) className(pointer uint64) string {
