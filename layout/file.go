@@ -47,6 +47,7 @@ type fieldEntry struct {
 	CType  string   `json:"type,omitempty"`
 	From   []string `json:"from,omitempty"` // the first of these that exists is what Offset counts from
 	Offset *int64   `json:"offset,omitempty"`
+	Words  int16    `json:"words,omitempty"` // pointers to add to Offset
 	Static bool     `json:"static,omitempty"`
 	Range  *Range   `json:"range,omitempty"`
 	Origin Origin   `json:"origin,omitempty"`
@@ -111,7 +112,7 @@ func (e *entry) validate() error {
 	}
 	for _, f := range e.Fields {
 		switch {
-		case f.Name == "" || f.Offset == nil && f.From == nil:
+		case f.Name == "" || f.Offset == nil && f.From == nil && f.Words == 0:
 			return fmt.Errorf(`each field of %s needs a "name", and an "offset" or a "from"`, e.Type)
 		case f.Offset != nil && (*f.Offset > maxOffset || *f.Offset < -maxOffset) && !f.Static:
 			return fmt.Errorf("%s::%s has the impossible offset %d", e.Type, f.Name, *f.Offset)

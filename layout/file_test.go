@@ -21,6 +21,7 @@ func TestOverlay(t *testing.T) {
 		"saved as UTF-16":              {wide, "_delta", 7},
 		"another name":                 {`{"type": "Node", "fields": [{"name": "_d", "from": ["Node::_gone", "Node::_delta"]}]}`, "_d", -2},
 		"a neighbour":                  {`{"type": "Node", "fields": [{"name": "_n", "type": "u1", "from": ["Node::_delta"], "offset": 8}]}`, "_n", 7},
+		"in words":                     {`{"type": "Node", "fields": [{"name": "_n", "type": "u4", "words": 2}]}`, "_n", 7},
 		"from the end":                 {`{"type": "Node", "fields": [{"name": "_n", "type": "u4", "from": ["sizeof Node"], "offset": -8}]}`, "_n", 7},
 		"for this version":             {`{"when": {"since": "21.0.4", "before": "22"}, "then": [` + moved + `]}`, "_delta", 7},
 		"for a later version":          {`{"when": {"since": "21.0.5"}, "then": [` + moved + `]}`, "_delta", -2},

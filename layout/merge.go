@@ -146,8 +146,9 @@ func (m *merger) field(t *Type, e fieldEntry) (bool, error) {
 		f = *m.anchor(e.From[at])
 	}
 	// Another name for the same field keeps its type and origin. A neighbour has its own.
-	if e.Offset != nil {
-		f = Field{Offset: f.Offset + *e.Offset, Static: f.Static, Origin: m.origin}
+	if e.Offset != nil || e.Words != 0 {
+		distance := *cmp.Or(e.Offset, new(int64)) + int64(e.Words)*int64(m.db.pointerSize)
+		f = Field{Offset: f.Offset + distance, Static: f.Static, Origin: m.origin}
 	}
 	f.Name, f.CType, f.Range = e.Name, cmp.Or(e.CType, f.CType), cmp.Or(e.Range, f.Range)
 
