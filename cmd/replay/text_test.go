@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/replay/replay/fixtures"
+	"github.com/replay/replay/fixtures/programs"
 )
 
 func textFile(t *testing.T, text string) string {
@@ -43,7 +44,7 @@ func TestCheckAndDiffOnOurOwnFiles(t *testing.T) {
 			t.Error(out)
 		}
 		out, _ := listing(t, statusNegative, "diff", fixtures.Replay(t, version), ours[0])
-		wantPhrases(t, out, "- staticfield Tariff.HALVE: instance of Tariff$$Lambda")
+		wantPhrases(t, out, "staticfield Tariff.PASSWORD", `"`+programs.Password+`"`)
 	}
 }
 
