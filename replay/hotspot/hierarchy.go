@@ -2,6 +2,7 @@ package hotspot
 
 import (
 	"errors"
+	"iter"
 	"math"
 	"slices"
 
@@ -13,14 +14,20 @@ import (
 // Is reports whether the class has any of the access flags.
 func (c Class) Is(flags classfile.Access) bool { return c.Access()&flags != 0 }
 
-// Extends reports whether the class is super or one of its subclasses.
-func (c Class) Extends(super Class) bool {
-	for ancestor := range c.Lineage() {
-		if ancestor == super {
-			return true
+// LoadedBeside yields the classes that the class's loader has loaded, newest first and without
+// the arrays. It yields none in JDK 8, which does not describe that list.
+func (c Class) LoadedBeside() iter.Seq[Class] {
+	return func(yield func(Class) bool) {
+		if !c.Has("_next_link") {
+			return
+		}
+		first, loaded := c.Follow("_class_loader_data", "ClassLoaderData").Pointer("_klasses"), c.VM.Constant("InstanceKlass::loaded")
+		for class := range c.VM.classes(Chain(c.At(first), "_next_link")) {
+			if !class.IsArray() && class.State() >= loaded && !yield(class) {
+				return
+			}
 		}
 	}
-	return false
 }
 
 // Implements reports whether the class implements an interface, directly or not.

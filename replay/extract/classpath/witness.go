@@ -20,14 +20,14 @@ const enough = 2
 // witnesses chooses them for one file.
 type witnesses struct {
 	*fitting
-	present map[core.Address]use  // what the file loads and links so far
-	order   []hotspot.Class       // the keys of present
-	seen    map[core.Address]bool // the methods that the compiler saw, and the classes that its code uses
+	present map[core.Address]use             // what the file loads and links so far
+	below   map[core.Address][]hotspot.Class // the present direct subclasses of a class, and topmost implementors of an interface
+	seen    map[core.Address]bool            // the methods that the compiler saw, and the classes that its code uses
 	lines   []replay.Line
 }
 
 func (f *fitting) addWitnesses() {
-	w := witnesses{fitting: f, present: map[core.Address]use{}, seen: map[core.Address]bool{}}
+	w := witnesses{fitting: f, present: map[core.Address]use{}, below: map[core.Address][]hotspot.Class{}, seen: map[core.Address]bool{}}
 	for _, m := range f.methods {
 		f.attempt(func() { w.seen[m.Address], w.seen[m.Holder().Address] = true, true })
 	}
@@ -60,10 +60,19 @@ func (f *fitting) addWitnesses() {
 
 func (w *witnesses) note(class hotspot.Class, how use) {
 	for c := range class.Lineage() {
-		if w.present[c.Address] == unused {
-			w.order = append(w.order, c)
+		was, super := w.present[c.Address], c.Super()
+		if was >= how {
+			return
 		}
-		w.present[c.Address] = max(w.present[c.Address], how)
+		if w.present[c.Address] = how; was != unused || super.IsNull() || c.Is(classfile.Interface) {
+			continue
+		}
+		w.below[super.Address] = append(w.below[super.Address], c)
+		for _, iface := range c.AllInterfaces() {
+			if !super.Implements(iface) {
+				w.below[iface.Address] = append(w.below[iface.Address], c)
+			}
+		}
 	}
 }
 
@@ -109,20 +118,23 @@ func (w *witnesses) costOf(class hotspot.Class) cost {
 	return unusable
 }
 
-// choose adds the cheapest n candidates. It stops looking once it has n that cost no more than
-// the class that they are witnesses for would.
-func (w *witnesses) choose(n int, subject hotspot.Class, candidates iter.Seq[hotspot.Class]) {
-	fair, dearest := jarClass, lambda
-	if w.sourceOf(subject) == fromJDK {
-		// Every compilation lists some of the JDK's classes, whether it uses them or not.
-		if fair = jdkClass; !w.seen[subject.Address] {
-			dearest = jdkClass
-		}
+// complete makes sure of n classes below the subject, by adding the cheapest of the candidates.
+// It stops looking once it has enough that cost no more than is fair.
+func (w *witnesses) complete(n int, subject hotspot.Class, fair cost, candidates iter.Seq[hotspot.Class]) {
+	if n -= len(w.below[subject.Address]); n <= 0 {
+		return
+	}
+	dearest := lambda
+	if w.sourceOf(subject) == fromJDK && !w.seen[subject.Address] {
+		dearest = jdkClass // every compilation lists some of the JDK's classes, used or not
 	}
 	var byCost [unusable + 1][]hotspot.Class
 	cheap := 0
 	for class := range candidates {
 		c := w.costOf(class)
+		if c == free || c <= fair && slices.Contains(byCost[c], class) {
+			continue
+		}
 		if byCost[c] = append(byCost[c], class); c <= fair {
 			if cheap++; cheap == n {
 				break
@@ -130,7 +142,7 @@ func (w *witnesses) choose(n int, subject hotspot.Class, candidates iter.Seq[hot
 		}
 	}
 	for _, class := range slices.Concat(byCost[:dearest+1]...) {
-		if n > 0 && (w.costOf(class) != lambda || w.canName(class)) {
+		if c := w.costOf(class); n > 0 && c != free && (c != lambda || w.canName(class)) {
 			w.add(class, loaded)
 			n--
 		}
@@ -141,43 +153,44 @@ func (w *witnesses) canName(hidden hotspot.Class) bool {
 	return w.file.Dialect.Paths && w.searchHost(hidden) || w.sourceOf(hidden) == appHidden
 }
 
-// complete makes sure of up to n classes that pass a test, where the file does not have them yet.
-func (w *witnesses) complete(n int, subject hotspot.Class, test func(hotspot.Class) bool, all iter.Seq[hotspot.Class]) {
-	for _, class := range w.order {
-		if test(class) {
-			if n--; n == 0 {
-				return
-			}
-		}
+// implementors keeps an interface that the code uses from passing for its only implementor.
+func (w *witnesses) implementors(iface hotspot.Class) {
+	if !w.seen[iface.Address] {
+		return
 	}
-	w.choose(n, subject, func(yield func(hotspot.Class) bool) {
-		for class := range all {
-			if w.present[class.Address] == unused && test(class) && !yield(class) {
-				return
+	only := iface.Implementor()
+	if only != iface {
+		if !only.IsNull() {
+			w.complete(1, iface, jarClass, slices.Values([]hotspot.Class{only}))
+		}
+		return
+	}
+	// The VM keeps no list of them. Those of the JDK's interfaces are mostly among its own classes.
+	searches := []iter.Seq[hotspot.Class]{w.vm.Classes()}
+	if w.sourceOf(iface) == fromJDK {
+		searches = slices.Insert(searches, 0, iface.LoadedBeside())
+	}
+	w.complete(enough, iface, jarClass, func(yield func(hotspot.Class) bool) {
+		for _, search := range searches {
+			for c := range search {
+				if c.Implements(iface) && !c.Is(classfile.Interface) && !c.Super().Implements(iface) && !yield(c) {
+					return
+				}
 			}
 		}
 	})
 }
 
-func (w *witnesses) implementors(iface hotspot.Class) {
-	topmost := func(c hotspot.Class) bool {
-		return c.Implements(iface) && !c.Is(classfile.Interface) && !c.Super().Implements(iface)
-	}
-	switch only := iface.Implementor(); {
-	case only == iface:
-		w.complete(enough, iface, topmost, w.vm.Classes())
-	case !only.IsNull():
-		w.choose(1, iface, slices.Values([]hotspot.Class{only}))
-	}
-}
-
 // subclasses keeps a class from passing for a leaf, and an abstract one for its only subclass.
 func (w *witnesses) subclasses(class hotspot.Class) {
-	n := 1
+	n, fair := 1, jarClass
 	if class.Is(classfile.Abstract) {
 		n = enough
 	}
-	w.complete(n, class, func(c hotspot.Class) bool { return c.Super() == class }, class.Subclasses())
+	if w.sourceOf(class) == fromJDK {
+		fair = jdkClass
+	}
+	w.complete(n, class, fair, class.Subclasses())
 }
 
 // overriders keeps each method that the compiler saw from passing for the only one that a
@@ -232,8 +245,12 @@ func (w *witnesses) canLink(class hotspot.Class) bool {
 // anyway, then all.
 func (w *witnesses) receivers(context hotspot.Class) iter.Seq[hotspot.Class] {
 	return func(yield func(hotspot.Class) bool) {
-		for _, class := range w.order {
-			if w.present[class.Address] == linked && !class.Is(classfile.Abstract) && class.Extends(context) && !yield(class) {
+		for pending := []hotspot.Class{context}; len(pending) > 0; pending = pending[1:] {
+			class := pending[0]
+			if w.present[class.Address] != linked {
+				continue
+			}
+			if pending = append(pending, w.below[class.Address]...); !class.Is(classfile.Abstract) && !yield(class) {
 				return
 			}
 		}

@@ -58,11 +58,14 @@ public class Menagerie {
         public int count() { return 5; }
     }
 
-    static class Bystander {}
-
     /** The VM adds members to an event as it loads it. */
-    static class Tick extends jdk.jfr.Event {
-        int value() { return 6; }
+    static class Tick extends jdk.jfr.Event implements IntSupplier {
+        public int getAsInt() { return 6; }
+    }
+
+    /** Takes its place for a JVM that was built without the flight recorder. */
+    static class Tock implements IntSupplier {
+        public int getAsInt() { return 6; }
     }
 
     /** Defined again as a hidden class of this nest, which no call site leads to. */
@@ -85,21 +88,21 @@ public class Menagerie {
     Inner inner = new Inner();
     Base base = new Base();
     Counter counter = new Used();
-    Tick tick = new Tick();
+    IntSupplier tick = Boolean.getBoolean("tock") ? new Tock() : new Tick();
     Edited edited = new Edited.Concrete();
     BitSet bits = new BitSet();
     IntUnaryOperator lambda = n -> n + secret;
     IntSupplier hidden, plugin, proxy;
 
     int hot(int n) {
-        return shape.twice() + inner.peek() + base.weigh() + counter.count() + tick.value() + edited.edition() + bits.size()
+        return shape.twice() + inner.peek() + base.weigh() + counter.count() + tick.getAsInt() + edited.edition() + bits.size()
                 + lambda.applyAsInt(n) + hidden.getAsInt() + plugin.getAsInt() + proxy.hashCode();
     }
 
     public static void main(String[] args) throws Exception {
         Path editions = Path.of(args[0]);
         Menagerie m = new Menagerie();
-        Object[] keep = {new Line(), new Overrider(), new SecondImplementor(), new Bystander(), null, null};
+        Object[] keep = {new Line(), new Overrider(), new SecondImplementor(), Class.forName("Bystander"), null, null};
 
         // The twin that the hot method uses is neither the first nor the last of its name.
         keep[4] = new Loader().make(editions.resolve("first/Plugin.class"));
@@ -118,3 +121,6 @@ public class Menagerie {
         System.out.println(sum + keep.length);
     }
 }
+
+/** Loaded, but of no use to the hot method or to the verifier. */
+class Bystander {}
