@@ -13,7 +13,7 @@ import (
 // hidden class, as inside a method handle's own code. The lines are comments until a replay
 // switches them on.
 func (f *fitting) addDormantLinks() {
-	if !f.file.Dialect.Paths {
+	if !f.file.Dialect.Paths || f.incomplete() {
 		return
 	}
 	named, live := map[uint64]replay.Method{}, map[replay.Path]bool{}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/classfile"
@@ -123,12 +124,16 @@ func (f *fitting) dropUnloadable() {
 	if compile := f.file.Compile(); compile != nil {
 		f.noteLostCalls(compile, unloadable)
 	}
+	f.dropDoubtful(unloadable)
 	f.file.Drop(unloadable)
 	for _, state := range f.states {
-		f.attempt(func() {
+		settled := f.attempt(func() {
 			f.settleTags(state)
 			f.allowForAgents(state)
 		})
+		if !settled {
+			f.dropLine(state)
+		}
 	}
 }
 
@@ -179,7 +184,9 @@ func (f *fitting) settleTags(state *replay.ClassState) {
 		return
 	}
 	for i, resolved := range resolvedClasses(class, state.Tags) {
-		if from := f.sourceOf(resolved); from != fromJDK && from != fromJar && resolved != class {
+		if from := f.sourceOf(resolved); from == nowhere && f.failures > 0 {
+			layout.Fail(f.firstFault)
+		} else if from != fromJDK && from != fromJar && resolved != class {
 			state.Tags[i] = byte(classfile.TagUnresolvedClass)
 		}
 	}

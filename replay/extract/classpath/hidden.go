@@ -48,6 +48,9 @@ func (f *fitting) nameHidden() {
 			}
 		}
 		f.prepend(first...)
+		if f.incomplete() {
+			return // a class without a path may have one in the part that is lost
+		}
 	}
 	for _, line := range f.file.Lines {
 		replay.EachClass(line, func(ref *replay.Class) {

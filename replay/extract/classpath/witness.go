@@ -55,7 +55,9 @@ func (f *fitting) addWitnesses() {
 			}
 		})
 	}
-	f.prepend(w.lines...)
+	if !f.incomplete() {
+		f.prepend(w.lines...)
+	}
 }
 
 func (w *witnesses) note(class hotspot.Class, how use) {
