@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/replay/replay/replay/hserr"
@@ -74,6 +76,9 @@ func (r Runner) run(ctx context.Context, c *Case) (*Result, trial, *attempt, err
 	if c.JVM != nil {
 		result.Notes = append(result.Notes, differences(*c.JVM, result.Java.JVM)...)
 	}
+	if result.Rejection != nil && strings.Contains(result.Reason, "wrong class files") {
+		result.note("A class differs from the one that the compiler saw, as the JDK's own do between builds. To go on all the same, add -- %s.", ignoreErrors)
+	}
 	if result.Outcome != SameCrash {
 		result.Notes = append(result.Notes, c.doubts()...)
 	}
@@ -97,6 +102,9 @@ func (r Runner) judge(result *Result, c *Case, a *attempt) {
 		if a.skipped != "" {
 			result.note("The compiler gave up on the method: %s.", a.skipped)
 		}
+	case a.state.Success() && a.compiled && slices.Contains(r.Options, ignoreErrors):
+		result.Outcome = Compiled
+		result.note("The JVM passed over lines that it could not load, so it may have compiled differently. The first: %s", a.rejected.Reason)
 	case a.state.Success():
 		result.Outcome, result.Rejection = NotLoaded, cmp.Or(a.rejected, &Rejection{
 			Reason: "the JVM compiled nothing: the file has no compile line, or an option excludes the method",
