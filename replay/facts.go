@@ -59,8 +59,8 @@ func factsOf(doc *Document, calls map[call]int) map[topic][]fact {
 func (c Class) lasting() string {
 	if c.Path != nil {
 		c.Name = ""
-	} else if IsHiddenName(c.Name) {
-		c.Name = c.Name[:strings.LastIndex(c.Name, "+0x")] + " (hidden)"
+	} else if stem, _, hidden := CutAddress(c.Name); hidden {
+		c.Name = stem + " (hidden)"
 	}
 	return c.String()
 }

@@ -18,13 +18,32 @@ func (m Method) String() string { return m.Class.String() + "::" + m.Name }
 // IsHiddenName reports whether a name is that of a hidden class, or of an array
 // of one. The VM makes such a name by adding "+" and an address.
 func IsHiddenName(name string) bool {
+	at := addressIn(name)
+	return at >= 0 && name[at] == '+'
+}
+
+// CutAddress splits the name of a hidden class at its address. It also takes the
+// name of the class that stands in for one in a case, which has "_" for the "+".
+func CutAddress(name string) (stem, address string, found bool) {
+	at := addressIn(name)
+	if at < 0 || name[at] != '+' && name[at] != '_' {
+		return name, "", false
+	}
+	return name[:at], name[at+1:], true
+}
+
+// addressIn returns the index of the character before the address that ends a name, or -1.
+func addressIn(name string) int {
 	const shortestAddress = 8
 	name = strings.TrimSuffix(name, ";")
 	end := len(name)
 	for end > 0 && (isDigit(name[end-1]) || 'a' <= name[end-1] && name[end-1] <= 'f') {
 		end--
 	}
-	return len(name)-end >= shortestAddress && strings.HasSuffix(name[:end], "+0x")
+	if len(name)-end < shortestAddress || !strings.HasSuffix(name[:end], "0x") {
+		return -1
+	}
+	return end - len("+0x")
 }
 
 // EachClass calls visit for every class that a line names, the hosts of paths

@@ -181,6 +181,7 @@ func (p *parser) comment() Line {
 	if name, ok := strings.CutPrefix(text, "instanceKlass "); ok && IsHiddenName(name) && isPlain(name) {
 		return p.newKlass(InstanceKlass{Class: Class{Name: name}, Unnamed: true})
 	}
+	p.learnName(text)
 	return &Comment{text}
 }
 

@@ -96,6 +96,16 @@ func TestPathsAreNamed(t *testing.T) {
 	}
 }
 
+func TestAnnotationsAreReadBack(t *testing.T) {
+	class := Class{Name: "A$$Lambda+0x00000001", Path: &Path{Host: Class{Name: "A"}, Index: 7, Steps: "form"}}
+	file := File{Lines: []Line{&Version{2}, &MethodState{Method: Method{Class: class, Name: "get", Signature: "()I"}}}}
+	file.Annotate(23)
+	doc := mustRead(t, string(file.Bytes()))
+	if diff := cmp.Diff(file.Lines, doc.Lines); diff != "" || doc.Releases() != (Releases{23, 23}) {
+		t.Error(diff, doc.Releases())
+	}
+}
+
 func drawFile(t *rapid.T) *File {
 	name := rapid.StringMatching(`[A-Z@é#][a-z λ"]{0,5}`).Filter(Spellable)
 	class := func() Class { return Class{Name: name.Draw(t, "class")} }

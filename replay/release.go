@@ -39,13 +39,17 @@ var landmarks = [...]struct {
 	{"java/lang/invoke/MethodHandleImpl", 25},
 }
 
-// Releases returns the releases that may have written the file, which does not
-// say. Its form gives a wide range, and the JDK classes in it a narrow one.
+// Releases returns the releases that may have written the file, which a VM's
+// own does not say. Its form gives a wide range, and the JDK classes in it a narrow one.
 func (f *File) Releases() Releases {
 	var hasVersion, hasProfile, before25 bool
 	var present [len(landmarks)]bool
 	for _, line := range f.Lines {
 		switch l := line.(type) {
+		case *Comment:
+			if release := l.release(); release != 0 {
+				return Releases{release, release}
+			}
 		case *Version:
 			hasVersion = true
 		case *MethodData:

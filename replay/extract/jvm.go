@@ -84,6 +84,9 @@ func (j *jvmJob) write(t target) error {
 	for _, gap := range result.Missing() {
 		j.missing("%s: %s", c.File, gap)
 	}
+	if !j.Exact {
+		result.File.Annotate(j.vm.Version.Major())
+	}
 	j.Compilations = append(j.Compilations, c)
 	j.Case.Replays[c.File] = result.File.Bytes()
 	j.Case.MaskedStrings += result.MaskedStrings()

@@ -23,9 +23,8 @@ func className(c replay.Class) string {
 		}
 	}
 	name := strings.ReplaceAll(element, "/", ".")
-	if replay.IsHiddenName(name) {
-		plus := strings.LastIndexByte(name, '+')
-		name = name[:plus] + "/" + name[plus+1:]
+	if stem, address, hidden := replay.CutAddress(name); hidden {
+		name = stem + "/" + address
 	}
 	return text(name) + strings.Repeat("[]", dimensions)
 }

@@ -74,6 +74,11 @@ func TestACoreAndItsReplayFileAgree(t *testing.T) {
 		coreOnly := cmpopts.IgnoreFields(profile.Method{}, "Escape")
 		equal(t, version+", the VM's file", fromFile(t, must(replay.ReadFile(fixtures.Replay(t, version)))(t), profile.Options{}), want, coreOnly)
 		equal(t, version+", extracted", fromFile(t, extracted(t, path, extract.Options{Exact: true}), profile.Options{}), want, coreOnly)
+
+		// The default file leaves out classes that cannot be loaded, but can name the compiled method's from JDK 17 on.
+		if version != fixtures.JDK8 && version != fixtures.JDK11 {
+			equal(t, version+", by default", fromFile(t, extracted(t, path, extract.Options{}), profile.Options{})[0], want[0], coreOnly)
+		}
 	}
 }
 
