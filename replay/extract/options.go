@@ -69,7 +69,10 @@ func describeJVM(jvm *repro.JVM, vm *hotspot.VM) {
 // flagOptions spells a flag's value, which it reads only if the flag belongs in a case.
 func flagOptions(flag hotspot.Flag) (options []string) {
 	carry := repro.CarryOf(flag.Name)
-	if carry == repro.CarryNever || carry == repro.CarryChanged && flag.Origin() == hotspot.Default {
+	if carry == repro.CarryNever {
+		return nil
+	}
+	if origin := flag.Origin(); origin == hotspot.Default && carry != repro.CarryAlways || origin == hotspot.Ergonomic && carry == repro.CarryTyped {
 		return nil
 	}
 	if flag.CType() == "bool" {

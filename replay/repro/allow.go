@@ -17,6 +17,7 @@ type Carry int
 // The sections of allowed.txt, and CarryNever for the rest.
 const (
 	CarryNever   Carry = iota
+	CarryTyped         // if it was typed
 	CarryChanged       // if it was typed or chosen by ergonomics
 	CarryAlways
 	caseOnly
@@ -34,7 +35,7 @@ type allowList struct {
 }
 
 var allowedFlags = sync.OnceValue(func() allowList {
-	sections := map[string]Carry{"[always]": CarryAlways, "[changed]": CarryChanged, "[case]": caseOnly}
+	sections := map[string]Carry{"[always]": CarryAlways, "[changed]": CarryChanged, "[typed]": CarryTyped, "[case]": caseOnly}
 	list := allowList{names: make(map[string]Carry, 256)}
 	var carry Carry
 	for line := range strings.Lines(allowedText) {

@@ -30,7 +30,9 @@ type Rejection struct {
 	Reason string `json:"reason"`
 }
 
-func readOutput(output string, replayText []byte) *attempt {
+// readOutput reads what a JVM printed. If tolerant is set, the case expects the tags of some class to
+// differ: a JVM appends constants to a class in an order that changes from run to run.
+func readOutput(output string, replayText []byte, tolerant bool) *attempt {
 	var (
 		a         attempt
 		exception string
@@ -47,7 +49,8 @@ func readOutput(output string, replayText []byte) *attempt {
 		case isSkipped:
 			a.skipped = skipped
 		case strings.HasPrefix(line, "Error while parsing line "):
-			if rejection, expected := readRejection(line, lines); !expected {
+			rejection, expected := readRejection(line, lines)
+			if !expected && (!tolerant || !strings.HasPrefix(rejection.Reason, "tag mismatch")) {
 				a.rejected = cmp.Or(a.rejected, rejection)
 			}
 		case strings.HasPrefix(line, "java.lang.") && strings.Contains(line, "Error"):

@@ -48,6 +48,7 @@ func (j *Java) try(ctx context.Context, t trial, timeout time.Duration, echo fun
 	if err != nil {
 		return nil, err
 	}
+	tolerant := slices.Contains(t.options, ignoreErrors)
 	text, linked := activate(t.replay)
 	if linked {
 		t.options = append([]string{ignoreErrors}, t.options...)
@@ -76,7 +77,7 @@ func (j *Java) try(ctx context.Context, t trial, timeout time.Duration, echo fun
 		return nil, fmt.Errorf("%s: %w", j.Path, err)
 	}
 
-	a := readOutput(string(output.text), text)
+	a := readOutput(string(output.text), text, tolerant)
 	a.state, a.timedOut = cmd.ProcessState, err != nil && limited.Err() != nil
 	if a.crash, err = hserr.ReadFile(filepath.Join(dir, trialReport)); err != nil {
 		a.crash, _ = hserr.Parse(bytes.NewReader(output.text)) // nil unless the JVM crashed

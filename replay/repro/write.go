@@ -1,7 +1,9 @@
 package repro
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -47,6 +49,21 @@ func (c *Case) Write(dir string, force bool) (err error) {
 	for _, file := range staged {
 		if err := file.Commit(); err != nil {
 			return err
+		}
+	}
+	if force {
+		return removeStale(dir, files)
+	}
+	return nil
+}
+
+// removeStale removes the files of an earlier case that would pass for parts of this one.
+func removeStale(dir string, files map[string]Content) error {
+	for _, name := range []string{ClassesFile, HandlesFile, LinkedFile, ArgsFile, CountersFile, TracesFile} {
+		if files[name] == nil {
+			if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
 		}
 	}
 	return nil
