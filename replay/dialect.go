@@ -25,5 +25,5 @@ type Faults struct {
 // The sizes of the VM's buffers, less their terminators.
 const (
 	maxPiece = 1999
-	maxPath  = 1022
+	maxPath  = 1023
 )

@@ -84,7 +84,7 @@ func (w *writer) method(m Method) {
 }
 
 // cutHead cuts the start of a line, which the VMs without paths print in one piece.
-func (w *writer) cutHead(start, limit int) { w.cut(w.Faults.CutNames && !w.Paths, start, limit) }
+func (w *writer) cutHead(start int) { w.cut(w.Faults.CutNames && !w.Paths, start, maxPiece) }
 
 func (v *Version) write(w *writer) {
 	w.list(v.Keyword(), v.Number)
@@ -138,13 +138,11 @@ func (w *writer) bytes(values []byte) {
 }
 
 func (m *MethodState) write(w *writer) {
-	start := len(w.text)
 	w.raw(m.Keyword())
 	w.method(m.Method)
 	for _, n := range [...]int32{m.InvocationCounter, m.BackedgeCounter, m.InterpreterInvocations, m.InterpreterThrowouts, m.InstructionsSize} {
 		w.number(int64(n))
 	}
-	w.cutHead(start, maxPiece-len("\n"))
 	w.end()
 }
 
@@ -154,7 +152,7 @@ func (d *MethodData) write(w *writer) {
 	w.method(d.Method)
 	w.number(int64(d.State))
 	w.number(int64(d.Count))
-	w.cutHead(start, maxPiece)
+	w.cutHead(start)
 	w.list(" orig", len(d.Orig))
 	w.bytes(d.Orig)
 	w.list(" data", len(d.Cells))
@@ -182,7 +180,7 @@ func (c *Compile) write(w *writer) {
 	w.method(c.Method)
 	w.number(int64(c.EntryBCI))
 	w.number(int64(c.Level))
-	w.cutHead(start, maxPiece)
+	w.cutHead(start)
 	if c.Inline != nil {
 		w.list(" inline", len(c.Inline))
 	}

@@ -14,6 +14,7 @@ import (
 // had only begun. If it died there, the profile is likely to be damaged, so each
 // cell that points nowhere is given up by itself.
 func (s *snapshot) interruptedProfile(m hotspot.Method) {
+	s.unstarted = s.unstarted || m == s.Method
 	line := s.liveCells(m)
 	lose := func(index int, read func(core.Address)) bool {
 		pointer := mdo.Pointer(line.Cells[index])

@@ -34,6 +34,8 @@ type snapshot struct {
 	entries []entry
 	byCI    map[core.Address]entry
 	kinds   map[core.Address]kind // by label
+
+	unstarted bool // C2 had not yet read the compiled method's profile, and so had no inline tree
 }
 
 // entry is a ci object, and the VM's own object that it stands for.
