@@ -119,6 +119,12 @@ func (d *MethodData) dropCells(class func(Class) bool, method func(Method) bool)
 	d.Methods = slices.DeleteFunc(d.Methods, func(m MethodCell) bool { return forget(method(m.Method), m.Index) })
 }
 
+// canBeMended reports whether the methods that cannot be left out can be named.
+func (c *Compile) canBeMended() bool {
+	lost := func(m Method) bool { return !m.nameable() || !m.Class.nameable() }
+	return !lost(c.Method) && !slices.ContainsFunc(c.Inline, func(node InlineNode) bool { return node.Depth <= 0 && lost(node.Method) })
+}
+
 func (c *Compile) dropCalls(unwanted func(Method) bool) {
 	const none = -1
 	droppedDepth := none

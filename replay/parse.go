@@ -39,6 +39,10 @@ func parse(text string, hadByteOrderMark bool) (*Document, error) {
 			1, Encoding, "the file starts with a byte-order mark; a JVM reads neither that nor UTF-16", "write plain UTF-8",
 		})
 	}
+	if !strings.Contains(text, "\n") && strings.Contains(strings.TrimRight(text, "\r"), "\r") {
+		doc.Misspelled = append(doc.Misspelled, Problem{1, Encoding, "lines end in CR alone, so a JVM reads the file as one line", "end them in LF"})
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 
 	keywords := Keywords()
 	counts := make([]int, len(keywords))
@@ -95,7 +99,7 @@ func (p *parser) record(text string) (keyword string) {
 	}
 	p.doc.Misspelled, p.current.faults, p.harmless = p.doc.Misspelled[:problemsBefore], 0, false
 	p.noteFailure(keyword, repairDrop)
-	p.doc.unread = append(p.doc.unread, unread{keyword, p.current.text, p.doc.Misspelled[problemsBefore]})
+	p.doc.unread = append(p.doc.unread, unread{p.current.text, p.doc.Misspelled[problemsBefore]})
 	return keyword
 }
 
@@ -138,7 +142,14 @@ func (p *parser) line(keyword string) Line {
 	case "ciMethodData":
 		return p.methodData()
 	case "compile":
-		return p.compile()
+		first := len(p.doc.Misspelled)
+		c := p.compile()
+		if !c.canBeMended() {
+			for i := range p.doc.Misspelled[first:] {
+				p.doc.Misspelled[first+i].Repair = ""
+			}
+		}
+		return c
 	case "JvmtiExport":
 		export := &JvmtiExport{Name: p.word(), Value: int(p.int32("a value"))}
 		if export.Name != "can_access_local_variables" && export.Name != "can_hotswap_or_post_breakpoint" && export.Name != "can_post_on_exceptions" {
@@ -205,7 +216,7 @@ func (p *parser) methodData() Line {
 
 // compile keeps the line even if its inline list breaks off, as it often does:
 // the VM writes it last, from the crashed compiler's own memory.
-func (p *parser) compile() Line {
+func (p *parser) compile() *Compile {
 	c := &Compile{Method: p.method(), EntryBCI: int(p.int32("the entry bci")), Level: int(p.int32("the level"))}
 	if p.skipBlanks(); p.failed() || p.rest == "" {
 		return c

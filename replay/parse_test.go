@@ -65,6 +65,7 @@ func TestSavedByAnEditor(t *testing.T) {
 		"blank lines":      {"\n" + strings.ReplaceAll(clean, "\n", "\n \n"), ""},
 		"no last line end": {strings.TrimSuffix(clean, "\n"), ""},
 		"byte-order mark":  {"\ufeff" + clean, "1 encoding"},
+		"CR":               {strings.ReplaceAll(clean, "\n", "\r"), "1 encoding"},
 		"UTF-16":           {wide, "1 encoding"},
 		"title":            {"From the build server\n" + clean, "1 syntax"},
 		"trailing blank":   {strings.Replace(clean, "\n", " \n", 1), "1 spacing"},

@@ -48,15 +48,15 @@ type source struct {
 
 // unread is a record that made no sense.
 type unread struct {
-	keyword, text string
-	why           Problem
+	text string
+	why  Problem
 }
 
-// Unread says why each line with the given keyword is not among the document's Lines.
+// Unread says why each line that holds the given keyword is not among the document's Lines.
 func (d *Document) Unread(keyword string) []Problem {
 	var problems []Problem
 	for _, record := range d.unread {
-		if record.keyword == keyword {
+		if strings.Contains(record.text, keyword) {
 			problems = append(problems, record.why)
 		}
 	}
@@ -128,7 +128,7 @@ func decodeHead(head []byte) string {
 // Recognize reports whether a file that starts with head is a replay file.
 func Recognize(head []byte) bool {
 	text, _, _ := strings.Cut(decodeHead(head), "\x00")
-	for line := range strings.Lines(text) {
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch word {
 		case "JvmtiExport", "instanceKlass", "ciInstanceKlass", "staticfield", "ciMethod", "ciMethodData":
