@@ -22,7 +22,7 @@ func (j *jvmJob) addCrash(main target) {
 	if !main.crashed && !inCode || v.Cause == triage.NoCrash {
 		return
 	}
-	if v.Cause == triage.Unknown {
+	if v.Cause == triage.Unknown || v.Signature == "" {
 		j.Notes = append(j.Notes, "The original crash is not on record, so `replay run` cannot tell whether it recurs; `replay triage` says why.")
 		return
 	}

@@ -103,7 +103,7 @@ func (f *Frame) parseCompiled(text string) {
 // methodName turns "a.B.m(I)V+12" into "a.B::m".
 func methodName(text string) string {
 	name, _, _ := strings.Cut(text, "(")
-	name = strings.TrimSpace(name)
+	name = strings.Replace(strings.TrimSpace(name), "+0x", "/0x", 1) // a hidden class is spelled both ways
 	dot := strings.LastIndexByte(name, '.')
 	if dot < 0 || strings.Contains(name, "::") {
 		return name

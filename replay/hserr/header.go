@@ -133,7 +133,7 @@ func (p *parser) javaVM(text string) {
 	name, details, _ := strings.Cut(text, " (")
 	p.JVM.Name = name
 	if version, _, ok := strings.Cut(details, ", "); ok && !strings.Contains(version, " mode") {
-		p.JVM.Version = version
+		p.JVM.Version = version[strings.LastIndexByte(version, ' ')+1:] // after "fastdebug"
 	}
 	for word := range strings.FieldsSeq(details) {
 		system, _, _ := strings.Cut(word, "-")

@@ -175,6 +175,12 @@ func TestSameAllowsForMissingSymbols(t *testing.T) {
 	}
 }
 
+func TestHiddenClassHasOneSpelling(t *testing.T) {
+	if f := ParseFrame("J 43 c2 A$$Lambda+0x00007f0a90001800.accept(J)V (5 bytes)"); f.Method != "A$$Lambda/0x00007f0a90001800::accept" {
+		t.Errorf("got %q", f.Method)
+	}
+}
+
 func TestFailureWithoutItsLine(t *testing.T) {
 	const log = "# A fatal error has been detected\n#\n#  %s, pid=1, tid=2\n#  guarantee(p) failed: at 0x7f01\n#\n# JRE version: 8\n"
 	here := parse(t, fmt.Sprintf(log, "Internal Error (/src/a.cpp:1)"))

@@ -24,11 +24,11 @@ func (c *Crash) Signature() string {
 	return c.name(c.Culprit())
 }
 
-// Site is the signature as it reads with less to go on: a library without its symbols, or a
-// failed check without its source line.
+// Site is the signature as it reads with less to go on: a library without its symbols, a stub
+// without its name, or a failed check without its source line.
 func (c *Crash) Site() string {
 	f := c.Culprit()
-	if c.Exhaustion != nil || c.Halted() || c.Failure == nil && f.Library == "" {
+	if c.Exhaustion != nil || c.Halted() {
 		return c.Signature()
 	}
 	f.Symbol = ""
@@ -67,6 +67,8 @@ func (f Frame) place() string {
 		return stable(f.Library) + " " + f.Function()
 	case f.Symbol != "":
 		return f.Function()
+	case f.Kind == Stub:
+		return "a stub"
 	case f.Library != "":
 		return fmt.Sprintf("%s+%#x", stable(f.Library), f.Offset)
 	case f.Kind != 0:

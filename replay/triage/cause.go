@@ -28,7 +28,7 @@ func judge(c *hserr.Crash) *Verdict {
 		v.sign(c.Signal + " sent by kill")
 		v.decide(Unknown, "The JVM was killed by a signal that was sent to it.",
 			c.Signal+" came from a call of kill, not from a fault, so the thread and the frame are chance.")
-	case v.Compiler != "", c.WroteReplay, c.Thread == hserr.Thread{} && isCompiler(culprit):
+	case v.Compiler != "", c.WroteReplay, c.Thread.Name == "" && (isCompiler(culprit) || slices.ContainsFunc(c.NativeStack, isCompiler)):
 		v.compilerCrash()
 	case c.Halted(), culprit.Kind == hserr.Compiled && !isNativeWrapper(culprit):
 		v.compiledCodeCrash(culprit)
@@ -58,11 +58,15 @@ func (v *Verdict) note(format string, args ...any) {
 func (v *Verdict) compilerCrash() {
 	v.decide(CompilerCrash,
 		fmt.Sprintf("The JVM's %s crashed while compiling %s.", compilerName(v.Compiler), cmp.Or(v.Method, "a method")),
-		"The thread that crashed runs the compiler and none of your code, and no allocation had failed.",
-		"That points to a bug in the JVM. If the frame differs from crash to crash, suspect the machine's memory instead.")
+		"The thread that crashed runs the compiler and none of your code, and no allocation had failed.")
+	if f := v.Crash.Failure; f != nil && (strings.Contains(f.Message, "Hit MemLimit") || strings.Contains(f.Message, "Not compilable")) {
+		v.note("The compiler gave up on the method, and an option (MemLimit or AbortVMOnCompilationFailure) told the JVM to stop if it did.")
+	} else {
+		v.note("That points to a bug in the JVM. If the frame differs from crash to crash, suspect the machine's memory instead.")
+	}
 }
 
-// isCompiler knows the best-known classes of C1 and C2, for a log that ends before it names the thread.
+// isCompiler knows the best-known classes of C1 and C2, for a record that does not name the thread.
 func isCompiler(f hserr.Frame) bool {
 	class, _, _ := strings.Cut(f.Function(), "::")
 	return f.Kind == hserr.VM && (strings.HasPrefix(class, "Phase") || strings.HasPrefix(class, "LinearScan") || slices.Contains([]string{
@@ -144,9 +148,9 @@ func (v *Verdict) vmCrash(culprit hserr.Frame) {
 	v.decide(VMCrash, "The JVM crashed in its own code, outside the JIT compiler.")
 	c := v.Crash
 	switch name := culprit.Function(); {
-	case c.Thread == hserr.Thread{} && !c.Complete && (c.Failure != nil || culprit.Kind == hserr.VM):
+	case c.Thread.Name == "" && !c.Complete && (c.Failure != nil || culprit.Kind == hserr.VM):
 		v.decide(Unknown, "The JVM crashed in its own code, but it is not known on which thread.",
-			"The record ends before the thread is named, so a crash of the compiler cannot be told from any other.")
+			"The record does not name the thread, so a crash of the compiler cannot be told from any other.")
 		return
 	case c.Failure != nil:
 		v.note("One of the VM's own checks failed, on a thread that was compiling nothing.")
@@ -156,6 +160,8 @@ func (v *Verdict) vmCrash(culprit hserr.Frame) {
 		v.note("It was carrying out a JNI call, so the native caller probably passed a bad argument.")
 	case culprit.Kind == hserr.Interpreted:
 		v.note("The fault is in the interpreter, which was running %s.", culprit.Method)
+	case strings.Contains(name, "arraycopy"):
+		v.note("It was copying memory, so a bad address given to Unsafe or a direct buffer that was freed or unmapped is likely.")
 	case culprit.Kind != hserr.VM:
 		v.note("The fault is in glue code that the VM generates for itself.")
 	default:

@@ -65,7 +65,7 @@ func queueCompiler(t hotspot.CompilerThread) string {
 // compilers lists what each compiler thread is doing, and what waits for it.
 func (x *examiner) compilers() {
 	// A core has no clock. The latest time that the VM wrote down stands in for the present.
-	now := x.vm.SampledAge()
+	now, _ := layout.Get(x.vm.SampledAge) // without it, the bound is only looser
 	var starts []time.Duration
 	queues := map[core.Address]bool{}
 	for _, thread := range x.vm.Threads() {

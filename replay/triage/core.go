@@ -27,6 +27,8 @@ type examiner struct {
 
 	thread     hotspot.Thread // the one that crashed; null if the VM does not know it
 	javaThread bool
+	reported   bool              // the VM says that it was reporting an error on that thread
+	doubtful   bool              // the VM may have run out of memory, for all that could be read
 	frames     []codecache.Frame // those of its frames that run Java methods
 }
 
@@ -58,7 +60,7 @@ func examineImage(image *core.Image, opts Options) (*Verdict, error) {
 		return nil, err
 	}
 	v := (&examiner{image: image, process: Process{Missing: []string{"the VM's own tables: " + err.Error()}}}).identify()
-	if v.Crash.Signal == "" || v.Crash.Signal == "SIGABRT" {
+	if v.Crash.Signal == "" {
 		return nil, err // any reason for the abort is in those tables
 	}
 	return v, nil
@@ -82,13 +84,14 @@ func (x *examiner) identify() *Verdict {
 	c.PID, c.JVM.Platform = x.image.PID, "linux"
 	x.try("the JVM's version", func() { c.JVM = hserr.ParseVMInfo(x.vm.Description()) })
 	x.try("the code cache", func() { x.cache = codecache.Open(x.vm) })
-	reported := false
+	x.doubtful = true
 	x.try("the VM's error record", func() {
 		x.recordError(x.vm.FatalError())
-		x.thread, reported = x.vm.Reporter()
+		x.thread, x.reported = x.vm.Reporter()
+		x.doubtful = false
 	})
 	stoppedItself := c.Failure != nil || c.Exhaustion != nil
-	if !reported && !stoppedItself && !x.killed() {
+	if !x.reported && !stoppedItself && !x.killed() {
 		return x.alive()
 	}
 	var registers core.Thread
@@ -107,10 +110,13 @@ func (x *examiner) identify() *Verdict {
 
 	v := judge(c)
 	v.Process = &x.process
+	if c.Failure == nil && c.Frame.Kind == hserr.Stub && c.SignalCode != "SI_USER" { // a core names only the block that holds a stub
+		v.sign(c.Site())
+	}
 	if v.Cause == CompiledCodeCrash && len(x.frames) > 0 && !x.frames[0].Compiled.IsNull() {
 		x.process.BlamedPC = uint64(x.frames[0].PC)
 	}
-	if len(x.process.Missing) > 0 && (c.Signal == "SIGABRT" || v.Cause == VMCrash && !c.Complete) {
+	if x.doubtful && c.Signal == "" && !stoppedItself {
 		v.decide(Unknown, "The JVM crashed, but the core lacks what would say why.")
 	}
 	return v
@@ -156,8 +162,8 @@ func (x *examiner) findThread(first core.Thread) core.Thread {
 			break
 		}
 	}
-	x.crash.Complete = true
 	if x.thread.IsNull() {
+		x.crash.Complete = true // it is none of the VM's Java threads, and so no compiler's
 		return first
 	}
 	if t, ok := x.thread.Registers(); ok {
@@ -175,8 +181,11 @@ func (x *examiner) origin(registers core.Thread, stoppedItself bool) unwind.Trac
 	trace, signal := unwind.Backtrace(x.image, registers), x.image.Signal
 	if frames := trace.Crash(); frames != nil {
 		trace.Frames, signal = frames, frames[0].Interrupted.Signal
-	} else if x.reporting(trace) {
+	} else if x.reported || signal.Name == "SIGABRT" && (trace.Err != nil || x.doubtful) { // not an abort that native code called
 		x.lack("the signal that the VM was reporting", cmp.Or(trace.Err, errors.New("its frame is not on the stack")))
+		// If the stack is whole, this was a failed check or allocation whose record was not understood.
+		x.doubtful = x.doubtful || trace.Err == nil || !x.reported
+		return unwind.Trace{}
 	} else { // no handler ran
 		trace.Frames[0].Interrupted = &unwind.Interruption{Signal: signal, Registers: map[string]core.Address{}}
 	}
@@ -186,12 +195,6 @@ func (x *examiner) origin(registers core.Thread, stoppedItself bool) unwind.Trac
 		c.FaultAddress = fmt.Sprintf("0x%016x", uint64(signal.Address))
 	}
 	return trace
-}
-
-// reporting tells the abort that ends the VM's report from one that native code called.
-func (x *examiner) reporting(trace unwind.Trace) (reported bool) {
-	x.try("the VM's error record", func() { _, reported = x.vm.Reporter() })
-	return reported || trace.Err != nil && x.image.Signal.Name == "SIGABRT" && len(trace.Frames) < 3
 }
 
 // failedCheck returns the stack of a VM that stopped itself. From JDK 17 on, most checks save their
@@ -242,7 +245,8 @@ func (x *examiner) asCompiler() (hotspot.CompilerThread, bool) {
 	if !x.javaThread {
 		return hotspot.CompilerThread{}, false
 	}
-	return x.thread.AsCompiler()
+	t, ok := x.thread.AsCompiler()
+	return t, ok || x.crash.Thread.Compiler() != ""
 }
 
 func (x *examiner) nameThread() {
@@ -257,5 +261,6 @@ func (x *examiner) nameThread() {
 		}
 	case !x.thread.IsNull():
 		t.Kind, t.Name = "Thread", x.thread.InternalName()
+		x.crash.Complete = len(x.process.Missing) == 0
 	}
 }

@@ -18,13 +18,13 @@ import (
 	"github.com/replay/replay/replay/repro"
 )
 
-var errUnrecognized = errors.New("not a core, an hs_err file or a replay file")
+var errNotText = errors.New("not an hs_err file or a replay file")
 
 // read recognises the input by its content, and judges it on its own.
 func (in *Input) read(ctx context.Context, opts Options) {
 	if in.Kind == Case {
 		in.Err = in.readCase(opts)
-	} else if in.Err = in.readText(opts); errors.Is(in.Err, errUnrecognized) {
+	} else if in.Err = in.readText(opts); errors.Is(in.Err, errNotText) {
 		in.Err = in.readCore(ctx, opts)
 	}
 	if in.Err == nil {
@@ -34,7 +34,7 @@ func (in *Input) read(ctx context.Context, opts Options) {
 
 func (in *Input) readText(opts Options) error {
 	if in.Path == "-" {
-		return errUnrecognized
+		return errNotText
 	}
 	f, err := os.Open(in.Path)
 	if err != nil {
@@ -44,11 +44,11 @@ func (in *Input) readText(opts Options) error {
 	text := bufio.NewReader(f)
 	head, _ := text.Peek(text.Size()) // a short file is no error, and any other comes again
 	if len(head) == 0 {
-		return errUnrecognized
+		return unrecognized{fmt.Errorf("%s is empty; the disk may have been full, or `ulimit -c` 0", in.Path)}
 	}
 	// Only UTF-16 and cores have zeros this early. A core must not be searched for a log's text, which it holds.
 	if bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0 && head[0] < 0xfe || bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")) {
-		return errUnrecognized
+		return errNotText
 	}
 	if replay.Recognize(head) {
 		in.Kind = Replay
@@ -56,7 +56,7 @@ func (in *Input) readText(opts Options) error {
 	}
 	crash, err := hserr.Parse(text)
 	if errors.Is(err, hserr.ErrNotLog) {
-		return errUnrecognized
+		return errNotText
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", in.Path, err)
 	}
@@ -70,7 +70,7 @@ func (in *Input) readText(opts Options) error {
 func (in *Input) readCore(ctx context.Context, opts Options) error {
 	image, err := core.Open(ctx, in.Path, opts.Core)
 	if errors.Is(err, core.ErrNotCore) {
-		return unrecognized{err}
+		return unrecognized{fmt.Errorf("%w. Nor is it an hs_err file or a replay file", err)}
 	} else if err != nil {
 		return err
 	}
@@ -82,14 +82,8 @@ func (in *Input) readCore(ctx context.Context, opts Options) error {
 	return nil
 }
 
-// unrecognized keeps package core's account of a foreign file, which says what to use instead.
+// unrecognized is the error for a file that is none of the kinds of input.
 type unrecognized struct{ error }
-
-func (u unrecognized) Error() string {
-	return u.error.Error() + ". Nor is it an hs_err file or a replay file"
-}
-
-func (unrecognized) Is(target error) bool { return target == errUnrecognized }
 
 // readReplay gives a verdict of unknown: a JVM writes the same file whatever ended the compilation.
 func (in *Input) readReplay(r io.Reader, opts Options) error {

@@ -121,7 +121,7 @@ func isFile(path string) bool {
 
 // isBystander tells the other files of a folder from those whose names promise a crash.
 func (in *Input) isBystander() bool {
-	if !in.found || !errors.Is(in.Err, errUnrecognized) {
+	if _, foreign := errors.AsType[unrecognized](in.Err); !in.found || !foreign {
 		return false
 	}
 	name := filepath.Base(in.Path)

@@ -3,7 +3,6 @@ package triage_test
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/fixtures"
@@ -75,20 +73,7 @@ func checkPacked(t *testing.T, whole triage.Summary) {
 	if diff := cmp.Diff(whole, packed, cmp.Exporter(func(reflect.Type) bool { return true })); diff != "" {
 		t.Errorf("the packed core differs:\n%s", diff)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	decoder, err := zstd.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer decoder.Close()
-	content, err := io.ReadAll(decoder)
-	if err != nil {
-		t.Fatal(err)
-	}
+	content := decompress(t, path)
 	for _, secret := range []string{"PROPERTYSECRET", "ARGUMENTSECRET", "LOCALVAR"} {
 		if bytes.Contains(content, []byte(secret)) || strings.Contains(fmt.Sprint(whole), secret) {
 			t.Errorf("%s is in the packed core or the verdict", secret)
@@ -142,6 +127,24 @@ func TestLiveMishaps(t *testing.T) {
 				})
 			}
 		})
+	}
+}
+
+func TestLiveCutCoreIsNeverMisjudged(t *testing.T) {
+	crash, _ := fixtures.CrashTariff(t, fixtures.JDK21)
+	info, err := os.Stat(crash.Core)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for size := info.Size(); size > 0; size -= max(info.Size()-size, 1<<20) / 4 {
+		if err := os.Truncate(crash.Core, size); err != nil {
+			t.Fatal(err)
+		}
+		s := run(t, crash.Core).Inputs[0].Summary()
+		if s.Cause != triage.CompilerCrash && s.Cause != triage.Unknown || s.Method != "" && s.Method != programs.HotMethod ||
+			s.Signal != "" && s.Signal != "SIGSEGV" || s.Method == "" && s.Error == "" && s.Missing == nil {
+			t.Errorf("cut at %d of %d: %+v", size, info.Size(), s)
+		}
 	}
 }
 

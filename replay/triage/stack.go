@@ -46,7 +46,7 @@ func (x *examiner) stack(trace unwind.Trace) {
 		b.frames[b.nativeAt[i]] = f
 	}
 	x.crash.NativeStack, x.process.Stack = b.frames, b.frames
-	if len(b.frames) > 0 && (trace.Frames[0].Interrupted != nil || x.crash.Failure != nil && b.frames[0].Symbol != "") {
+	if len(b.frames) > 0 && len(trace.Frames) > 0 && (trace.Frames[0].Interrupted != nil || x.crash.Failure != nil && b.frames[0].Symbol != "") {
 		x.crash.Frame = b.frames[0]
 	}
 }
@@ -104,7 +104,7 @@ func (x *examiner) line(f codecache.Frame) string {
 		return "v  ~" + f.Stub
 	}
 	m := f.Scopes[len(f.Scopes)-1].Method
-	name := strings.Replace(profile.MethodName(m.Ref()), "::", ".", 1) + m.Signature()
+	name := strings.NewReplacer("::", ".", "/0x", "+0x").Replace(profile.MethodName(m.Ref())) + m.Signature()
 	n := f.Compiled
 	if n.IsNull() {
 		return fmt.Sprintf("j  %s+%d", name, max(0, f.Scopes[0].BCI))

@@ -3,6 +3,7 @@ package triage_test
 import (
 	"encoding/csv"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/replay/replay/fixtures"
 	"github.com/replay/replay/replay/triage"
@@ -154,6 +156,53 @@ func TestGroups(t *testing.T) {
 	if want := []string{"3 SIGSEGV in Thing::work 2", "1 SIGSEGV in compiled a.B::run 1"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestCommittedCores(t *testing.T) {
+	for _, version := range fixtures.Versions() {
+		result := run(t, fixtures.Core(t, version), fixtures.Replay(t, version))
+		s, fromFile := result.Inputs[0].Summary(), summary(t, fixtures.Replay(t, version))
+		got := fmt.Sprint(s.Cause, " ", s.Signature, " ", s.Method, " ", s.Thread, " ", len(s.Files), s.Missing)
+		if want := "compiler-crash SIGSEGV in PhaseChaitin::Register_Allocate Tariff::price C2 CompilerThread0 2 []"; got != want {
+			t.Fatalf("%s: got %q, want %q", version, got, want)
+		}
+		if len(s.Inlining.Callees) == 0 || len(s.Inlining.Callees) != len(fromFile.Inlining.Callees) {
+			t.Errorf("%s: the root has %d callees, and in the VM's own file %d", version, len(s.Inlining.Callees), len(fromFile.Inlining.Callees))
+		}
+	}
+}
+
+// A crashing JVM may have damaged any of what the verdict reads.
+func TestDamagedCores(t *testing.T) {
+	random, path := rand.New(rand.NewPCG(1, 2)), filepath.Join(t.TempDir(), "core")
+	for _, version := range []string{fixtures.JDK8, fixtures.JDK25} {
+		sound := decompress(t, fixtures.Core(t, version))
+		for range 40 {
+			damaged := slices.Clone(sound)
+			for range 20 {
+				damaged[random.IntN(len(damaged))] ^= 1 << random.IntN(8)
+			}
+			if err := os.WriteFile(path, damaged, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if in := run(t, path).Inputs[0]; in.Err == nil && in.Verdict.Cause == triage.NoCrash {
+				t.Errorf("%s: a damaged core passed for that of a live JVM", version)
+			}
+		}
+	}
+}
+
+func decompress(t *testing.T, path string) []byte {
+	t.Helper()
+	packed, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, err := zstd.DecodeTo(nil, packed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
 }
 
 func TestSamples(t *testing.T) {

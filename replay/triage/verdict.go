@@ -122,7 +122,8 @@ func (v *Verdict) PC() string {
 type treeOf struct{ path []*Call }
 
 func (t *treeOf) add(depth int, call *Call) {
-	if depth < 0 || depth > len(t.path) || depth == 0 && len(t.path) > 0 {
+	const maxDepth = 256 // C2 stops far short of it
+	if depth < 0 || depth > min(len(t.path), maxDepth) || depth == 0 && len(t.path) > 0 {
 		return
 	}
 	if depth > 0 {

@@ -48,7 +48,12 @@ func (c *Cache) Anchor(anchor layout.Object) (Registers, bool) {
 
 // BeyondEntry returns the native frame that called an entry frame, and the anchor of the Java frames further up.
 func (c *Cache) BeyondEntry(entry Frame) (native Registers, anchor layout.Object) {
-	wrapper := c.vm.Pointer(c.slot(entry.FP, c.vm.Constant("frame::entry_frame_call_wrapper_offset")))
+	const offset, reach = "frame::entry_frame_call_wrapper_offset", 64 << 10
+	slot := c.slot(entry.FP, c.vm.Constant(offset))
+	if !c.vm.ReadIf(slot, func(at core.Address) bool { return entry.FP < at && at < entry.FP+reach }) {
+		layout.Failf("by %s, the entry frame at %v has no JavaCallWrapper in its caller's frame", offset, entry.FP)
+	}
+	wrapper := c.vm.Pointer(slot)
 	native = c.callerByFP(entry.FP)
 	native.FP = c.vm.Pointer(native.savedFP)
 	return native, c.vm.At("JavaCallWrapper", wrapper).Embedded("_anchor", "JavaFrameAnchor")
