@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
@@ -15,6 +17,7 @@ import (
 	"github.com/replay/replay/replay/hotspot/codecache"
 	"github.com/replay/replay/replay/hotspot/heap"
 	"github.com/replay/replay/replay/hserr"
+	"github.com/replay/replay/replay/plain"
 	"github.com/replay/replay/replay/profile"
 )
 
@@ -178,6 +181,14 @@ func (x *examiner) explain(v *Verdict) {
 			v.note("The pc is in %s.", f)
 		default:
 			v.note("The compiler recorded no position in the bytecode for this pc.")
+		}
+	case v.Cause == OutOfMemory:
+		const runaway = 1 << 30
+		for _, c := range p.Compilers {
+			if c.Memory >= runaway {
+				v.note("However, the compilation of %s held %s, far more than is usual. Excluding it may help: %s",
+					c.Task.Method, humanize.IBytes(c.Memory), plain.Shell(hserr.ExcludeOption(c.Task.Method)))
+			}
 		}
 	case v.Cause == NoCrash && v.Method != "":
 		v.note("The longest-running compilation was that of %s.", v.Method)

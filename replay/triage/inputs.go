@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -39,9 +40,8 @@ type Input struct {
 
 // A Result is the verdict on a set of inputs.
 type Result struct {
-	Inputs  []*Input // in the order given; those in a folder by name
-	Groups  []*Group
-	Skipped int // files in folders that have nothing to do with a crash
+	Inputs []*Input // in the order given; those in a folder by name
+	Groups []*Group
 }
 
 // Run reads files, cases and folders of them. An input that cannot be read does not stop the others.
@@ -66,14 +66,7 @@ func Run(ctx context.Context, paths []string, opts Options) (*Result, error) {
 	if err := workers.Wait(); err != nil {
 		return nil, err
 	}
-	result := &Result{}
-	for _, in := range inputs {
-		if in.isBystander() {
-			result.Skipped++
-		} else {
-			result.Inputs = append(result.Inputs, in)
-		}
-	}
+	result := &Result{Inputs: slices.DeleteFunc(inputs, (*Input).isBystander)}
 	if len(result.Inputs) == 0 {
 		return nil, fmt.Errorf("no core, hs_err file, replay file or case in %s; a JVM writes hs_err_pid*.log to its working folder, or else to /tmp",
 			strings.Join(paths, ", "))

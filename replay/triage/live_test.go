@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +22,7 @@ import (
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/extract"
 	"github.com/replay/replay/replay/hserr"
+	"github.com/replay/replay/replay/plain"
 	"github.com/replay/replay/replay/repro"
 	"github.com/replay/replay/replay/triage"
 )
@@ -154,6 +156,31 @@ func TestLiveAborts(t *testing.T) {
 	for _, way := range []string{"abort", "fatal"} {
 		if s := summary(t, die(t, way).Core); s.Cause != triage.NativeLibraryCrash || s.Signature != "SIGABRT in libmishap.so Java_Mishap_fail" {
 			t.Errorf("%s: %s, %s", way, s.Cause, s.Signature)
+		}
+	}
+}
+
+func TestLiveExcludeOption(t *testing.T) {
+	for _, version := range []string{fixtures.JDK8, fixtures.JDK25} {
+		jdk := fixtures.JDK(t, version)
+		classes := fixtures.Compile(t, jdk, programs.Sources, programs.Tariff+".java")
+		compiled := func(options string) (methods []string) {
+			java := exec.CommandContext(t.Context(), "sh", "-c", `"$0" -Xbatch -XX:+PrintCompilation -XX:CompileCommand=quiet -cp "$1" `+options+" "+programs.Tariff, jdk.Tool("java"), classes)
+			output, err := java.Output()
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, match := range regexp.MustCompile(`(?m)^[ \d%!b]+ (Tariff\S*::(?:<init>|lambda\S+)|Tariff\$\$Lambda\S+|java.lang.String::<init>) `).FindAllSubmatch(output, -1) {
+				methods = append(methods, string(match[1]))
+			}
+			return methods
+		}
+		before, options := compiled(""), ""
+		for _, method := range before {
+			options += " " + plain.Shell(hserr.ExcludeOption(method))
+		}
+		if after := compiled(options); after != nil || !strings.Contains(options, "$$Lambda*") || !strings.Contains(options, "::lambda$") || !strings.Contains(options, "<init>") {
+			t.Errorf("%s: with%s it still compiled %q", version, options, after)
 		}
 	}
 }
