@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,13 +37,20 @@ func addOptions(c *repro.Case, vm *hotspot.VM) {
 
 	var flags []hotspot.Flag
 	try("the JVM's flags", func() { flags = vm.Flags() })
+	var lost []error
 	for _, flag := range flags {
-		try("the flag "+flag.Name, func() {
+		err := layout.Try(func() {
 			add(flagOptions(flag)...)
 			if (flag.Name == "CompileCommandFile" || flag.Name == "CompilerDirectivesFile") && flag.Origin() != hotspot.Default {
 				c.Missing = append(c.Missing, "the file of -XX:"+flag.Name+"; to replay with it, add that option after --")
 			}
 		})
+		if err != nil {
+			lost = append(lost, fmt.Errorf("%s: %w", flag.Name, err))
+		}
+	}
+	if lost != nil {
+		try(fmt.Sprint(len(lost), " of the JVM's flags"), func() { layout.Fail(lost[0]) })
 	}
 	try("the JVM's arguments", func() {
 		arguments := vm.Statics("Arguments")
@@ -69,10 +77,8 @@ func describeJVM(jvm *repro.JVM, vm *hotspot.VM) {
 // flagOptions spells a flag's value, which it reads only if the flag belongs in a case.
 func flagOptions(flag hotspot.Flag) (options []string) {
 	carry := repro.CarryOf(flag.Name)
-	if carry == repro.CarryNever {
-		return nil
-	}
-	if origin := flag.Origin(); origin == hotspot.Default && carry != repro.CarryAlways || origin == hotspot.Ergonomic && carry == repro.CarryTyped {
+	if carry == repro.CarryNever || carry != repro.CarryAlways && flag.Origin() == hotspot.Default ||
+		carry == repro.CarryTyped && flag.Origin() == hotspot.Ergonomic {
 		return nil
 	}
 	if flag.CType() == "bool" {

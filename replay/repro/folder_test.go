@@ -121,6 +121,9 @@ func TestWriteChangesNothingUnlessForced(t *testing.T) {
 	equal(t, before, folderContent(t, dir))
 	check(t, c.Write(dir, true))
 	equal(t, "new", folderContent(t, dir)[TracesFile])
+	c.Classes = nil
+	check(t, c.Write(dir, true))
+	equal(t, "", folderContent(t, dir)[ClassesFile])
 }
 
 func TestReadNamesTheFault(t *testing.T) {

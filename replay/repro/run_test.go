@@ -109,8 +109,8 @@ func TestOptionsGiveTheSameFlags(t *testing.T) {
 		return flags
 	}
 	for version, typed := range map[string][]string{
-		fixtures.JDK21: {"-XX:+UseParallelGC", "-XX:-TieredCompilation", "-XX:UseAVX=1", "-XX:ObjectAlignmentInBytes=16", "-XX:CompileThresholdScaling=0.5"},
-		fixtures.JDK25: {"-Xmx40g", "-Xms16m", "-XX:TypeProfileWidth=3", "-XX:FreqInlineSize=99", "-XX:DisableIntrinsic=_dsin", "-Xshare:off"},
+		fixtures.JDK21: {"-XX:+UseParallelGC", "-XX:-TieredCompilation", "-XX:UseAVX=1", "-XX:ObjectAlignmentInBytes=16", "-XX:CompileThresholdScaling=0.5", "-Xshare:off"},
+		fixtures.JDK25: {"-Xmx40g", "-Xms16m", "-XX:TypeProfileWidth=3", "-XX:FreqInlineSize=99", "-XX:DisableIntrinsic=_dsin"},
 	} {
 		t.Run(version, func(t *testing.T) {
 			b := newBench(t, version)
@@ -149,12 +149,16 @@ func TestJDK17OnADebugJVM(t *testing.T) {
 	crash, _ := crashBlur(t, fixtures.JDK17, nodeLimit()...)
 	b := bench{home: os.Getenv("REPLAY_DEBUG_JVM"), binary: fixtures.Binary(t)}
 	dir := b.extract(t, crash.Core)
-	b.want(t, repro.SameCrash, dir)
-	contains(t, b.java(t, dir), "Not compilable at tier 4")
+	lead := b.want(t, repro.OtherCrash, dir)
+	contains(t, lead.Message+strings.Join(lead.Notes, "\n"), "max_node_limit", "This is a lead")
+	contains(t, b.java(t, dir), lead.Frame)
+	small, _ := b.reduce(t, dir)
+	b.want(t, repro.SameCrash, small)
 
-	// Lambdas and method handles, which JDK 17 cannot name, and a made-up assertion.
-	dir = b.extract(t, fixtures.Core(t, fixtures.JDK17))
-	b.want(t, repro.Compiled, dir)
-	lead := b.want(t, repro.OtherCrash, dir, "--", "-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommand=MaxNodeLimit,Tariff::price,100")
-	contains(t, strings.Join(lead.Notes, "\n"), "This is a lead")
+	// With room for the debug JVM's own check, the original abort comes back.
+	crash, _ = crashBlur(t, fixtures.JDK17, "-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommand=MaxNodeLimit,Blur::render,2200")
+	b.want(t, repro.SameCrash, b.extract(t, crash.Core))
+
+	// Lambdas and method handles, which JDK 17 cannot name.
+	b.want(t, repro.Compiled, b.extract(t, fixtures.Core(t, fixtures.JDK17)))
 }
