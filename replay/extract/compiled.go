@@ -40,7 +40,7 @@ func (j *jvmJob) addCompiled(inFlight []target) ([]target, error) {
 func (j *jvmJob) finishedTarget() (target, error) {
 	return layout.Get(func() target {
 		code, found := codecache.Open(j.vm).Compiled(j.CompileID)
-		why := ""
+		var why string
 		switch {
 		case !found:
 			why = "is not in flight, and has no code in the code cache: it failed, or its code has been freed"

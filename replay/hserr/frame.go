@@ -120,7 +120,7 @@ func (f Frame) Function() string {
 	}
 	var name []byte
 	depth := 0
-	for i := 0; i < len(symbol); i++ {
+	for i := range len(symbol) {
 		switch c := symbol[i]; {
 		case depth == 0 && strings.HasPrefix(symbol[i:], "::operator"), i == 0 && strings.HasPrefix(symbol, "operator "):
 			operator, _, _ := strings.Cut(symbol[i:], "(")

@@ -58,7 +58,7 @@ func (v *Verdict) Steps() []Step {
 				"replay extract "+word(v.Files[Core])+" -o case", "replay run case")
 		}
 	case Unknown:
-		if v.Files[Log] == "" {
+		if v.Files[Log] == "" && v.Files[Case] == "" {
 			add("Look for the hs_err_pid*.log of this process, in its working folder or in /tmp, and triage both together.")
 		}
 	}

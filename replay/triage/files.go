@@ -138,11 +138,14 @@ func (in *Input) readCase(opts Options) error {
 	crash := cmp.Or(c.Crash, &repro.Crash{})
 	v.Frame, v.Signature, v.site = hserr.ParseFrame(crash.Frame), crash.Signature, crash.Site
 	v.Crash.Signal, v.Crash.Thread.Name = crash.Signal, crash.Thread
+	const recorded = "That was the verdict on the core that this case came from."
 	switch Cause(crash.Cause) {
 	case CompilerCrash:
 		v.compilerCrash()
+		v.Evidence = []string{recorded}
 	case CompiledCodeCrash:
 		v.compiledCodeCrash(hserr.Frame{})
+		v.Evidence = []string{recorded}
 	case OutOfMemory:
 		v.Crash.Exhaustion = &hserr.Exhaustion{}
 		v.nativeExhaustion()

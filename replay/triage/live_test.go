@@ -163,14 +163,15 @@ func TestLiveAborts(t *testing.T) {
 func TestLiveExcludeOption(t *testing.T) {
 	for _, version := range []string{fixtures.JDK8, fixtures.JDK25} {
 		jdk := fixtures.JDK(t, version)
-		classes := fixtures.Compile(t, jdk, programs.Sources, programs.Tariff+".java")
+		classes := fixtures.Compile(t, jdk, os.DirFS("testdata"), "Awkward.java")
 		compiled := func(options string) (methods []string) {
-			java := exec.CommandContext(t.Context(), "sh", "-c", `"$0" -Xbatch -XX:+PrintCompilation -XX:CompileCommand=quiet -cp "$1" `+options+" "+programs.Tariff, jdk.Tool("java"), classes)
+			java := exec.CommandContext(t.Context(), "sh", "-c", `"$0" -cp "$1" -Xcomp -XX:TieredStopAtLevel=1 -XX:+PrintCompilation `+
+				`-XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Awkward*::*'`+options+" Awkward", jdk.Tool("java"), classes)
 			output, err := java.Output()
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, match := range regexp.MustCompile(`(?m)^[ \d%!b]+ (Tariff\S*::(?:<init>|lambda\S+)|Tariff\$\$Lambda\S+|java.lang.String::<init>) `).FindAllSubmatch(output, -1) {
+			for _, match := range regexp.MustCompile(`(?m)^[ \d%!b]+ (Awkward\S+) `).FindAllSubmatch(output, -1) {
 				methods = append(methods, string(match[1]))
 			}
 			return methods

@@ -74,8 +74,8 @@ func log(event, thread, method string, stack ...string) string {
 	return text + "Native frames:\n" + strings.Join(stack, "\n") + "\n--- P R O C E S S ---\nPATH=SECRET\n"
 }
 
-func replayOf(class, name string) string {
-	return fmt.Sprintf("JvmtiExport can_access_local_variables 0\nciMethod %s %s ()V 1 1 1 0 -1\ncompile %[1]s %[2]s ()V -1 4\n", class, name)
+func replayOf(name string) string {
+	return fmt.Sprintf("JvmtiExport can_access_local_variables 0\nciMethod a/B %s ()V 1 1 1 0 -1\ncompile a/B %[1]s ()V -1 4\n", name)
 }
 
 func TestCauses(t *testing.T) {
@@ -117,11 +117,11 @@ func TestJoinGoesByContent(t *testing.T) {
 	dir := folder(t, map[string]string{
 		"a/hs_err_pid1.log": log(segv, compiler, "a.B::m", vmFrame),
 		"a/console":         "starting\n" + head(segv, vmFrame) + "# An error report file with more information is saved as:\n# hs_err_pid1.log\n",
-		"a/replay_pid1.log": replayOf("a/B", "hungry"), // another container's
-		"a/replay_pid7.log": replayOf("a/B", "m"),      // another process's
+		"a/replay_pid1.log": replayOf("hungry"), // another container's
+		"a/replay_pid7.log": replayOf("m"),      // another process's
 		"b/hs_err_pid1.log": exhausted,
-		"c/renamed.txt":     replayOf("a/B", "m"),
-		"c/replay_pid1.log": replayOf("a/B", "other"),
+		"c/renamed.txt":     replayOf("m"),
+		"c/replay_pid1.log": replayOf("other"),
 		"c/hs_err_pid2.log": "",
 		"c/notes.txt":       "nothing to do with it",
 	})

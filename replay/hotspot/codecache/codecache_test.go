@@ -62,7 +62,7 @@ func checkCore(t *testing.T, path string) {
 }
 
 func TestLiveInlinedCallsLieAtInvokes(t *testing.T) {
-	for _, version := range fixtures.Versions() {
+	for _, version := range []string{fixtures.JDK8, fixtures.JDK21, fixtures.JDK25} { // the three layouts that CI has
 		crash, _ := fixtures.CrashTariff(t, version)
 		checkCore(t, crash.Core)
 	}
