@@ -27,7 +27,7 @@ func (d *MethodData) fact(layout ProfileLayout) fact {
 			f.parts[part{"traps for " + layout.TrapReasons[reason], -1}] = strconv.Itoa(int(n))
 		}
 	} else {
-		f.parts[part{"orig", -1}] = fmt.Sprint(d.Orig)
+		f.parts[part{"orig", -1}] = fmt.Sprintf("%d", d.Orig)
 	}
 
 	names := make(map[int]string, len(d.Classes)+len(d.Methods))

@@ -6,6 +6,8 @@
 // matter of its [Dialect].
 package replay
 
+import "slices"
+
 // File is a replay file.
 type File struct {
 	Dialect Dialect
@@ -187,8 +189,8 @@ func (*Compile) Keyword() string { return "compile" }
 
 // Compile returns the file's last compile line, or nil.
 func (f *File) Compile() *Compile {
-	for i := len(f.Lines) - 1; i >= 0; i-- {
-		if c, ok := f.Lines[i].(*Compile); ok {
+	for _, line := range slices.Backward(f.Lines) {
+		if c, ok := line.(*Compile); ok {
 			return c
 		}
 	}

@@ -32,8 +32,6 @@ type parser struct {
 func parse(text string, hadByteOrderMark bool) (*Document, error) {
 	p := parser{doc: &Document{Counts: map[string]int{}}, paths: map[string]*Path{}, hiddenNames: map[*Path]string{}}
 	doc := p.doc
-	lines := min(strings.Count(text, "\n"), len(text)/32) + 1
-	doc.Lines, doc.sources = make([]Line, 0, lines), make([]source, 0, lines)
 	if hadByteOrderMark {
 		doc.Misspelled = append(doc.Misspelled, Problem{
 			1, Encoding, "the file starts with a byte-order mark; a JVM reads neither that nor UTF-16", "write plain UTF-8",
@@ -43,6 +41,11 @@ func parse(text string, hadByteOrderMark bool) (*Document, error) {
 		doc.Misspelled = append(doc.Misspelled, Problem{1, Encoding, "lines end in CR alone, so a JVM reads the file as one line", "end them in LF"})
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
+	lines := strings.Count(text, "\n") + 1
+	if lines > maxLines {
+		return nil, fmt.Errorf("more than %d lines, the limit for a replay file", maxLines)
+	}
+	doc.Lines, doc.sources = make([]Line, 0, lines), make([]source, 0, lines)
 
 	keywords := Keywords()
 	counts := make([]int, len(keywords))
@@ -212,51 +215,6 @@ func (p *parser) methodData() Line {
 	}
 	p.doc.Dialect.MethodList = p.doc.Dialect.MethodList || !p.failed()
 	return d
-}
-
-// compile keeps the line even if its inline list breaks off, as it often does:
-// the VM writes it last, from the crashed compiler's own memory.
-func (p *parser) compile() *Compile {
-	c := &Compile{Method: p.method(), EntryBCI: int(p.int32("the entry bci")), Level: int(p.int32("the level"))}
-	if p.skipBlanks(); p.failed() || p.rest == "" {
-		return c
-	}
-	n := p.length("inline")
-	c.Inline = make([]InlineNode, 0, p.room(n, len(" 0 0 A a ()V")))
-	for len(c.Inline) < n && !p.failed() {
-		if node := p.inlineNode(); !p.failed() {
-			c.Inline = append(c.Inline, node)
-		}
-	}
-	if p.peek() != 0 {
-		p.expected("the end of the line")
-	}
-	if p.failed() {
-		p.failure = fmt.Sprintf("after %d of %d inlined methods, %s", len(c.Inline), n, p.failure)
-		p.noteFailure(c.Keyword(), "keep the inlined methods that are whole")
-		p.scanner = scanner{}
-		if len(c.Inline) == 0 {
-			c.Inline = nil
-		}
-	}
-	return c
-}
-
-func (p *parser) inlineNode() InlineNode {
-	node := InlineNode{Depth: int(p.int32("an inlined method's depth")), BCI: int(p.int32("its bci"))}
-	p.skipBlanks()
-	hasFlag := strings.HasPrefix(p.rest, "0 ") || strings.HasPrefix(p.rest, "1 ")
-	if hasFlag {
-		node.Late = p.flag("0 or 1 for late")
-	}
-	node.Method = p.method()
-	if !p.failed() {
-		p.doc.Dialect.LateFlag = p.doc.Dialect.LateFlag || hasFlag
-		if hasFlag != (p.version >= 2) {
-			p.note(BadCompile, fmt.Sprintf(`the inline list is not in the form of version %d: only after a line "version 2" does each call have a late flag`, p.version), "")
-		}
-	}
-	return node
 }
 
 // finish settles what only the whole file tells.

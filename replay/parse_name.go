@@ -156,5 +156,5 @@ func isMethodSignature(s string) bool {
 
 func isFieldSignature(s string) bool {
 	s = strings.TrimLeft(s, "[")
-	return len(s) == 1 && strings.Contains("BCDFIJSZ", s) || len(s) > 2 && s[0] == 'L' && s[len(s)-1] == ';'
+	return len(s) == 1 && strings.ContainsAny(s, "BCDFIJSZ") || len(s) > 2 && s[0] == 'L' && s[len(s)-1] == ';'
 }

@@ -38,9 +38,10 @@ type ProfileLayout struct {
 // InferLayout works out the layout of the file's profiles, which it does not state.
 func (f *File) InferLayout() ProfileLayout {
 	// One compilation has hundreds of profiles. Of a file with more, some will do.
-	const mostSamples = 2000
+	const mostSamples, mostCells = 2000, 250_000
 	profiles := slices.Collect(f.Profiles())
 	var samples []mdo.Sample
+	cells := 0
 	for group := range slices.Chunk(profiles, len(profiles)/mostSamples+1) {
 		d := group[0]
 		sample := mdo.Sample{Cells: d.Cells, ClassCells: make([]int, len(d.Classes))}
@@ -48,6 +49,9 @@ func (f *File) InferLayout() ProfileLayout {
 			sample.ClassCells[i] = c.Index
 		}
 		samples = append(samples, sample)
+		if cells += len(d.Cells); cells > mostCells {
+			break
+		}
 	}
 	shapes, _ := mdo.InferShapes(samples)
 

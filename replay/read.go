@@ -15,6 +15,7 @@ import (
 // The limits of the reader. A large application's file has a few megabytes.
 const (
 	maxFileSize = 512 << 20
+	maxLines    = 10_000_000
 	maxUnread   = 100_000 // lines that make no sense
 	headSize    = 64 << 10
 )
