@@ -7,6 +7,11 @@ type Opcode uint8
 
 // The opcodes that code refers to by name.
 const (
+	AconstNull      Opcode = 1
+	Iconst0         Opcode = 3
+	Lconst0         Opcode = 9
+	Fconst0         Opcode = 11
+	Dconst0         Opcode = 14
 	Bipush          Opcode = 16
 	Sipush          Opcode = 17
 	Ldc             Opcode = 18
@@ -17,6 +22,8 @@ const (
 	Aload0          Opcode = 42
 	Istore          Opcode = 54
 	Astore          Opcode = 58
+	Pop             Opcode = 87
+	Dup             Opcode = 89
 	Iinc            Opcode = 132
 	Ifeq            Opcode = 153
 	Goto            Opcode = 167

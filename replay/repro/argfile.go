@@ -17,7 +17,10 @@ func (c *Case) startOptions() []string {
 		"-XX:+ReplayCompiles",
 	}
 	if c.Linked {
-		options = append(options, replayFileOption+LinkedFile, ignoreErrors)
+		options = append(options, replayFileOption+LinkedFile)
+		if c.hasDormantLines() {
+			options = append(options, ignoreErrors)
+		}
 	} else {
 		options = append(options, replayFileOption+c.Main)
 	}
@@ -34,8 +37,10 @@ func (c *Case) formatArgs(hasLinked bool) []byte {
 	var text strings.Builder
 	text.WriteString("# In this folder, type: java @" + ArgsFile + "\n")
 	if hasLinked {
-		text.WriteString("# " + LinkedFile + " is " + c.Main + " with its method handle calls linked, as `replay run` has it.\n" +
-			"# The JVM reports \"expected hidden class\" for such a link, once it has made it.\n")
+		text.WriteString("# " + LinkedFile + " is " + c.Main + " with its method handle calls linked, as `replay run` has it.\n")
+	}
+	if c.hasDormantLines() {
+		text.WriteString("# The JVM reports \"expected hidden class\" for such a link, once it has made it.\n")
 	}
 	if hasLinked && !c.Linked {
 		text.WriteString("# If the crash needs them, add: " + replayFileOption + LinkedFile + " " + ignoreErrors + "\n")

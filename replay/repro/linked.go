@@ -2,6 +2,7 @@ package repro
 
 import (
 	"bytes"
+	"maps"
 	"strings"
 )
 
@@ -23,8 +24,13 @@ const (
 func LinkLine(path string) string { return DormantMark + "instanceKlass " + path + linkSuffix }
 
 // SetHandles gives the case copies of classes that load their method handles as constants. They
-// are of use only with the dormant lines, so jvm.args then names [LinkedFile].
+// are of use only with the dormant lines, so jvm.args then names [LinkedFile]. The same
+// goes for the class that runs the main file's rehearsals, which this adds.
 func (c *Case) SetHandles(copies map[string][]byte) (err error) {
+	if _, class := rehearse(c.Replays[c.Main]); class != nil {
+		copies = maps.Collect(maps.All(copies))
+		copies[rehearsalClass] = class
+	}
 	// A class path of two jars would be spelled differently on Windows.
 	manifest := "Manifest-Version: 1.0\r\nClass-Path: " + ClassesFile + "\r\n\r\n"
 	c.Handles, err = classSet(copies).jarWith(map[string][]byte{"META-INF/MANIFEST.MF": []byte(manifest)})
@@ -35,9 +41,14 @@ func (c *Case) SetHandles(copies map[string][]byte) (err error) {
 // linkedReplay returns the content of [LinkedFile], or nil if the main file has no dormant lines.
 func (c *Case) linkedReplay() []byte {
 	if text, changed := activate(c.Replays[c.Main]); changed || c.Linked {
+		text, _ = rehearse(text)
 		return text
 	}
 	return nil
+}
+
+func (c *Case) hasDormantLines() bool {
+	return bytes.Contains(c.Replays[c.Main], []byte(dormantPrefix))
 }
 
 // keepDormant turns the dormant lines that do not pass into plain comments.

@@ -26,7 +26,8 @@ type trial struct {
 }
 
 func (t trial) allClasses() classSet {
-	all := maps.Clone(t.classes)
+	all := classSet{}
+	maps.Copy(all, t.classes)
 	maps.Copy(all, t.handles)
 	return all
 }
@@ -44,14 +45,19 @@ func (j *Java) try(ctx context.Context, t trial, timeout time.Duration, echo fun
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	jar, err := t.allClasses().jar()
-	if err != nil {
-		return nil, err
-	}
 	tolerant := slices.Contains(t.options, ignoreErrors)
 	text, linked := activate(t.replay)
 	if linked {
 		t.options = append([]string{ignoreErrors}, t.options...)
+	}
+	text, rehearsal := rehearse(text)
+	classes := t.allClasses()
+	if delete(classes, rehearsalClass); rehearsal != nil { // never the case's own
+		classes[rehearsalClass] = rehearsal
+	}
+	jar, err := classes.jar()
+	if err != nil {
+		return nil, err
 	}
 	if err := errors.Join(
 		os.WriteFile(filepath.Join(dir, trialReplay), text, 0o600),

@@ -11,8 +11,8 @@ import (
 
 // addDormantLinks links the call sites that no line without an error can: those that lead to no
 // hidden class, as inside a method handle's own code. The lines are comments until a replay
-// switches them on.
-func (f *fitting) addDormantLinks() {
+// switches them on. A method handle's own code needs none if rehearsals run all of it.
+func (f *fitting) addDormantLinks(rehearsed bool) {
 	if !f.file.Dialect.Paths || f.incomplete() {
 		return
 	}
@@ -36,6 +36,9 @@ func (f *fitting) addDormantLinks() {
 			continue
 		}
 		f.attempt(func() {
+			if rehearsed && isHandleCode(method) {
+				return
+			}
 			for site := range method.Sites() {
 				start := replay.Path{Host: ref.Class, Method: ref.Name, Signature: ref.Signature, Index: site.BCI}
 				if !live[start] && (!site.Dynamic || f.acceptStart(start)) {

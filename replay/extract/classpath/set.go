@@ -80,7 +80,7 @@ func (s *Set) Fit(result *ci.Result) error {
 			s.copies = map[string]handles{}
 			f.addHandleConstants()
 		}
-		f.addDormantLinks()
+		f.addDormantLinks(f.addRehearsals())
 		s.require(result.File)
 	})
 }
