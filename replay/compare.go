@@ -24,10 +24,16 @@ type Difference struct {
 // compared as text.
 func Compare(a, b *Document) []Difference {
 	calls := map[call]int{}
-	factsA, factsB := factsOf(a, calls), factsOf(b, calls)
+	saidA, saidB := statementsOf(a, calls), statementsOf(b, calls)
+	for t, statements := range saidA {
+		if slices.EqualFunc(statements, saidB[t], func(a, b statement) bool { return a.text == b.text }) {
+			delete(saidA, t)
+			delete(saidB, t)
+		}
+	}
 	var differences []Difference
-	for _, topic := range unionKeys(factsA, factsB, compareTopics) {
-		onlyA, onlyB := withoutCommon(factsA[topic], factsB[topic])
+	for _, topic := range unionKeys(saidA, saidB, compareTopics) {
+		onlyA, onlyB := withoutCommon(saidA[topic], saidB[topic])
 		for i := range max(len(onlyA), len(onlyB)) {
 			d := Difference{Keyword: topic.keyword, Subject: topic.subject}
 			switch {
@@ -87,13 +93,14 @@ func unionKeys[K comparable, V any](a, b map[K]V, order func(K, K) int) []K {
 }
 
 // withoutCommon removes the facts that both sides state, and repeats of any.
-func withoutCommon(a, b []fact) (onlyA, onlyB []fact) {
-	if len(a) == 1 && len(b) == 1 && a[0].summary == b[0].summary && maps.Equal(a[0].parts, b[0].parts) {
-		return nil, nil
+func withoutCommon(a, b []statement) (onlyA, onlyB []fact) {
+	if len(a) == 1 && len(b) == 1 { // the usual case, which comparing their parts settles
+		return []fact{a[0].fact()}, []fact{b[0].fact()}
 	}
-	byText := func(facts []fact) map[string]fact {
-		set := make(map[string]fact, len(facts))
-		for _, f := range facts {
+	byText := func(statements []statement) map[string]fact {
+		set := make(map[string]fact, len(statements))
+		for _, s := range statements {
+			f := s.fact()
 			set[fmt.Sprint(f.summary, f.parts)] = f // fmt sorts a map
 		}
 		return set
@@ -114,6 +121,9 @@ func withoutCommon(a, b []fact) (onlyA, onlyB []fact) {
 func appendParts(differences []Difference, d Difference, a, b fact) []Difference {
 	if d.A, d.B = a.summary, b.summary; d.A != d.B {
 		differences = append(differences, d)
+	}
+	if maps.Equal(a.parts, b.parts) {
+		return differences
 	}
 	for _, p := range unionKeys(a.parts, b.parts, compareParts) {
 		if d.Part, d.A, d.B = p.String(), a.parts[p], b.parts[p]; d.A != d.B {

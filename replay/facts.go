@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 )
 
@@ -14,45 +15,56 @@ type call struct {
 	method      string
 }
 
-// factsOf restates a document for comparing. Calls are numbered in a table that
+// statement is a line, or a part of one, whose fact is worked out only if its
+// text does not already show that the other file says the same.
+type statement struct {
+	text string
+	fact func() fact
+}
+
+func said(summary string) statement {
+	return statement{summary, func() fact { return fact{summary: summary} }}
+}
+
+// statementsOf sorts a document by topic. Calls are numbered in a table that
 // both documents share.
-func factsOf(doc *Document, calls map[call]int) map[topic][]fact {
-	facts := make(map[topic][]fact, len(doc.Lines))
-	add := func(t topic, f fact) { facts[t] = append(facts[t], f) }
-	layout := doc.InferLayout()
-	for _, line := range doc.Lines {
-		t := topic{keyword: line.Keyword()}
-		var f fact
+func statementsOf(doc *Document, calls map[call]int) map[topic][]statement {
+	statements := make(map[topic][]statement, len(doc.Lines))
+	add := func(t topic, s statement) { statements[t] = append(statements[t], s) }
+	layout, loaded := sync.OnceValue(doc.InferLayout), said("loaded")
+	for i, line := range doc.Lines {
+		t, s := topic{keyword: line.Keyword()}, statement{text: doc.sources[i].text}
 		switch l := line.(type) {
 		case *Comment:
 			continue
 		case *Version:
-			t.subject, f.summary = "format", strconv.Itoa(l.Number)
+			t.subject, s = "format", said(strconv.Itoa(l.Number))
 		case *JvmtiExport:
-			t.subject, f.summary = l.Name, strconv.Itoa(l.Value)
+			t.subject, s = l.Name, said(strconv.Itoa(l.Value))
 		case *InstanceKlass:
 			if l.Unnamed {
 				continue
 			}
-			t.subject, f.summary = l.Class.lasting(), "loaded"
+			t.subject, s = l.Class.lasting(), loaded
 		case *ClassState:
-			t.subject, f = l.Class.lasting(), l.fact()
+			t.subject, s.fact = l.Class.lasting(), l.fact
 		case *StaticField:
-			t.subject, f = l.Class.lasting()+"."+l.Name, l.fact()
+			t.subject, s.fact = l.Class.lasting()+"."+l.Name, l.fact
 		case *MethodState:
-			t.subject, f = l.Method.lasting(), l.fact()
+			t.subject, s.fact = l.Method.lasting(), l.fact
 		case *MethodData:
-			t.subject, f = l.Method.lasting(), l.fact(layout)
+			t.subject, s.fact = l.Method.lasting(), func() fact { return l.fact(layout()) }
 		case *Compile:
-			t.subject, f.summary = l.Method.lasting(), fmt.Sprintf("level %d, entry bci %d", l.Level, l.EntryBCI)
+			t.subject, s = l.Method.lasting(), said(fmt.Sprintf("level %d, entry bci %d", l.Level, l.EntryBCI))
 			l.addCalls(calls, add)
 		}
-		add(t, f)
+		add(t, s)
 	}
 	for _, unread := range doc.unread {
-		add(topic{keyword: "unreadable", subject: excerpt(unread.text)}, fact{"present", map[part]string{{"text", -1}: unread.text}})
+		add(topic{keyword: "unreadable", subject: excerpt(unread.text)},
+			statement{unread.text, func() fact { return fact{"present", map[part]string{{"text", -1}: unread.text}} }})
 	}
-	return facts
+	return statements
 }
 
 // lasting names a class in a way that holds from one run to the next.
@@ -67,7 +79,7 @@ func (c Class) lasting() string {
 
 func (m Method) lasting() string { return m.Class.lasting() + "::" + m.Name + m.Signature }
 
-func (c *Compile) addCalls(calls map[call]int, add func(topic, fact)) {
+func (c *Compile) addCalls(calls map[call]int, add func(topic, statement)) {
 	type frame struct {
 		depth, number int
 		method        Method
@@ -92,7 +104,7 @@ func (c *Compile) addCalls(calls map[call]int, add func(topic, fact)) {
 		if node.Late {
 			summary += " late"
 		}
-		add(topic{"inline", subject, calls[key]}, fact{summary: summary})
+		add(topic{"inline", subject, calls[key]}, said(summary))
 	}
 }
 

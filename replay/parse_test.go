@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -156,6 +157,16 @@ func TestAnyStringSurvivesTheVMsWriter(t *testing.T) {
 	})
 }
 
+// reindented returns the same document with other text, so that comparing has to work out its meaning.
+func reindented(doc *Document) *Document {
+	other := *doc
+	other.sources = slices.Clone(doc.sources)
+	for i := range other.sources {
+		other.sources[i].text = " " + other.sources[i].text
+	}
+	return &other
+}
+
 func FuzzRead(f *testing.F) {
 	for _, c := range faultCases() {
 		f.Add([]byte(c.text + compileLine))
@@ -166,7 +177,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if differences := Compare(doc, doc); differences != nil {
+		if differences := Compare(doc, reindented(doc)); differences != nil {
 			t.Fatalf("differs from itself: %v", differences)
 		}
 		repaired := doc.Repair(nil)
