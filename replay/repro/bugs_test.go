@@ -2,7 +2,6 @@ package repro_test
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,26 +97,8 @@ func (b bench) wantMinimal(t *testing.T, dir string) {
 	}
 }
 
-// TestTutorial types each command of the tutorial's console blocks, and looks for the lines shown
-// under it. Numbers may differ, and "..." stands for any text.
 func TestTutorial(t *testing.T) {
-	b, dir := newBench(t, fixtures.JDK25), t.TempDir()
-	must(t, os.Symlink(filepath.Join(fixtures.Root(t), "fixtures"), filepath.Join(dir, "fixtures")))
-	general := func(text string) string {
-		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || r >= '0' && r <= '9' }), " ")
-	}
-	var output string
-	for _, block := range strings.Split(read(t, fixtures.Root(t), "docs", "tutorial.md"), "```console\n")[1:] {
-		block, _, _ = strings.Cut(block, "```")
-		for line := range strings.Lines(block) {
-			if command, ok := strings.CutPrefix(line, "$ "); ok {
-				output = general(b.start(t, dir, "sh", "-c", "exec 2>&1\n"+command).stdout)
-				continue
-			}
-			for part := range strings.SplitSeq(line, "...") {
-				contains(t, output, general(part))
-			}
-		}
-	}
+	b := newBench(t, fixtures.JDK25)
+	dir := fixtures.TypePage(t, "docs/tutorial.md", filepath.Dir(b.binary), filepath.Join(b.home, "bin"))
 	b.wantMinimal(t, filepath.Join(dir, "small"))
 }

@@ -40,11 +40,14 @@ func FindJava(ctx context.Context, home string) (*Java, error) {
 	if err != nil {
 		return nil, fmt.Errorf("no JVM to replay on (%w): name a JDK with --java-home DIR", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	limited, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	java := &Java{Path: path}
-	output, err := java.command(ctx, "-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions",
+	output, err := java.command(limited, "-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions",
 		"-XX:-UsePerfData", "-XX:+PrintFlagsFinal", "-XshowSettings:properties", "-version").CombinedOutput()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s does not start (%w): name a HotSpot JDK with --java-home DIR\n%s", path, err, output)
 	}

@@ -144,12 +144,13 @@ func (r *Result) note(format string, args ...any) {
 
 // doubts lists what in the case itself may have kept it from reproducing.
 func (m Manifest) doubts() (notes []string) {
-	if m.Approximate {
+	switch {
+	case m.Approximate:
 		notes = append(notes, "The case is approximate: its profiles are those at the time of the dump. It repeats a compilation "+
-			"so that you can read the code (add -- -XX:+PrintOptoAssembly), and never runs that code.")
-	} else if m.Crash == nil && m.JVM != nil {
+			"so that you can read the code (add -- -XX:+PrintAssembly), and never runs that code.")
+	case m.Crash == nil && m.JVM != nil:
 		notes = append(notes, "The dump recorded no crash in this compilation.")
-	} else if m.JVM == nil {
+	case m.JVM == nil:
 		notes = append(notes, "A bare replay file holds no classes and no options: give the application's class path and its -XX options after --.")
 	}
 	if m.Crash == nil || m.Approximate {
