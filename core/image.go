@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -74,13 +75,33 @@ type Image struct {
 // Open opens the dump at path, or on standard input if path is "-". It may be
 // compressed with zstd, gzip, lz4 or xz, and it may be cut short.
 func Open(ctx context.Context, path string, opts Options) (*Image, error) {
-	c, err := openContents(ctx, path, opts)
+	f, name := os.Stdin, "standard input"
+	if path != "-" {
+		var err error
+		if f, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		name = path
+	}
+	c, err := contentsOf(ctx, f, opts)
+	return named(name, c, opts, err)
+}
+
+// OpenStream is like [Open], for a dump that r delivers. Errors mention the name.
+func OpenStream(ctx context.Context, name string, r io.Reader, opts Options) (*Image, error) {
+	c, err := readStream(ctx, r, 0, opts)
+	return named(name, c, opts, err)
+}
+
+// named makes an image of c, unless getting c failed with err.
+func named(name string, c contents, opts Options, err error) (*Image, error) {
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	im, err := newImage(c, opts)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", displayName(path), err), c.Close())
+		return nil, errors.Join(fmt.Errorf("%s: %w", name, err), c.Close())
 	}
 	return im, nil
 }
@@ -95,13 +116,6 @@ func newImage(c contents, opts Options) (*Image, error) {
 		return nil, err
 	}
 	return im, nil
-}
-
-func displayName(path string) string {
-	if path == "-" {
-		return "standard input"
-	}
-	return path
 }
 
 // MissingBytes returns how much was cut off the end of the dump; 0 if it is whole.

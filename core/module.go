@@ -60,11 +60,10 @@ func (im *Image) findModules() *moduleTable {
 }
 
 // restartsAt reports whether r belongs to a second mapping of the same file. A
-// small library can map its first page twice, but then the two adjoin.
+// small library maps its first page for several segments, but those adjoin.
 func (m *Module) restartsAt(r fileRange) bool {
-	const maxAlignment = 2 << 20
-	last := m.ranges[len(m.ranges)-1]
-	return r.offset == 0 && (last.offset != 0 || last.end-last.start > maxAlignment || r.start-last.end > maxAlignment)
+	const smallLibrary = 4 << 20
+	return r.offset == 0 && (r.start != m.ranges[len(m.ranges)-1].end || r.start-m.Base > smallLibrary)
 }
 
 func (im *Image) newModule(first fileRange) *Module {

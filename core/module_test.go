@@ -135,3 +135,37 @@ func TestProgramHeadersMovedByPatchelf(t *testing.T) {
 		t.Errorf("got %v, %v", a, err)
 	}
 }
+
+func TestFileMappedTwice(t *testing.T) {
+	d := sampleDump(little64)
+	d.files = []fileRange{
+		{0x10000, 0x11000, 0, "/lib.so"}, // read as data
+		{0x20000, 0x21000, 0, "/lib.so"}, {0x21000, 0x30000, 0x1000, "/lib.so"}, {0x30000, 0x31000, 0, "/lib.so"},
+	}
+	im := openBytes(t, d.bytes(), Options{})
+	if m := must(im.Module("lib.so")); m.Base != 0x20000 || im.ModuleAt(0x30000) != m || im.ModuleAt(0x10000) == m {
+		t.Errorf("the library is at %v, of %d modules", m.Base, len(im.Modules()))
+	}
+}
+
+// qemu writes no NT_FILE, and leaves out the segment that holds a library's headers.
+func TestModulesFromTheLinkMap(t *testing.T) {
+	const loader, program, entry, name Address = 0x10000, 0x10100, 0x10200, 0x10300
+	for _, f := range formats {
+		library, root := testLibrary{format: f, constant: "original"}, t.TempDir()
+		writeFile(t, root+"/lib/libtest.so", library.bytes())
+		data := make([]byte, pageSize)
+		copy(data[0x40:], f.encode(uint32(1), make([]byte, f.wordSize-4), program, uint64(0), uint64(0), loader))
+		copy(data[program-loader:], f.encode(uint64(0), uint64(0), uint64(0), entry))
+		copy(data[entry-loader:], f.encode(libraryBase, name, libraryBase+2*pageSize, program /* a cycle */))
+		copy(data[name-loader:], "/lib/libtest.so")
+		d := library.dump("", 0)
+		d.segments = append(d.segments, testSegment{loader, data, 0, elf.PF_R | elf.PF_W})
+		d.files, d.notes = nil, f.testNote("CORE", noteAuxv, f.encode(uint64(auxLoaderBase), loader))
+		im := openBytes(t, d.bytes(), Options{Sysroot: root})
+		if a, err := must(im.Module("libtest.so")).Lookup("printf"); a != libraryBase+answerAt {
+			t.Errorf("%v: got %v, %v", f, a, err)
+		}
+		wantText(t, im, libraryBase+pageSize, "original")
+	}
+}

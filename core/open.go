@@ -2,6 +2,7 @@ package core
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,23 +13,7 @@ import (
 // inMemoryLimit is the size up to which a stream, such as a packed core, needs no scratch file.
 const inMemoryLimit = 24 << 20
 
-// openContents maps a plain file, and reads anything else as a stream.
-func openContents(ctx context.Context, path string, opts Options) (contents, error) {
-	f := os.Stdin
-	if path != "-" {
-		var err error
-		if f, err = os.Open(path); err != nil {
-			return nil, err
-		}
-		defer f.Close()
-	}
-	c, err := contentsOf(ctx, f, opts)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", displayName(path), err)
-	}
-	return c, nil
-}
-
+// contentsOf maps a plain file, and reads anything else as a stream.
 func contentsOf(ctx context.Context, f *os.File, opts Options) (contents, error) {
 	info, err := f.Stat()
 	switch {
@@ -43,10 +28,12 @@ func contentsOf(ctx context.Context, f *os.File, opts Options) (contents, error)
 	if _, err := f.ReadAt(magic[:], 0); err != nil || !isELF(magic[:]) || opts.Copy != nil {
 		return readStream(ctx, f, info.Size(), opts)
 	}
-	if c, err := mapFile(f); err == nil {
-		return c, nil
+	// Under `ulimit -v`, a mapping that fits can still leave the runtime no room for a thread.
+	if !addressSpaceIsLimited() {
+		if c, err := mapFile(f); err == nil {
+			return c, nil
+		}
 	}
-	// The address space is too small for the file, or its file system cannot map.
 	return readInBlocks(f, info.Size())
 }
 
@@ -80,7 +67,7 @@ func keep(r io.Reader, in *input) (contents, error) {
 	head := bytes.NewBuffer(start[:n])
 	if in.total < inMemoryLimit/4 {
 		const usualRatio = 12
-		head.Grow(int(min(usualRatio*in.total, inMemoryLimit)))
+		head.Grow(int(min(cmp.Or(usualRatio*in.total, inMemoryLimit), inMemoryLimit))) // untouched pages cost nothing
 		if _, err := head.ReadFrom(io.LimitReader(r, inMemoryLimit-2*sniffSize)); err != nil {
 			return nil, err
 		}

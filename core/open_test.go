@@ -103,7 +103,7 @@ func TestLargeStreamIsCopiedWhole(t *testing.T) {
 	useScratchDir(t)
 	dump := dumpOf(append(make([]byte, inMemoryLimit), "the end"...))
 	var copied bytes.Buffer
-	im := must(newImage(must(readStream(t.Context(), bytes.NewReader(dump), 0, Options{Copy: &copied})), Options{}))
+	im := must(OpenStream(t.Context(), "pipe", bytes.NewReader(dump), Options{Copy: &copied}))
 	defer im.Close()
 	wantText(t, im, 0x1000+inMemoryLimit, "the end")
 	if !bytes.Equal(copied.Bytes(), dump) {

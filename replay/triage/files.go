@@ -24,15 +24,16 @@ var errNotText = errors.New("not an hs_err file or a replay file")
 func (in *Input) read(ctx context.Context, opts Options) {
 	if in.Kind == Case {
 		in.Err = in.readCase(opts)
-	} else if in.Err = in.readText(opts); errors.Is(in.Err, errNotText) {
-		in.Err = in.readCore(ctx, opts)
+	} else if in.Err = in.readText(ctx, opts); errors.Is(in.Err, errNotText) {
+		image, err := core.Open(ctx, in.Path, opts.Core)
+		in.Err = in.readCore(image, opts, err)
 	}
 	if in.Err == nil {
 		in.Verdict.Files = map[Kind]string{in.Kind: in.Path}
 	}
 }
 
-func (in *Input) readText(opts Options) error {
+func (in *Input) readText(ctx context.Context, opts Options) error {
 	if in.Path == "-" {
 		return errNotText
 	}
@@ -48,6 +49,10 @@ func (in *Input) readText(opts Options) error {
 	}
 	// Only UTF-16 and cores have zeros this early. A core must not be searched for a log's text, which it holds.
 	if bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0 && head[0] < 0xfe || bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")) {
+		if info, err := f.Stat(); err == nil && !info.Mode().IsRegular() { // a pipe cannot be opened again
+			image, err := core.OpenStream(ctx, in.Path, text, opts.Core)
+			return in.readCore(image, opts, err)
+		}
 		return errNotText
 	}
 	if replay.Recognize(head) {
@@ -67,8 +72,8 @@ func (in *Input) readText(opts Options) error {
 	return nil
 }
 
-func (in *Input) readCore(ctx context.Context, opts Options) error {
-	image, err := core.Open(ctx, in.Path, opts.Core)
+// readCore judges and closes an image, unless opening it failed with err.
+func (in *Input) readCore(image *core.Image, opts Options, err error) error {
 	if errors.Is(err, core.ErrNotCore) {
 		return unrecognized{fmt.Errorf("%w. Nor is it an hs_err file or a replay file", err)}
 	} else if err != nil {
