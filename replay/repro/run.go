@@ -76,8 +76,12 @@ func (r Runner) run(ctx context.Context, c *Case) (*Result, trial, *attempt, err
 	if c.JVM != nil {
 		result.Notes = append(result.Notes, differences(*c.JVM, result.Java.JVM)...)
 	}
-	if result.Rejection != nil && strings.Contains(result.Reason, "wrong class files") {
+	switch {
+	case result.Rejection == nil || strings.HasPrefix(result.Reason, "java.lang."):
+	case strings.Contains(result.Reason, "wrong class files"):
 		result.note("A class differs from the one that the compiler saw, as the JDK's own do between builds. To go on all the same, add -- %s.", ignoreErrors)
+	default:
+		result.note("`replay check` lists all that is wrong with a replay file, and its --fix repairs what it can.")
 	}
 	if result.Outcome != SameCrash {
 		result.Notes = append(result.Notes, c.doubts()...)
