@@ -111,7 +111,7 @@ func TestLiveMishaps(t *testing.T) {
 			}{
 				"callback":  {"-Xss1m", triage.NativeLibraryCrash, append([]string{"native fail", "interpreted callback fail(1);"}, calls...)},
 				"guarantee": {"-XX:+VerifyBeforeGC", triage.VMCrash, nil},
-				"memory":    {"-XX:OnError=kill -ABRT %p", triage.OutOfMemory, nil}, // by itself the VM leaves no core
+				"memory":    {"-XX:OnError=kill -ABRT %p; sleep 1", triage.OutOfMemory, nil}, // by itself the VM exits with no core
 				"compiled": {"-XX:+DebugNonSafepoints", triage.CompiledCodeCrash, []string{
 					"inlined inner UNSAFE.putLong(address, n);", "inlined middle inner(address, n + 1);",
 					"compiled outer middle(address, n);", "interpreted compiled outer(8, 1);",
