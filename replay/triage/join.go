@@ -94,6 +94,8 @@ func (v *Verdict) absorb(in *Input) {
 	// The VM's own account stands, unless the core knows more.
 	if in.Kind == Core && v.Cause != OutOfMemory && (v.Cause == Unknown || v.Method == "" && other.Method != "") {
 		*v = *other
+	} else if in.Kind == Core && v.Cause == CompiledCodeCrash && other.Cause == v.Cause {
+		v.Evidence = other.Evidence // with the position in the bytecode
 	}
 	files[in.Kind] = in.Path
 	v.Files, v.Process, v.Inlining, v.Profiles = files, process, inlining, profiles
