@@ -23,6 +23,7 @@ type role uint8
 const (
 	otherObject role = iota
 	boundHandle
+	countingHandle // it takes another form once it has been called often
 	directHandle
 	constantCallSite
 )
@@ -37,6 +38,8 @@ func (p *Paths) roleOf(object heap.Object) role {
 		switch c.Name() {
 		case "java/lang/invoke/DirectMethodHandle":
 			r = directHandle
+		case "java/lang/invoke/MethodHandleImpl$CountingWrapper":
+			r = countingHandle
 		case "java/lang/invoke/ConstantCallSite":
 			r = constantCallSite
 		case "java/lang/invoke/MethodHandle":
@@ -87,7 +90,7 @@ func (p *Paths) object(object heap.Object) {
 		return
 	}
 	switch p.roleOf(object) {
-	case boundHandle, directHandle:
+	case boundHandle, countingHandle, directHandle:
 		p.handle(object)
 	case constantCallSite:
 		p.field(object, "target", func(target heap.Object) { p.note(target.Class()) })
@@ -99,7 +102,9 @@ func (p *Paths) handle(handle heap.Object) {
 	if !p.firstVisit(handle) {
 		return
 	}
-	p.field(handle, "form", p.form)
+	if !p.Fresh || p.roleOf(handle) != countingHandle {
+		p.field(handle, "form", p.form)
+	}
 	if p.roleOf(handle) == directHandle {
 		p.field(handle, "member", p.member)
 		return
@@ -116,7 +121,7 @@ func (p *Paths) handle(handle heap.Object) {
 }
 
 func (p *Paths) form(form heap.Object) {
-	if !p.firstVisit(form) {
+	if !p.firstVisit(form) || p.Fresh && !form.Field("customized").IsNull() {
 		return
 	}
 	p.field(form, "vmentry", p.member)

@@ -17,6 +17,9 @@ import (
 type Paths struct {
 	// Accept, if set, says whether a path may start at a site or a constant. It sees no steps.
 	Accept func(start replay.Path) bool
+	// Fresh passes over the forms that a handle takes only after many calls. The VM's own search
+	// does not, and such a path leads another JVM to the wrong class.
+	Fresh bool
 
 	vm      *hotspot.VM
 	heap    *heap.Heap

@@ -59,7 +59,7 @@ func addOptions(c *repro.Case, vm *hotspot.VM) {
 		}
 	})
 	try("whether classes were shared", func() {
-		if !sharesClasses(vm) {
+		if !vm.SharesClasses() {
 			add("-Xshare:off") // an archive holds constant pools that are already resolved
 		}
 	})
@@ -106,11 +106,4 @@ func carriedArgument(vm *hotspot.VM, at core.Address) string {
 		}
 	}
 	return ""
-}
-
-func sharesClasses(vm *hotspot.VM) bool {
-	if vm.Has("MetaspaceObj::_shared_metaspace_base") {
-		return vm.Statics("MetaspaceObj").Pointer("_shared_metaspace_base") != 0
-	}
-	return vm.BoolFlag("UseSharedSpaces")
 }

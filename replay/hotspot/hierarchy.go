@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"bytes"
 	"errors"
 	"iter"
 	"math"
@@ -70,7 +71,11 @@ func (c Class) Unchanged() []byte {
 		return nil
 	}
 	cached := c.Follow("_cached_class_file", "JvmtiCachedClassFileData")
-	return c.VM.Bytes(cached.AddressOf("data"), cached.Count("length", limit))
+	file := c.VM.Bytes(cached.AddressOf("data"), cached.Count("length", limit))
+	if !bytes.HasPrefix(file, []byte("\xCA\xFE\xBA\xBE")) {
+		c.Reject("_cached_class_file", "it does not lead to a class file")
+	}
+	return file
 }
 
 // FindClasses returns the loaded classes that have any of the names, in one pass over all

@@ -1,6 +1,9 @@
 package hotspot
 
-import "github.com/replay/replay/layout"
+import (
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+)
 
 // HasModules reports whether the VM has the module system, as from JDK 9 on.
 func (vm *VM) HasModules() bool { return vm.class.Has("_package_entry") }
@@ -38,3 +41,20 @@ func (c Class) IsExported() bool {
 }
 
 func (c Class) packageEntry() layout.Object { return c.Follow("_package_entry", "PackageEntry") }
+
+// SharesClasses reports whether the VM mapped an archive of classes.
+func (vm *VM) SharesClasses() bool {
+	if vm.Has("MetaspaceObj::_shared_metaspace_base") {
+		return vm.Statics("MetaspaceObj").Pointer("_shared_metaspace_base") != 0
+	}
+	return vm.BoolFlag("UseSharedSpaces")
+}
+
+// IsShared reports whether an address is in that archive. It says no if the VM does not tell.
+func (vm *VM) IsShared(at core.Address) bool {
+	if !vm.Has("MetaspaceObj::_shared_metaspace_top") {
+		return false
+	}
+	archive := vm.Statics("MetaspaceObj")
+	return archive.Pointer("_shared_metaspace_base") <= at && at < archive.Pointer("_shared_metaspace_top")
+}

@@ -29,7 +29,7 @@ type fitting struct {
 
 func newFitting(s *Set, result *ci.Result) *fitting {
 	f := &fitting{Set: s, result: result, file: result.File, paths: ci.NewPaths(s.vm), stated: map[core.Address]bool{}}
-	f.paths.Accept = f.acceptStart
+	f.paths.Accept, f.paths.Fresh = f.acceptStart, true
 	for _, line := range f.file.Lines {
 		switch l := line.(type) {
 		case *replay.ClassState:
@@ -138,7 +138,7 @@ func (f *fitting) dropUnloadable() {
 }
 
 func (f *fitting) noteLostCalls(compile *replay.Compile, unloadable func(replay.Class) bool) {
-	const why = "no other JVM can load %v: it was made at run time, or another class of the case has its name"
+	const why = "no other JVM can load %v: it was generated, or another class of the case has its name"
 	if class := compile.Method.Class; unloadable(class) {
 		f.Notes = append(f.Notes, fmt.Sprintf("The compilation of %v will not load, because "+why+".", compile.Method, class))
 		return

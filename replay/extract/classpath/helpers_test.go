@@ -27,11 +27,16 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func extractCase(t testing.TB, path string, options extract.Options) *extract.Result {
-	t.Helper()
+func extractWith(t testing.TB, path string, options extract.Options) (*extract.Result, error) {
 	image := must(core.Open(t.Context(), path, core.Options{}))
 	defer image.Close()
-	result, err := extract.Extract(image, options)
+	return extract.Extract(image, options)
+}
+
+// extractCase is for a sound dump, which must lack nothing.
+func extractCase(t testing.TB, path string, options extract.Options) *extract.Result {
+	t.Helper()
+	result, err := extractWith(t, path, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,7 +116,7 @@ func replayCase(t testing.TB, jdk jvm.JDK, c *repro.Case, link bool) trial {
 	if err := c.Write(dir, false); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := os.Stat(filepath.Join(dir, repro.LinkedFile)); c.Linked || link && err == nil {
+	if link && strings.Contains(mainFile(c), repro.DormantMark) {
 		args = append(args, "-XX:ReplayDataFile="+repro.LinkedFile, ignoreErrors)
 	}
 	return replayWith(t, jdk, dir, args...)

@@ -19,10 +19,11 @@ func (f *fitting) linkSites() {
 		return
 	}
 	var lines []replay.Line
+	usable := func(class hotspot.Class) bool { return f.sourceOf(class) != nowhere }
 	for _, method := range f.parsed {
 		f.attempt(func() {
 			for site := range method.Sites() {
-				if class, ok := f.paths.Through(site); ok {
+				if class, ok := f.paths.Through(site, usable); ok {
 					lines = append(lines, &replay.InstanceKlass{Class: class})
 				}
 			}

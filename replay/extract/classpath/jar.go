@@ -40,6 +40,12 @@ func (s *Set) Rebuild() (files map[string]*classfile.Class, options []string) {
 		}
 		files[entryName(file.Name())] = file
 	}
+	s.attempt(func() {
+		// The JVM reports such a mismatch only once it has dealt with every tag that matters.
+		if slices.ContainsFunc(s.checked, s.tagsMayVary) {
+			wanted["-XX:+ReplayIgnoreInitErrors"] = true
+		}
+	})
 	for at := range s.standIns {
 		if built[at] != nil {
 			openTo(built[at], files)
@@ -110,6 +116,13 @@ func (s *Set) addOptions(options map[string]bool, class hotspot.Class) {
 			options["--add-exports="+c.Module()+"/"+strings.ReplaceAll(path.Dir(c.Name()), "/", ".")+"=ALL-UNNAMED"] = true
 		}
 	}
+}
+
+// tagsMayVary tells a class that the replaying JVM may give other tags than the dead one did. The
+// shared archive fixes them for the boot loader's classes.
+func (s *Set) tagsMayVary(class hotspot.Class) bool {
+	archived := s.sourceOf(class) == fromJDK && class.Loader() == s.vm.ObjectClass().Loader() && s.vm.SharesClasses()
+	return !archived && rebuild.TagsMayVary(class)
 }
 
 // openTo lets a stand-in reach the private members that it could as a hidden member of their

@@ -101,6 +101,28 @@ func TestMenagerie(t *testing.T) {
 	}
 }
 
+// Each of these reaches the JDK's method handle code, which a replaying JVM has not run.
+func TestInvokeDynamic(t *testing.T) {
+	classes := fixtures.Compile(t, fixtures.JDK(t, fixtures.JDK21), sources, "Dynamic.java")
+	for _, c := range []struct {
+		version, method string
+		whole           bool // it has no guard, whose counters a replay cannot restore
+	}{
+		{fixtures.JDK21, "lambdas", true}, {fixtures.JDK21, "concatenations", true}, {fixtures.JDK21, "patterns", false},
+		{fixtures.JDK25, "lambdas", true}, {fixtures.JDK25, "concatenations", true}, {fixtures.JDK25, "records", false},
+	} {
+		t.Run(c.version+" "+c.method, func(t *testing.T) {
+			t.Parallel()
+			jdk := fixtures.JDK(t, c.version)
+			crash := crashIn(t, jdk, "Dynamic::"+c.method, "-cp", classes, "Dynamic")
+			tr := replayCase(t, jdk, extractCase(t, crash.Core, extract.Options{}).Case, false)
+			if miss := tr.verdict(inlineTree(crash.Replay)); miss != "" && c.whole || len(tr.tree) < 10 || strings.Contains(tr.output, "Error while") {
+				t.Errorf("%s\n%s", miss, tr.output)
+			}
+		})
+	}
+}
+
 // The VM keeps no stack maps for these classes, so they replay only unverified.
 func TestBootClassPath(t *testing.T) {
 	t.Parallel()

@@ -34,6 +34,7 @@ type Set struct {
 	// What the replaying JVM will do with each class, and the classes in the order met.
 	uses     map[core.Address]use
 	used     []hotspot.Class
+	checked  []hotspot.Class // those whose tags it compares with a line
 	standIns map[core.Address]bool
 	copies   map[string]handles // by name in the jar
 
@@ -144,7 +145,7 @@ func (s *Set) require(file *replay.File) {
 
 func (s *Set) useState(line *replay.ClassState) {
 	class := s.vm.ClassOf(line.Class)
-	if line.Linked {
+	if s.checked = append(s.checked, class); line.Linked {
 		s.use(class, linked)
 	}
 	if s.sourceOf(class).isApplication() {

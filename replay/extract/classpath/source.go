@@ -53,6 +53,8 @@ func (s *Set) findSource(class hotspot.Class) source {
 	}
 	from := fromJar
 	switch inJDK := s.jdk.covers(class, name); {
+	case s.jdk.ownArchive && strings.HasPrefix(name, "java/lang/invoke/") && (strings.HasSuffix(name, "$Holder") || strings.Contains(name, "/LambdaForm$") && hidden):
+		return nowhere
 	case inJDK && hidden:
 		from = jdkHidden
 	case inJDK && strings.HasPrefix(name, "java/lang/invoke/BoundMethodHandle$Species_"):
@@ -94,6 +96,9 @@ func hasPrefix(s string, prefixes ...string) bool {
 type jdkRule struct {
 	modules     bool // the VM has them, and the dump has their table
 	sourceFiles bool // the JDK's classes were not stripped of their source files' names
+	// The application has its own archive of shared classes. That comes with its own edition of the
+	// JDK's method handle code, which is unlike any that the replaying JVM has.
+	ownArchive bool
 }
 
 func newJDKRule(vm *hotspot.VM) (rule jdkRule, err error) {
@@ -101,6 +106,10 @@ func newJDKRule(vm *hotspot.VM) (rule jdkRule, err error) {
 		rule.sourceFiles = hasSourceFile(vm.ObjectClass())
 		vm.CheckModules()
 		rule.modules = vm.HasModules()
+		for _, name := range [...]string{"SharedArchiveFile", "AOTCache"} {
+			flag, known := vm.Flag(name)
+			rule.ownArchive = rule.ownArchive || known && flag.Origin() != hotspot.Default && vm.SharesClasses()
+		}
 	})
 	if layout.IsAbsent(err) {
 		return rule, nil

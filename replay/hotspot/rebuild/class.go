@@ -45,16 +45,16 @@ func Class(c hotspot.Class) (*classfile.Class, error) {
 
 func (b *builder) build() *classfile.Class {
 	const fileFlags = 0x7631
-	var methods, added []hotspot.Method
+	var methods, extra []hotspot.Method
 	for _, m := range b.class.Methods() {
 		if isOverpassMethod(m) {
-			added = append(added, m)
+			extra = append(extra, m)
 		} else {
 			methods = append(methods, m)
 		}
 	}
-	if len(added) > 0 {
-		b.pool = b.pool[:overpassesOf(added, b.pool, b.unwriter).fileLength(b.pool)]
+	if len(extra) > 0 {
+		b.pool = b.pool[:overpassesOf(extra, b.pool, b.unwriter).fileLength(b.pool)]
 	}
 	checkPool(b.pool)
 

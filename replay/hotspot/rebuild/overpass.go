@@ -20,8 +20,8 @@ type addition struct {
 
 // overpasses are those of one class.
 type overpasses struct {
-	needs []addition // in the order that the VM asks for them, each once
-	reuse bool       // this VM adds no constant that the class has already
+	groups [][]addition // what each needs, in the order that the VM made them
+	reuse  bool         // this VM adds no constant that the class has already
 }
 
 func isOverpassMethod(m hotspot.Method) bool { return m.Const().Uint("_flags")&isOverpass != 0 }
@@ -66,35 +66,44 @@ func overpassesOf(methods []hotspot.Method, pool classfile.Pool, u *unwriter) ov
 	}
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(a.message, b.message) })
 
-	o, asked := overpasses{reuse: u.vm.Is("hotspot::overpasses_reuse_constants")}, map[addition]bool{}
+	o := overpasses{reuse: u.vm.Is("hotspot::overpasses_reuse_constants")}
 	for _, g := range groups {
-		for _, need := range g.needs {
-			if !asked[need] {
-				o.needs, asked[need] = append(o.needs, need), true
-			}
-		}
+		o.groups = append(o.groups, g.needs)
 	}
 	return o
 }
 
-// addedTo returns a function that says what the VM adds to the first n constants of a pool.
-func (o overpasses) addedTo(pool classfile.Pool) func(n int) []addition {
+// needs lists each constant once, in the order that the VM asks for them.
+func (o overpasses) needs() []addition {
+	asked := map[addition]bool{}
+	return slices.DeleteFunc(slices.Concat(o.groups...), func(need addition) bool {
+		again := asked[need]
+		asked[need] = true
+		return again
+	})
+}
+
+// positions returns where a pool first has each constant that the VM would reuse.
+func (o overpasses) positions(pool classfile.Pool) map[addition]int {
 	first := map[addition]int{}
 	for i := len(pool) - 1; i > 0 && o.reuse; i-- {
 		first[additionAt(pool, classfile.Index(i))] = i
 	}
-	return func(n int) []addition {
-		return slices.DeleteFunc(slices.Clone(o.needs), func(need addition) bool { return first[need] != 0 && first[need] < n })
-	}
+	return first
+}
+
+// added returns what the VM adds to the first n constants of a pool.
+func added(needs []addition, positions map[addition]int, n int) []addition {
+	return slices.DeleteFunc(slices.Clone(needs), func(need addition) bool { return positions[need] != 0 && positions[need] < n })
 }
 
 // fileLength returns the pool's length before the additions. That is all of it for a redefined
 // class, whose new constants follow them.
 func (o overpasses) fileLength(pool classfile.Pool) int {
-	added := o.addedTo(pool)
-	for n := max(len(pool)-len(o.needs), 1); n < len(pool); n++ {
+	needs, positions := o.needs(), o.positions(pool)
+	for n := max(len(pool)-len(needs), 1); n < len(pool); n++ {
 		// Compilers of the VM differ in the order of the two texts of <init>, so the rest go by tag.
-		if tail := added(n); len(tail) == len(pool)-n && tail[0] == additionAt(pool, classfile.Index(n)) &&
+		if tail := added(needs, positions, n); len(tail) == len(pool)-n && tail[0] == additionAt(pool, classfile.Index(n)) &&
 			slices.EqualFunc(tail, pool[n:], func(a addition, c classfile.Constant) bool { return a.tag == c.Tag }) {
 			return n
 		}
@@ -106,9 +115,7 @@ func (o overpasses) fileLength(pool classfile.Pool) int {
 // has loaded it from a file with the given pool; nil stands for the file that [Class] makes.
 // Classes are unresolved.
 func ReloadedTags(c hotspot.Class, file classfile.Pool) []byte {
-	live := Pool(c.Pool())
-	methods := slices.DeleteFunc(c.Methods(), func(m hotspot.Method) bool { return !isOverpassMethod(m) })
-	o := overpassesOf(methods, live, newUnwriter(c.Pool()))
+	o, live := overpassesIn(c)
 	if file == nil {
 		file = live
 	}
@@ -124,7 +131,7 @@ func ReloadedTags(c hotspot.Class, file classfile.Pool) []byte {
 	for _, k := range file[1:] {
 		add(k.Tag)
 	}
-	for _, a := range o.addedTo(file)(len(file)) {
+	for _, a := range added(o.needs(), o.positions(file), len(file)) {
 		add(a.tag)
 	}
 	return tags
@@ -132,3 +139,30 @@ func ReloadedTags(c hotspot.Class, file classfile.Pool) []byte {
 
 // HasOverpasses reports whether the VM has added methods and constants to the class.
 func HasOverpasses(c hotspot.Class) bool { return slices.ContainsFunc(c.Methods(), isOverpassMethod) }
+
+func overpassesIn(c hotspot.Class) (overpasses, classfile.Pool) {
+	pool := Pool(c.Pool())
+	methods := slices.DeleteFunc(c.Methods(), func(m hotspot.Method) bool { return !isOverpassMethod(m) })
+	return overpassesOf(methods, pool, newUnwriter(c.Pool())), pool
+}
+
+// TagsMayVary reports whether the last tags of the class's pool depend on the order of its
+// overpasses. The VM makes them in the order of their names' addresses, which varies by run
+// unless the names are in the shared archive.
+func TagsMayVary(c hotspot.Class) bool {
+	if !slices.ContainsFunc(c.Methods(), func(m hotspot.Method) bool {
+		return isOverpassMethod(m) && !c.VM.IsShared(c.VM.Pointer(m.Pool().Slot(int(m.Const().Uint("_name_index")))))
+	}) {
+		return false
+	}
+	o, pool := overpassesIn(c)
+	positions, n := o.positions(pool), o.fileLength(pool)
+	first := added(o.needs(), positions, n)
+	for range len(o.groups) - 1 {
+		o.groups = append(o.groups[1:], o.groups[0])
+		if !slices.EqualFunc(first, added(o.needs(), positions, n), func(a, b addition) bool { return a.tag == b.tag }) {
+			return true
+		}
+	}
+	return false
+}
