@@ -93,7 +93,7 @@ func (c *checker) class(class *Class) {
 			return
 		}
 	case *Compile:
-		if class == &l.Method.Class {
+		if class == &l.Method.Class || !l.canBeMended() {
 			repair = ""
 		}
 	}

@@ -95,6 +95,7 @@ func TestWhatCannotBeRepaired(t *testing.T) {
 		"":                                    "1 no-compile",
 		"instanceKlass A\n":                   "1 no-compile",
 		`compile A\B run ()V -1 4` + "\n":     "1 unescaped",
+		"compile A\"\tB it works ()V -1 4\n":  "1 unescaped",
 		"compile A run ()V -1 7\n":            "1 bad-compile",
 		"version 3\n" + compileLine:           "1 newer-format",
 		"compile A+0x00000001 run ()V -1 4\n": "1 unloadable-class",

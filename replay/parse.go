@@ -96,6 +96,11 @@ func (p *parser) record(text string) (keyword string) {
 	p.current.text = text[:len(text)-len(p.glued)]
 
 	if !p.failed() {
+		if c, ok := line.(*Compile); ok && !c.canBeMended() {
+			for i := problemsBefore; i < len(p.doc.Misspelled); i++ {
+				p.doc.Misspelled[i].Repair = ""
+			}
+		}
 		p.doc.Lines = append(p.doc.Lines, line)
 		p.doc.sources = append(p.doc.sources, p.current)
 		return keyword
@@ -145,14 +150,7 @@ func (p *parser) line(keyword string) Line {
 	case "ciMethodData":
 		return p.methodData()
 	case "compile":
-		first := len(p.doc.Misspelled)
-		c := p.compile()
-		if !c.canBeMended() {
-			for i := range p.doc.Misspelled[first:] {
-				p.doc.Misspelled[first+i].Repair = ""
-			}
-		}
-		return c
+		return p.compile()
 	case "JvmtiExport":
 		export := &JvmtiExport{Name: p.word(), Value: int(p.int32("a value"))}
 		if export.Name != "can_access_local_variables" && export.Name != "can_hotswap_or_post_breakpoint" && export.Name != "can_post_on_exceptions" {

@@ -10,7 +10,7 @@ func (d *Document) Repair(supplied Supplied) []byte {
 	w := writer{Dialect: d.Dialect}
 	w.Faults = Faults{}
 	for i, line := range d.Lines {
-		if c.faults[i]&^(1<<Glued) == 0 {
+		if compile, ok := line.(*Compile); c.faults[i]&^(1<<Glued) == 0 || ok && !compile.canBeMended() {
 			w.raw(d.sources[i].text)
 			w.end()
 		} else if line = c.repair(line, c.faults[i]); line != nil {
