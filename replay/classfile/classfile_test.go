@@ -80,7 +80,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestParseRefusesEveryCutAndAnyTail(t *testing.T) {
-	for size := range len(sample) {
+	for size := range sample {
 		if _, err := classfile.Parse(sample[:size]); err == nil {
 			t.Fatalf("no error for the first %d bytes", size)
 		}

@@ -72,8 +72,8 @@ func checkPrice(t *testing.T, tariff *classfile.Class) {
 	if len(code.Handlers) != 1 || tariff.Pool.ClassName(code.Handlers[0].Catches) != "java/lang/IllegalStateException" {
 		t.Errorf("handlers = %v", code.Handlers)
 	}
-	source := must(fs.ReadFile(programs.Sources, "Tariff.java"))
-	firstLine := 2 + bytes.Count(source[:bytes.Index(source, []byte("static long price("))], []byte("\n"))
+	above, _, _ := strings.Cut(string(must(fs.ReadFile(programs.Sources, "Tariff.java"))), "static long price(")
+	firstLine := 2 + strings.Count(above, "\n")
 	if table, _ := code.Attributes.Find(tariff.Pool, "LineNumberTable"); !bytes.HasPrefix(table[2:], classfile.AppendU2(nil, 0, uint16(firstLine))) {
 		t.Errorf("the code does not start on line %d: % x", firstLine, table)
 	}
