@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -48,7 +49,17 @@ func (x *examiner) stack(trace unwind.Trace) {
 	x.crash.NativeStack, x.process.Stack = b.frames, b.frames
 	if len(b.frames) > 0 && len(trace.Frames) > 0 && (trace.Frames[0].Interrupted != nil || x.crash.Failure != nil && b.frames[0].Symbol != "") {
 		x.crash.Frame = b.frames[0]
+		if len(b.frames) > 1 && x.blamesCaller(trace.Frames[0].PC) {
+			x.crash.Frame = b.frames[1]
+		}
 	}
+}
+
+// blamesCaller reports a call through a wild pointer, for which a VM names the caller from JDK 17 on.
+func (x *examiner) blamesCaller(pc core.Address) bool {
+	_, err := x.image.Peek(pc, 1)
+	fault, failed := errors.AsType[*core.Fault](err)
+	return failed && fault.Reason == core.Unmapped && x.vm != nil && x.vm.Version.Major() >= 17
 }
 
 // addNative adds frames up to the first one of generated code, and returns that.
