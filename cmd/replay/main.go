@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/replay/replay/replay/plain"
 )
@@ -23,8 +24,13 @@ const (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal asks for a tidy end. A second one must not be swallowed.
-	context.AfterFunc(ctx, stop)
+	// The first signal asks for a tidy end. A second one must not be swallowed,
+	// and work that never looks at the context must not outlive the first for long.
+	context.AfterFunc(ctx, func() {
+		stop()
+		time.Sleep(5 * time.Second)
+		os.Exit(statusCannotRun)
+	})
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 

@@ -84,7 +84,8 @@ func (j *jvmJob) write(t target) error {
 	for _, gap := range result.Missing() {
 		j.missing("%s: %s", c.File, gap)
 	}
-	if !j.Exact {
+	// Which names need a comment depends on which lines there are, so only a whole file gets them.
+	if !j.Exact && len(result.Missing())+len(j.classes.Missing()) == 0 {
 		result.File.Annotate(j.vm.Version.Major())
 	}
 	j.Compilations = append(j.Compilations, c)

@@ -247,11 +247,13 @@ func (w *witnesses) canLink(class hotspot.Class) bool {
 // anyway, then all.
 func (w *witnesses) receivers(context hotspot.Class) iter.Seq[hotspot.Class] {
 	return func(yield func(hotspot.Class) bool) {
+		visited := map[core.Address]bool{} // a damaged class can be below itself
 		for pending := []hotspot.Class{context}; len(pending) > 0; pending = pending[1:] {
 			class := pending[0]
-			if w.present[class.Address] != linked {
+			if w.present[class.Address] != linked || visited[class.Address] {
 				continue
 			}
+			visited[class.Address] = true
 			if pending = append(pending, w.below[class.Address]...); !class.Is(classfile.Abstract) && !yield(class) {
 				return
 			}
