@@ -29,6 +29,7 @@ func (f *fitting) addDormantLinks(rehearsed bool) {
 			}
 		}
 	}
+	reached := f.reachedSites()
 	for _, method := range f.parsed {
 		ref, loadable := named[uint64(method.Address)]
 		host, spelled := spell(ref.Class)
@@ -36,12 +37,12 @@ func (f *fitting) addDormantLinks(rehearsed bool) {
 			continue
 		}
 		f.attempt(func() {
-			if rehearsed && isHandleCode(method) {
+			if rehearsed && isForm(ref.Class.Name) {
 				return
 			}
 			for site := range method.Sites() {
 				start := replay.Path{Host: ref.Class, Method: ref.Name, Signature: ref.Signature, Index: site.BCI}
-				if !live[start] && (!site.Dynamic || f.acceptStart(start)) {
+				if !live[start] && (reached(site) || hasPrefix(ref.Class.Name, "java/lang/invoke/")) && (!site.Dynamic || f.acceptStart(start)) {
 					f.beforeCompile(repro.LinkLine(fmt.Sprintf("@bci %s %s %s %d <adapter> ;", host, ref.Name, ref.Signature, site.BCI)))
 				}
 			}

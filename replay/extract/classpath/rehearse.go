@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/replay/replay/core"
+	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/classfile"
 	"github.com/replay/replay/replay/hotspot"
 	"github.com/replay/replay/replay/hotspot/rebuild"
@@ -17,14 +17,15 @@ func (f *fitting) addRehearsals() (all bool) {
 	if !f.file.Dialect.Paths {
 		return false
 	}
-	all = true
-	inlined := f.inlinedCalls()
+	compile := f.file.Compile()
+	all = compile == nil || !isForm(compile.Method.Class.Name)
+	reached := f.reachedSites()
 	var shapes []repro.Rehearsal
 	for _, method := range f.parsed {
 		f.attempt(func() {
 			var pool classfile.Pool
 			for site := range method.Sites() {
-				if inlined != nil && !inlined[call{method.Address, site.BCI}] || isHandleCode(method) {
+				if !reached(site) || isForm(method.Holder().Name()) {
 					continue
 				}
 				if pool == nil && site.Dynamic {
@@ -42,26 +43,28 @@ func (f *fitting) addRehearsals() (all bool) {
 	return all
 }
 
-func isHandleCode(m hotspot.Method) bool {
-	return strings.HasPrefix(m.Holder().Name(), "java/lang/invoke/")
+// isForm tells the classes that hold the code of method handles.
+func isForm(name string) bool {
+	return strings.HasPrefix(name, "java/lang/invoke/LambdaForm$") && replay.IsHiddenName(name) ||
+		strings.HasPrefix(name, "java/lang/invoke/") && strings.HasSuffix(name, "$Holder")
 }
 
-type call struct {
-	caller core.Address
-	bci    int
-}
-
-// inlinedCalls returns the calls of the inline tree, or nil if the file has none.
-func (f *fitting) inlinedCalls() map[call]bool {
+// reachedSites returns a test of whether the compiler may have met a site. C2 inlines the adapter
+// of each that it meets, so the inline tree tells, where there is one.
+func (f *fitting) reachedSites() func(hotspot.Site) bool {
 	compile := f.file.Compile()
 	if compile == nil || compile.Inline == nil {
-		return nil
+		return func(hotspot.Site) bool { return true }
 	}
-	calls, callers := map[call]bool{}, map[int]core.Address{}
+	type call struct {
+		caller uint64
+		bci    int
+	}
+	calls, callers := map[call]bool{}, map[int]uint64{}
 	for _, node := range compile.Inline {
-		calls[call{callers[node.Depth-1], node.BCI}], callers[node.Depth] = true, core.Address(node.Method.Address)
+		calls[call{callers[node.Depth-1], node.BCI}], callers[node.Depth] = true, node.Method.Address
 	}
-	return calls
+	return func(site hotspot.Site) bool { return calls[call{uint64(site.Method.Address), site.BCI}] }
 }
 
 // shapeOf describes a site, if its bootstrap method is one that can be rehearsed.

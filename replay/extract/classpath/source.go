@@ -53,7 +53,7 @@ func (s *Set) findSource(class hotspot.Class) source {
 	}
 	from := fromJar
 	switch inJDK := s.jdk.covers(class, name); {
-	case s.jdk.ownArchive && strings.HasPrefix(name, "java/lang/invoke/") && (strings.HasSuffix(name, "$Holder") || strings.Contains(name, "/LambdaForm$") && hidden):
+	case s.jdk.ownArchive && isForm(name):
 		return nowhere
 	case inJDK && hidden:
 		from = jdkHidden
