@@ -7,6 +7,7 @@
 package hotspot
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path"
@@ -102,5 +103,10 @@ func (vm *VM) Symbol(at core.Address) string { return string(vm.symbolBytes(at))
 
 func (vm *VM) symbolBytes(at core.Address) []byte {
 	symbol := vm.symbol.At(at)
-	return vm.Bytes(symbol.AddressOf("_body"), int(symbol.Uint("_length")))
+	text := vm.Bytes(symbol.AddressOf("_body"), int(symbol.Uint("_length")))
+	// Modified UTF-8 has no zero byte, and other memory that passes for a name is full of them.
+	if bytes.IndexByte(text, 0) >= 0 {
+		layout.Failf("the name at %v is damaged", at)
+	}
+	return text
 }
