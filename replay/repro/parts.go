@@ -48,8 +48,10 @@ type subset struct {
 func newSubset(whole trial, file *replay.File) subset {
 	file.Lines = slices.DeleteFunc(file.Lines, func(line replay.Line) bool {
 		class, ok := line.(*replay.InstanceKlass)
-		comment, isComment := line.(*replay.Comment)
-		return isComment && !strings.HasPrefix(comment.Text, DormantMark) || ok && class.Unnamed
+		if comment, isComment := line.(*replay.Comment); isComment {
+			return !strings.HasPrefix(comment.Text, DormantMark) && !strings.HasPrefix(comment.Text, rehearsalMark)
+		}
+		return ok && class.Unnamed
 	})
 	return subset{whole, file, slices.Sorted(maps.Keys(whole.classes)), map[part]bool{}}
 }

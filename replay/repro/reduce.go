@@ -1,6 +1,7 @@
 package repro
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,9 @@ type Size struct {
 // Progress is told what a reduction is working on. Calls do not overlap.
 type Progress func(stage string, left int, replays int64)
 
+var errUnsteady = errors.New("the case does not crash in the same place each time, so it cannot be reduced; " +
+	"with a stress option, fix its seed by adding -XX:StressSeed=N to " + ArgsFile)
+
 // A reducer replays variants of a case and compares them with its first replay.
 type reducer struct {
 	java    *Java
@@ -68,6 +72,9 @@ func (r Runner) Reduce(ctx context.Context, c *Case, progress Progress) (*Reduct
 	red := &reducer{java: r.Java, first: first, timeout: min(r.Timeout, 10*time.Second+10*time.Since(start))}
 	red.replays.Store(1)
 	all := newSubset(whole, file)
+	if again, err := red.crashes(ctx, all.trial()); ctx.Err() == nil && !again {
+		return nil, cmp.Or(err, errUnsteady)
+	}
 	s := shrinker{best: all, workers: runtime.GOMAXPROCS(0), crashes: red.crashes}
 	s.progress = func(kind partKind, left int) { progress(kind.String(), left, red.replays.Load()) }
 	err = s.shrink(ctx)

@@ -92,3 +92,12 @@ func TestShrinkKeepsItsBestWhenStopped(t *testing.T) {
 	}
 	equal(t, []int{0, 9}, []int{len(s.best.parts(profilePart)), len(s.best.parts(optionPart))})
 }
+
+func TestSubsetKeepsTheCommentsThatActOnAReplay(t *testing.T) {
+	const acting = "# linked: instanceKlass @cpi A 3 ; # link\n# rehearse: lambda (I)\ncompile A m ()V -1 4\n"
+	file, err := parse([]byte("# 5 ciObject found\n" + acting))
+	check(t, err)
+	all := newSubset(trial{}, file)
+	equal(t, acting, string(all.trial().replay))
+	equal(t, 2, len(all.parts(linkPart)))
+}
