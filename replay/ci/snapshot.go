@@ -111,13 +111,15 @@ func (s *snapshot) learnKinds(factory layout.Object) {
 		seen.Reject("_is_shared", "it says that java.lang.Object is not shared between compilations")
 	}
 	learn(s.Method.Address, methodKind)
-	slices.ContainsFunc(s.entries, func(e entry) bool {
+	for _, e := range s.entries {
 		if s.kinds[e.label] != methodKind {
-			return false
+			continue
 		}
 		profile, _ := layout.Get(s.vm.MethodAt(e.metadata).Profile) // its own line reports a failure
-		return !profile.IsNull() && learn(profile.Address, profileKind)
-	})
+		if !profile.IsNull() && learn(profile.Address, profileKind) {
+			break
+		}
+	}
 }
 
 // capability returns one that the compiler noted as it began. Only an agent that attached since can have added one.
