@@ -55,6 +55,8 @@ func (f *Fault) Error() string {
 	prefix := "cannot read " + f.Address.String()
 	const advice = "give the files that the process used with --java-home or --sysroot"
 	switch f.Reason {
+	case Unmapped:
+		return fmt.Sprintf("%s: %v, so what points there is damaged", prefix, f.Reason)
 	case CutShort:
 		return fmt.Sprintf("%s: %v; copy it again, or raise the limit that cut it (`ulimit -c`, free space) and dump again", prefix, f.Reason)
 	case NotKept:

@@ -3,6 +3,7 @@ package ci
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
@@ -29,8 +30,12 @@ func suspectsLayout(err error) bool {
 	return ok && check.Origin != layout.FromVM
 }
 
-// IsLost reports whether an error is for memory that the dump itself lost, which no option can bring back.
+// IsLost reports whether an error is for memory that the dump itself lost, or that a
+// damaged pointer leads to. No option can bring that back.
 func IsLost(err error) bool {
 	fault, ok := errors.AsType[*core.Fault](err)
-	return ok && (fault.Reason == core.CutShort || fault.Reason == core.LeftOut)
+	if !ok || suspectsLayout(err) {
+		return false
+	}
+	return slices.Contains([]core.Reason{core.CutShort, core.LeftOut, core.NotKept, core.Unmapped}, fault.Reason)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/hotspot"
 )
 
@@ -111,7 +112,7 @@ func newJDKRule(vm *hotspot.VM) (rule jdkRule, err error) {
 			rule.ownArchive = rule.ownArchive || known && flag.Origin() != hotspot.Default && vm.SharesClasses()
 		}
 	})
-	if layout.IsAbsent(err) {
+	if layout.IsAbsent(err) || ci.IsLost(err) {
 		return rule, nil
 	}
 	return rule, err
