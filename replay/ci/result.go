@@ -15,6 +15,7 @@ type Result struct {
 
 	masked map[*replay.StaticField]bool
 	parts  [partCount]tally
+	gaps   []gap
 }
 
 // part is a kind of line, which a dump may hold some or none of.
@@ -66,6 +67,7 @@ func (r *Result) attempt(p part, walk func()) bool {
 	if err == nil {
 		return true
 	}
+	r.gaps = append(r.gaps, gap{len(r.File.Lines), p})
 	if t.failed++; t.first == nil {
 		t.first = err
 	}

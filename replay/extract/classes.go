@@ -21,6 +21,7 @@ func (j *jvmJob) replayFile(t target) (*ci.Result, error) {
 		return nil, err
 	}
 	if j.Exact {
+		result.DropBrokenJoins()
 		if err := ci.NewPaths(j.vm).Name(result); err != nil || j.MainOnly {
 			return result, err
 		}
