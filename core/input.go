@@ -65,6 +65,9 @@ func (in *input) close() {
 
 func (in *input) Read(b []byte) (int, error) {
 	for len(in.unread) == 0 {
+		if err := in.failure(); err != nil {
+			return 0, err // every time: select alone may prefer a chunk that is waiting
+		}
 		if in.chunk != nil {
 			in.spare <- in.chunk
 			in.chunk = nil
