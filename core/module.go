@@ -165,3 +165,17 @@ func (m *Module) Program(kind elf.ProgType) (start, end Address, err error) {
 	start = m.Base - o.linkedBase() + p.address
 	return start, start + Address(p.size), nil
 }
+
+// Data returns the range of the module's writable segments, with the variables that its file does not hold.
+func (m *Module) Data() (start, end Address, err error) {
+	o, err := m.headers()
+	if err != nil {
+		return 0, 0, err
+	}
+	for _, p := range o.programs {
+		if at := m.Base - o.linkedBase() + p.address; p.kind == elf.PT_LOAD && p.flags&elf.PF_W != 0 {
+			start, end = cmp.Or(start, at), max(end, at+Address(p.size))
+		}
+	}
+	return start, end, nil
+}

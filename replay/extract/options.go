@@ -38,11 +38,12 @@ func addOptions(c *repro.Case, vm *hotspot.VM) {
 	var flags []hotspot.Flag
 	try("the JVM's flags", func() { flags = vm.Flags() })
 	var lost []error
+	var files []string // the flags that named one
 	for _, flag := range flags {
 		err := layout.Try(func() {
 			add(flagOptions(flag)...)
 			if (flag.Name == "CompileCommandFile" || flag.Name == "CompilerDirectivesFile") && flag.Origin() != hotspot.Default {
-				c.Missing = append(c.Missing, "the file of -XX:"+flag.Name+"; to replay with it, add that option after --")
+				files = append(files, flag.Name)
 			}
 		})
 		if err != nil {
@@ -51,6 +52,11 @@ func addOptions(c *repro.Case, vm *hotspot.VM) {
 	}
 	if lost != nil {
 		try(fmt.Sprint(len(lost), " of the JVM's flags"), func() { layout.Fail(lost[0]) })
+	}
+	for _, flag := range files {
+		if flag != "CompileCommandFile" || layout.Try(func() { c.Options = withParsedCommands(c.Options, vm) }) != nil {
+			c.Missing = append(c.Missing, "what the file of -XX:"+flag+" said; to replay with it, add that option after --")
+		}
 	}
 	try("the JVM's arguments", func() {
 		arguments := vm.Statics("Arguments")
@@ -63,6 +69,22 @@ func addOptions(c *repro.Case, vm *hotspot.VM) {
 			add("-Xshare:off") // an archive holds constant pools that are already resolved
 		}
 	})
+}
+
+// withParsedCommands replaces the typed compile commands by the VM's own list, which has those of its file too.
+func withParsedCommands(options []string, vm *hotspot.VM) []string {
+	const prefix = "-XX:CompileCommand="
+	options = slices.DeleteFunc(slices.Clone(options), func(option string) bool {
+		return strings.HasPrefix(option, prefix) || strings.HasPrefix(option, "-XX:CompileOnly=")
+	})
+	options = append(options, prefix+"quiet") // a file may hold hundreds
+	for _, command := range vm.CompileCommands() {
+		// The value is read only of a command that a case may hold.
+		if repro.Allowed(prefix+command.Name) && repro.Allowed(prefix+command.String()) {
+			options = append(options, prefix+command.String())
+		}
+	}
+	return options
 }
 
 func describeJVM(jvm *repro.JVM, vm *hotspot.VM) {

@@ -109,7 +109,7 @@ func Allowed(option string) bool {
 	if allows := textFlag(name); allows != nil {
 		return allows(value)
 	}
-	_, err := strconv.ParseFloat(strings.TrimRight(value, "kKmMgG"), 64)
+	_, err := strconv.ParseFloat(strings.TrimRight(value, "kKmMgGtT"), 64)
 	return err == nil && allowedFlags().find(name) != CarryNever
 }
 
@@ -140,7 +140,9 @@ func allowedCommand(command string) bool {
 		return steers(words[0])
 	}
 	// The older form: option,METHOD,NAME or option,METHOD,TYPE,NAME,VALUE.
-	return len(words) == 3 && steers(words[2]) || len(words) == 5 && steers(words[3])
+	// Without a type, each word after the method is a command.
+	return len(words) == 3 && steers(words[2]) ||
+		len(words) == 5 && slices.Contains([]string{"bool", "intx", "uintx", "double", "ccstr", "ccstrlist"}, words[2]) && steers(words[3])
 }
 
 // ArgumentPrefixes lists how the JVM arguments start that [CarriedArgument] may keep.

@@ -8,7 +8,7 @@ func TestAllowed(t *testing.T) {
 		"-XX:CompileThresholdScaling=0.5", "-XX:TypeProfileLevel=222", "-XX:-UseSHA256Intrinsics", "-XX:+AlwaysIncrementalInline",
 		"-XX:CompileCommand=dontinline,a.B::*", "-XX:CompileCommand=exclude a/B m", "-XX:CompileCommand=MaxNodeLimit,a.B::m,100",
 		"-XX:CompileCommand=option,a.B::m,intx,MaxNodeLimit,100", "-XX:CompileOnly=a.B::m", "-XX:ControlIntrinsic=-_dsin,+_dcos",
-		"-Xcomp", "-Xshare:off", "--enable-preview", "--add-modules=jdk.incubator.vector", "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
+		"-XX:MaxHeapSize=1T", "-Xcomp", "-Xshare:off", "--enable-preview", "--add-modules=jdk.incubator.vector", "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
 	} {
 		if !Allowed(option) {
 			t.Errorf("%s is refused", option)
@@ -23,6 +23,7 @@ func TestAllowed(t *testing.T) {
 		"-XX:InlineDataFile=/x", "-XX:LoopMaxUnroll=8 -XX:OnError=x", "-XX:+Loop -Dx", "-XX:CompileCommandFile=x",
 		"-XX:CompileCommand=break,a.B::m", "-XX:CompileCommand=DumpReplay,a.B::m", "-XX:CompileCommand=option,a.B::m,DumpReplay",
 		"-XX:CompileCommand=option,a.B::m,Vectorize,DumpReplay", "-XX:CompileCommand=quiet\nlog,*.*",
+		"-XX:CompileCommand=option,a.B::m,DumpReplay,Vectorize,BreakAtCompile",
 	} {
 		if Allowed(option) {
 			t.Errorf("%q is allowed", option)

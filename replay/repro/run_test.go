@@ -142,6 +142,48 @@ func TestOptionsGiveTheSameFlags(t *testing.T) {
 	}
 }
 
+func TestCommandFileIsReadFromTheCore(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "commands")
+	must(t, os.WriteFile(file, []byte(`# as JMH writes one
+dontinline Blur clamp
+inline *lur::tint*
+print no.Such::method
+exclude java/util/*.no*(I)V
+option no.Such::* bool Vectorize false
+ControlIntrinsic,*.*,-_dsin,+_dcos
+CompileThresholdScaling,*Such*::m,0.25
+MaxNodeLimit,Blur::render,100
+`), 0o600))
+	want := []string{
+		"quiet", "dontinline,a/Typed.m", "dontinline,Blur.clamp", "inline,*lur.tint*", "exclude,java/util/*.no*(I)V", "Vectorize,no/Such.*,false",
+		"ControlIntrinsic,*.*,-_dsin,+_dcos", "CompileThresholdScaling,*Such*.m,0.250000000", "MaxNodeLimit,Blur.render,100",
+	}
+	for _, version := range []string{fixtures.JDK17, fixtures.JDK21, fixtures.JDK25} {
+		t.Run(version, func(t *testing.T) {
+			b := newBench(t, version)
+			crash, _ := crashBlur(t, version, "-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommandFile="+file, "-XX:CompileCommand=dontinline,a.Typed::m")
+			packed := filepath.Join(t.TempDir(), "packed.zst")
+			b.answer(t, "pack", crash.Core, "-o", packed)
+			var dir string
+			for _, core := range []string{crash.Core, packed} {
+				dir = b.extract(t, core)
+				var got []string
+				for line := range strings.Lines(read(t, dir, repro.ArgsFile)) {
+					if command, ok := strings.CutPrefix(strings.TrimSpace(line), "-XX:CompileCommand="); ok {
+						got = append(got, command)
+					}
+				}
+				if diff := cmp.Diff(want, got); diff != "" {
+					t.Errorf("%s:\n%s", core, diff)
+				}
+			}
+			if version != fixtures.JDK17 {
+				b.want(t, repro.SameCrash, dir)
+			}
+		})
+	}
+}
+
 func TestJDK17OnADebugJVM(t *testing.T) {
 	if os.Getenv("REPLAY_DEBUG_JVM") == "" {
 		t.Skip("set REPLAY_DEBUG_JVM to the home of a fastdebug JDK with the class library of " + fixtures.JDK17)
