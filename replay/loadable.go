@@ -77,8 +77,26 @@ func isGenerated(name string, releases Releases) bool {
 		return !isShippedSpecies(types, releases)
 	}
 	stem, numbered := withoutNumber(name)
-	return numbered && (strings.HasSuffix(stem, "/$Proxy") ||
+	return numbered && (isProxy(name) ||
 		strings.HasSuffix(stem, "Accessor") && (strings.HasPrefix(stem, "sun/reflect/Generated") || strings.HasPrefix(stem, "jdk/internal/reflect/Generated")))
+}
+
+func isProxy(name string) bool {
+	stem, numbered := withoutNumber(name)
+	return numbered && strings.HasSuffix(stem, "/$Proxy")
+}
+
+// OnlyInJar returns the first class that a file loads and that no application has on
+// its class path: a proxy, or a stand-in for a hidden class. It returns "" if there is none.
+func (f *File) OnlyInJar() (name string) {
+	for _, line := range f.Lines {
+		EachClass(line, func(c *Class) {
+			if _, _, hasAddress := CutAddress(c.Name); name == "" && (hasAddress && !IsHiddenName(c.Name) || isProxy(c.Name)) {
+				name = c.String()
+			}
+		})
+	}
+	return name
 }
 
 // isShippedSpecies errs towards yes, since each vendor's build chooses its own.

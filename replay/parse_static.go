@@ -49,7 +49,7 @@ func (p *parser) float(f *StaticField) Value {
 		}
 		return v
 	}
-	value, err := strconv.ParseFloat(text, 64)
+	value, err := parseFloat(text)
 	if err != nil {
 		p.rest = before
 		p.expected("a number")

@@ -59,6 +59,10 @@ func (w *writer) float(v Value) {
 		return
 	}
 	value := v.float()
+	if math.IsNaN(value) {
+		w.raw(" " + spellNaN(math.Float64bits(value)))
+		return
+	}
 	text := strconv.FormatFloat(value, 'g', -1, 64)
 	// The VM reads a float as a double and then rounds again, which a few short forms do not survive.
 	if short := strconv.FormatFloat(value, 'g', -1, 32); v.Kind == Float {
@@ -68,7 +72,7 @@ func (w *writer) float(v Value) {
 	}
 	w.raw(" ")
 	w.raw(text)
-	if !strings.ContainsAny(text, ".eIN") {
+	if !strings.ContainsAny(text, ".eI") {
 		w.raw(".0") // so that it cannot be taken for a bit pattern
 	}
 }

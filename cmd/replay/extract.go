@@ -60,6 +60,12 @@ From the core of a Dart VM on MIPS it writes counters.tsv, and from Dalvik's, tr
 }
 
 func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
+	if cmd.Flags().Changed("compile-id") && c.CompileID <= 0 {
+		return errors.New("--compile-id needs a number above zero, as -XX:+PrintCompilation and hs_err files give them")
+	}
+	if cmd.Flags().Changed("method") && c.Method == "" {
+		return errors.New("--method needs a method, such as java.lang.String::length")
+	}
 	if c.output == "" {
 		c.output = extract.FolderName(args[0])
 	}
@@ -74,6 +80,9 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		return c.deliver(cmd, result)
 	})
+	if fault, ok := errors.AsType[*core.Fault](err); ok && fault.Reason == core.Unmapped && c.layoutFile != "" {
+		return fmt.Errorf("%w\nOr %s does not fit this JVM: a layout file suits only the build that it was made for. Try without --layout", err, c.layoutFile)
+	}
 	if errors.Is(err, extract.ErrNothing) || ci.IsLost(err) {
 		return negative(err)
 	}

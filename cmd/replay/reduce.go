@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -30,14 +31,15 @@ the crash. An interrupt keeps the best case so far.`,
   replay reduce core.4242.replay -o small --java-home /usr/lib/jvm/temurin-21`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			runner, c, err := flags.open(cmd, args)
-			if err != nil {
-				return err
-			}
 			if output == "" {
 				output = reducedName(args[0])
 			}
-			if err := errors.Join(outfile.RefuseInput(output, args[0]), outfile.RefuseInput(filepath.Join(output, c.Main), args[0])); err != nil {
+			// The input is a folder, or a file that stands for the one it is in.
+			if err := cmp.Or(outfile.RefuseInput(output, args[0]), outfile.RefuseInput(filepath.Join(output, filepath.Base(args[0])), args[0])); err != nil {
+				return err
+			}
+			runner, c, err := flags.open(cmd, args)
+			if err != nil {
 				return err
 			}
 			progress, done := reduceProgress(cmd)

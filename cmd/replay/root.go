@@ -36,25 +36,15 @@ Exit status: 0 for a whole answer, 1 if the answer is no or is incomplete,
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		newTriage(),
-
 		newExtract(),
-
 		newRun(),
-
 		newReduce(),
-
 		newPack(),
-
 		newCheck(),
-
 		newDiff(),
-
 		newProfile(),
-
 		newTypes(),
-
 		newCounters(),
-
 		newTraces(),
 	)
 	return root
@@ -77,13 +67,18 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 			advice = fmt.Sprintf("Did you mean --%s?", near[0])
 		}
 	}
+	if takesJVMOptions(cmd) && strings.HasPrefix(err.Error(), "unknown shorthand flag") {
+		advice = fmt.Sprintf("Options for the JVM follow --, as in: %s CASE -- -cp app.jar", cmd.CommandPath())
+	}
 	return fmt.Errorf("%w\n%s", err, advice)
 }
+
+func takesJVMOptions(cmd *cobra.Command) bool { return strings.Contains(cmd.Use, "[-- ") }
 
 // arguments checks that a command has from least to most arguments, or any number if most is negative.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if dash := cmd.ArgsLenAtDash(); dash > 0 && strings.Contains(cmd.Use, "[-- ") {
+		if dash := cmd.ArgsLenAtDash(); dash > 0 && takesJVMOptions(cmd) {
 			args = args[:dash] // the rest is for the JVM
 		}
 		if len(args) < least || most >= 0 && len(args) > most {

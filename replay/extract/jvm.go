@@ -88,6 +88,12 @@ func (j *jvmJob) write(t target) error {
 	if !j.Exact && len(result.Missing())+len(j.classes.Missing()) == 0 {
 		result.File.Annotate(j.vm.Version.Major())
 	}
+	if j.MainOnly && !j.Exact {
+		if name := result.File.OnlyInJar(); name != "" {
+			j.Notes = append(j.Notes, fmt.Sprintf("The file names %s, which was generated at run time, so it does not load with the "+
+				"application's own class path. Without -o -, extract also writes a %s that holds it.", name, repro.ClassesFile))
+		}
+	}
 	j.Compilations = append(j.Compilations, c)
 	j.Case.Replays[c.File] = result.File.Bytes()
 	j.Case.MaskedStrings += result.MaskedStrings()

@@ -76,7 +76,15 @@ func CrashOf(c *hserr.Crash) *Crash {
 	return &Crash{Frame: c.Culprit().Text, Signature: c.Signature(), Site: c.Site(), Signal: c.Signal, Thread: c.Thread.Name}
 }
 
+const replayNameFormat = "replay_pid%d_compid%d.log"
+
 // ReplayName is the file name of one compilation's replay file.
 func ReplayName(pid, compileID int) string {
-	return fmt.Sprintf("replay_pid%d_compid%d.log", pid, compileID)
+	return fmt.Sprintf(replayNameFormat, pid, compileID)
+}
+
+func isReplayName(name string) bool {
+	var pid, compileID int
+	_, err := fmt.Sscanf(name, replayNameFormat, &pid, &compileID)
+	return err == nil && name == ReplayName(pid, compileID)
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
@@ -25,19 +26,15 @@ const maxFileSize = 1 << 30
 type storedManifest struct {
 	Format int `json:"format"`
 	Manifest
+	Files []string `json:"files,omitempty"` // the others, so that a later case knows which are its to remove
 }
 
 // files returns the content of the case's folder by file name.
 func (c *Case) files() (map[string]Content, error) {
-	manifest, err := json.MarshalIndent(storedManifest{formatVersion, c.Manifest}, "", "  ")
-	if err != nil {
-		return nil, err
-	}
 	files := map[string][]byte{
-		ManifestFile: append(manifest, '\n'),
-		ClassesFile:  c.Classes,
-		HandlesFile:  c.Handles,
-		TracesFile:   c.Traces,
+		ClassesFile: c.Classes,
+		HandlesFile: c.Handles,
+		TracesFile:  c.Traces,
 	}
 	if c.Main != "" {
 		files[LinkedFile] = c.linkedReplay()
@@ -47,36 +44,49 @@ func (c *Case) files() (map[string]Content, error) {
 	contents := map[string]Content{}
 	for name, data := range files {
 		if data != nil {
-			contents[name] = func(w io.Writer) error { _, err := w.Write(data); return err }
+			contents[name] = contentOf(data)
 		}
 	}
 	if c.Counters != nil {
 		contents[CountersFile] = c.Counters
 	}
-	return contents, nil
+	manifest, err := json.MarshalIndent(storedManifest{formatVersion, c.Manifest, slices.Sorted(maps.Keys(contents))}, "", "  ")
+	contents[ManifestFile] = contentOf(append(manifest, '\n'))
+	return contents, err
+}
+
+func contentOf(data []byte) Content {
+	return func(w io.Writer) error { _, err := w.Write(data); return err }
 }
 
 // ReadManifest reads only the case.json of a folder.
 func ReadManifest(dir string) (Manifest, error) {
-	text, err := readText(dir, ManifestFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Manifest{}, fmt.Errorf("%s: %w", dir, ErrNotCase)
-	} else if err != nil {
+	stored, err := readStored(dir)
+	if err != nil {
 		return Manifest{}, err
 	}
+	return stored.Manifest, nil
+}
+
+func readStored(dir string) (stored storedManifest, _ error) {
+	text, err := readText(dir, ManifestFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return stored, fmt.Errorf("%s: %w", dir, ErrNotCase)
+	} else if err != nil {
+		return stored, err
+	}
 	path := filepath.Join(dir, ManifestFile)
-	var stored storedManifest
 	switch err := json.Unmarshal(text, &stored); {
 	case stored.Format > formatVersion:
-		return Manifest{}, fmt.Errorf("%s has format %d, and this replay reads only %d: install a newer one", path, stored.Format, formatVersion)
+		return stored, fmt.Errorf("%s has format %d, and this replay reads only %d: install a newer one", path, stored.Format, formatVersion)
 	case err != nil:
-		return Manifest{}, fmt.Errorf("%s is damaged (%w): extract the case again", path, err)
+		return stored, fmt.Errorf("%s is damaged (%w): extract the case again", path, err)
 	case stored.Format < 1:
-		return Manifest{}, fmt.Errorf("%s states no format: `replay extract CORE` makes a case", path)
+		return stored, fmt.Errorf("%s states no format: `replay extract CORE` makes a case", path)
 	case stored.Main != "" && !isFileName(stored.Main):
-		return Manifest{}, fmt.Errorf("%s names %q as its replay file, which is not a plain file name", path, stored.Main)
+		return stored, fmt.Errorf("%s names %q as its replay file, which is not a plain file name", path, stored.Main)
 	}
-	return stored.Manifest, nil
+	return stored, nil
 }
 
 // Read reads what a replay needs of a case folder: the manifest, the main replay file, the options
@@ -120,6 +130,8 @@ func readFile(dir, name string) ([]byte, error) {
 	path := filepath.Join(dir, name)
 	info, err := os.Lstat(path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: %w; copy the whole case folder, or extract it again", path, fs.ErrNotExist)
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():

@@ -2,8 +2,10 @@ package repro
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,6 +96,11 @@ func TestStoredFormat(t *testing.T) {
   "approximate": true,
   "missing": [
     "one profile"
+  ],
+  "files": [
+    "classes.jar",
+    "jvm.args",
+    "replay_pid41_compid7.log"
   ]
 }
 `,
@@ -106,7 +113,7 @@ func TestStoredFormat(t *testing.T) {
 func TestCaseWithoutJVM(t *testing.T) {
 	dir := t.TempDir()
 	check(t, (&Case{Traces: []byte("trace\n")}).Write(dir, false))
-	equal(t, map[string]string{"case.json": "{\n  \"format\": 1\n}\n", "traces.txt": "trace\n"}, folderContent(t, dir))
+	equal(t, map[string]string{"case.json": "{\n  \"format\": 1,\n  \"files\": [\n    \"traces.txt\"\n  ]\n}\n", "traces.txt": "trace\n"}, folderContent(t, dir))
 }
 
 func TestWriteChangesNothingUnlessForced(t *testing.T) {
@@ -124,6 +131,34 @@ func TestWriteChangesNothingUnlessForced(t *testing.T) {
 	c.Classes = nil
 	check(t, c.Write(dir, true))
 	equal(t, "", folderContent(t, dir)[ClassesFile])
+}
+
+func TestForceRemovesOnlyTheEarlierCase(t *testing.T) {
+	dir, c := t.TempDir(), sampleCase()
+	for _, own := range []string{TracesFile, ReplayName(1, 2)} {
+		check(t, os.WriteFile(filepath.Join(dir, own), []byte("the user's"), 0o600))
+	}
+	check(t, c.Write(dir, true))
+	c.Main, c.Classes = ReplayName(42, 8), nil
+	c.Replays = map[string][]byte{c.Main: []byte("compile B m ()V -1 4\n")}
+	check(t, c.Write(dir, true))
+	equal(t, []string{ManifestFile, ArgsFile, ReplayName(1, 2), c.Main, TracesFile}, slices.Sorted(maps.Keys(folderContent(t, dir))))
+}
+
+func TestOpenTellsACopyFromAnotherCompilation(t *testing.T) {
+	dir, c := t.TempDir(), sampleCase()
+	copied, other := c.Main+".edited", ReplayName(41, 8)
+	c.Replays[copied], c.Replays[other] = c.Replays[c.Main], c.Replays[c.Main]
+	check(t, c.Write(dir, false))
+	for name, isMain := range map[string]bool{copied: true, other: false} {
+		opened, err := Open(filepath.Join(dir, name))
+		check(t, err)
+		equal(t, []bool{isMain, isMain}, []bool{opened.Crash != nil, opened.Approximate})
+	}
+	check(t, os.Remove(filepath.Join(dir, ArgsFile)))
+	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "copy the whole case folder") {
+		t.Errorf("without %s: %v", ArgsFile, err)
+	}
 }
 
 func TestReadNamesTheFault(t *testing.T) {

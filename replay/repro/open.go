@@ -35,8 +35,8 @@ func Open(path string) (*Case, error) {
 		c = &Case{Manifest: Manifest{Crash: crashBeside(path, file.Compile())}}
 	case err != nil:
 		return nil, err
-	case strings.Contains(name, "_compid"):
-		c.Crash, c.Handles, c.Linked = nil, nil, false // another compilation of the same VM
+	case isReplayName(name): // another compilation of the same VM; any other name is an edited copy of the main file
+		c.Crash, c.Handles, c.Linked, c.Approximate = nil, nil, false, false
 	}
 	if c.Main = name; !isFileName(name) {
 		c.Main = trialReplay

@@ -19,6 +19,7 @@ func (c *Case) Write(dir string, force bool) (err error) {
 	if err != nil {
 		return err
 	}
+	earlier, _ := readStored(dir) // without a case there, nothing is stale
 	_, absent := os.Lstat(dir)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("cannot make the case folder: %w; write elsewhere with -o", err)
@@ -52,15 +53,17 @@ func (c *Case) Write(dir string, force bool) (err error) {
 		}
 	}
 	if force {
-		return removeStale(dir, files)
+		return removeStale(dir, earlier.Files, files)
 	}
 	return nil
 }
 
 // removeStale removes the files of an earlier case that would pass for parts of this one.
-func removeStale(dir string, files map[string]Content) error {
-	for _, name := range []string{ClassesFile, HandlesFile, LinkedFile, ArgsFile, CountersFile, TracesFile} {
-		if files[name] == nil {
+// That case may be a stranger's, so a name counts only if a case could hold it.
+func removeStale(dir string, earlier []string, files map[string]Content) error {
+	for _, name := range earlier {
+		isPart := slices.Contains([]string{ClassesFile, HandlesFile, LinkedFile, ArgsFile, CountersFile, TracesFile}, name)
+		if files[name] == nil && (isPart || isReplayName(name)) {
 			if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
