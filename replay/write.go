@@ -7,11 +7,28 @@ import (
 
 // Bytes returns the file's text in its dialect.
 func (f *File) Bytes() []byte {
-	w := writer{Dialect: f.Dialect, text: make([]byte, 0, 128*len(f.Lines))}
+	w := writer{Dialect: f.Dialect, text: make([]byte, 0, f.likelySize())}
 	for _, line := range f.Lines {
 		line.write(&w)
 	}
 	return w.text
+}
+
+// likelySize spares the text from being copied as it grows.
+func (f *File) likelySize() (size int) {
+	const names, tag, cell = 128, 3, 8
+	for _, line := range f.Lines {
+		switch l := line.(type) {
+		case *ClassState:
+			size += tag * len(l.Tags)
+		case *MethodData:
+			size += tag*len(l.Orig) + cell*len(l.Cells) + names*len(l.Classes)
+		case *Compile:
+			size += names * len(l.Inline)
+		}
+		size += names
+	}
+	return size
 }
 
 // WriteTo writes the file's text in its dialect.

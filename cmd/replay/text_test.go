@@ -98,3 +98,15 @@ func TestProfileOfAFile(t *testing.T) {
 		"ciMethodData A c ()V 2 9 orig 0 data 1 0x63 oops 0\n"))
 	wantPhrases(t, out, "ambiguous", "32-bit cells", `A::\x1b[2Jb`, "counter", "ends at a damaged profile record at cell 0")
 }
+
+func TestMethodOnAPackedCore(t *testing.T) {
+	dump := fixtures.Core(t, fixtures.JDK21)
+	out, _ := listing(t, statusWhole, "profile", dump, "--method", programs.HotMethod)
+	if !strings.Contains(out, "Tariff::price(") || strings.Contains(out, "Tariff::checked(") {
+		t.Errorf("got other methods than the one asked for:\n%s", out)
+	}
+	_, errs := listing(t, statusNegative, "profile", dump, "--method", "Tariff::prise")
+	wantPhrases(t, errs, programs.HotMethod, "whole core")
+	_, errs = listing(t, statusNegative, "extract", dump, "--method", programs.HotMethod, "-o", "-")
+	wantPhrases(t, errs, "whole core")
+}

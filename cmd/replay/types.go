@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -54,19 +55,19 @@ func (c *typesCommand) run(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		out := cmd.OutOrStdout()
+		out := bufio.NewWriter(cmd.OutOrStdout())
 		types, constants, unknown := vm.Select(names...)
 		switch {
 		case inspecting && len(types) == 0:
 			unknown = names
 		case inspecting:
-			return c.printObject(out, types[0], vm.Inspect(types[0], c.at.Address))
+			err = c.printObject(out, types[0], vm.Inspect(types[0], c.at.Address))
 		case c.asJSON:
 			err = layout.Write(out, types, constants)
 		default:
 			err = printTypes(out, types, constants)
 		}
-		return cmp.Or(err, explainUnknownTypes(vm.DB, unknown))
+		return cmp.Or(out.Flush(), err, explainUnknownTypes(vm.DB, unknown))
 	})
 }
 

@@ -15,6 +15,9 @@ func (j *jvmJob) methodTarget() (target, error) {
 	if err != nil {
 		return target{}, err
 	}
+	if j.vm.Image.Packed() {
+		return target{}, fmt.Errorf("%w: a packed core holds only the compilation that it was made for. Leave out --method, or use the whole core", ErrNothing)
+	}
 	matches, err := ci.Profiled(j.vm, pattern)
 	if errors.Is(err, ci.ErrNoMatch) {
 		return target{}, fmt.Errorf("%w: %w", ErrNothing, err)

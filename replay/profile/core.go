@@ -26,7 +26,9 @@ func FromVM(vm *hotspot.VM, options Options) (*Listing, error) {
 	listing := &Listing{}
 	inFlight, unread := ci.InFlight(vm)
 	var chosen []*data
-	if options.Method != nil || options.Top > 0 {
+	if searching := options.Method != nil || options.Top > 0; searching && vm.Image.Packed() {
+		chosen, err = searchPacked(listing, options.Method, r.crashed(listing, inFlight, unread, options))
+	} else if searching {
 		if !options.Live {
 			// The compiler's copies are only preferred, so their absence is no news.
 			chosen = r.compilation(&Listing{}, inFlight, unread)
@@ -138,6 +140,21 @@ func (r *reader) compilation(listing *Listing, inFlight []ci.Compilation, err er
 	}
 	listing.Notes = append(listing.Notes, fmt.Sprintf(note, c.ID, c.Level, which))
 	return list
+}
+
+// searchPacked picks among the profiles that bear on the crash, which are all that a packed core holds.
+func searchPacked(listing *Listing, only *replay.Pattern, held []*data) ([]*data, error) {
+	const note = "A packed core holds only the profiles that bear on its crash; the others are in the whole core."
+	listing.Notes = []string{note}
+	var methods []replay.Method
+	held = slices.DeleteFunc(held, func(d *data) bool {
+		methods = append(methods, d.method)
+		return only != nil && !only.Matches(d.method)
+	})
+	if len(held) == 0 && only != nil {
+		return nil, fmt.Errorf("%w: %w\n%s", ErrNoProfile, only.NoMatch(methods), note)
+	}
+	return held, nil
 }
 
 // search returns the profiles that a pattern selects, or all. Where the compiler
