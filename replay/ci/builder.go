@@ -19,6 +19,9 @@ type Options struct {
 	// ProfilesOnly is for a file to read, not to replay. It leaves out the lines
 	// about classes, and keeps a profile that has a damaged record.
 	ProfilesOnly bool
+	// Supertypes adds those of the classes that the compiler saw. A replay of an unfinished compilation
+	// goes further than it did, and C2 crashes at a supertype that has no line.
+	Supertypes bool
 	// Subclasses chooses the classes to load beside one that the compiler saw.
 	// If nil, they are its direct subclasses, as in the VM's own file.
 	Subclasses func(hotspot.Class) iter.Seq[hotspot.Class]

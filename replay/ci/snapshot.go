@@ -21,10 +21,21 @@ func (c Compilation) Replay(options Options) (*Result, error) {
 		for _, e := range s.entries {
 			s.write(e)
 		}
+		if options.Supertypes {
+			s.writeSupertypes()
+		}
 		s.compile()
 		s.checkLayout()
 		return s.Result
 	})
+}
+
+// NotBegun reports whether the compiler had yet to look at its method. Such a snapshot
+// lacks even the method's class, and crashes the JVM that replays it.
+func (c Compilation) NotBegun() bool {
+	s := snapshot{builder: newBuilder(c.Method.VM, Options{}), Compilation: c}
+	return layout.Try(s.readList) == nil && s.Missing() == nil &&
+		!slices.ContainsFunc(s.entries, func(e entry) bool { return e.metadata == c.Method.Address })
 }
 
 type snapshot struct {
@@ -148,6 +159,24 @@ func (s *snapshot) write(e entry) {
 		s.attempt(objectPart, func() {
 			if class := s.vm.ClassAt(e.metadata); !class.IsArray() || !strings.HasPrefix(class.Name(), "[") {
 				layout.Failf("the object at %v is of no known kind", e.ci)
+			}
+		})
+	}
+}
+
+func (s *snapshot) writeSupertypes() {
+	var all orderedSet[hotspot.Class]
+	for _, e := range s.entries {
+		if s.kinds[e.label] == classKind {
+			all.add(s.vm.ClassAt(e.metadata))
+		}
+	}
+	for _, seen := range all.list { // as it is now, without those added below
+		s.attempt(classPart, func() {
+			for _, super := range append(slices.Collect(seen.Lineage()), seen.AllInterfaces()...) {
+				if all.add(super) {
+					s.class(super, super.State)
+				}
 			}
 		})
 	}

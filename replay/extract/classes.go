@@ -13,6 +13,7 @@ import (
 func (j *jvmJob) replayFile(t target) (*ci.Result, error) {
 	options := ci.Options{KeepStrings: j.KeepStrings || j.Exact}
 	if !j.Exact {
+		options.Supertypes = !t.crashed
 		// The VM lists every subclass, which for Object is most of the application.
 		options.Subclasses = func(hotspot.Class) iter.Seq[hotspot.Class] { return func(func(hotspot.Class) bool) {} }
 	}

@@ -53,10 +53,7 @@ func extractJVM(vm *hotspot.VM, options Options) (*Result, error) {
 		return nil, err
 	}
 	j.noteLostStrings()
-	if why := targets[0].approximate; why != "" {
-		j.Case.Approximate = true
-		j.Notes = append(j.Notes, why)
-	}
+	j.Case.Approximate = targets[0].approximate != ""
 	return j.Result, nil
 }
 
@@ -93,6 +90,9 @@ func (j *jvmJob) write(t target) error {
 			j.Notes = append(j.Notes, fmt.Sprintf("The file names %s, which was generated at run time, so it does not load with the "+
 				"application's own class path. Without -o -, extract also writes a %s that holds it.", name, repro.ClassesFile))
 		}
+	}
+	if t.approximate != "" {
+		j.Notes = append(j.Notes, t.approximate)
 	}
 	j.Compilations = append(j.Compilations, c)
 	j.Case.Replays[c.File] = result.File.Bytes()

@@ -34,10 +34,6 @@ func (j *jvmJob) methodTarget() (target, error) {
 			j.Notes = append(j.Notes, fmt.Sprintf("%d profiled methods match %s; this is the hottest, %v%s. Add a signature to pick another.",
 				len(matches), pattern, task.Method.Ref(), task.Method.Signature()))
 		}
-		return target{
-			Task:        task,
-			approximate: "The case shows the profile at the time of the dump, not at an earlier compilation, and its inline tree is an estimate.",
-			read:        func(options ci.Options) (*ci.Result, error) { return ci.Rebuild(task, nil, options) },
-		}
+		return estimatedTarget(task, "The case shows the profile at the time of the dump, not at an earlier compilation, and its inline tree is an estimate.")
 	})
 }

@@ -22,7 +22,12 @@ func (j *jvmJob) targets() ([]target, error) {
 	}
 	var targets []target
 	for _, c := range inFlight {
-		targets = append(targets, target{Task: c.Task, crashed: c.Crashed, read: c.Replay})
+		t := target{Task: c.Task, crashed: c.Crashed, read: c.Replay}
+		if !c.Crashed && !j.Exact && c.NotBegun() {
+			t = estimatedTarget(c.Task, fmt.Sprintf("Compilation %d had only just begun, so its file shows the profiles at the time of the dump, "+
+				"and its inline tree is an estimate.", c.ID))
+		}
+		targets = append(targets, t)
 	}
 	if j.CompileID != 0 {
 		targets = slices.DeleteFunc(targets, func(t target) bool { return t.ID != j.CompileID })
@@ -36,4 +41,9 @@ func (j *jvmJob) targets() ([]target, error) {
 			ErrNothing, j.vm.Version)
 	}
 	return targets, nil
+}
+
+// estimatedTarget is a compilation made from the live profiles alone.
+func estimatedTarget(task ci.Task, why string) target {
+	return target{Task: task, approximate: why, read: func(options ci.Options) (*ci.Result, error) { return ci.Rebuild(task, nil, options) }}
 }
