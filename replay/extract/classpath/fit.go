@@ -3,6 +3,7 @@ package classpath
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
@@ -157,7 +158,9 @@ func (f *fitting) speciesMade() map[string]bool {
 	}
 	for _, state := range f.states {
 		class := f.vm.ClassOf(state.Class)
-		if hasPrefix(state.Class.Name, "java/lang/invoke/") && (state.Class.Path != nil || f.sourceOf(class) == fromJDK) {
+		// Only generated code can name one: that of a hidden class, or what the JDK's build put in a holder.
+		generated := state.Class.Path != nil || strings.HasSuffix(state.Class.Name, "$Holder") && f.sourceOf(class) == fromJDK
+		if generated && hasPrefix(state.Class.Name, "java/lang/invoke/") {
 			f.attempt(func() {
 				pool := rebuild.Pool(class.Pool())
 				for i := range pool {
