@@ -53,7 +53,11 @@ func Find(image *core.Image, opts Options) (*JIT, error) {
 	if err != nil {
 		return nil, err
 	}
-	return find(builds)
+	j, err := find(builds)
+	if errors.Is(err, ErrNotFound) && opts.Version != "" {
+		err = fmt.Errorf("%w\nOnly the layout of %s was tried; without --vm-version, all are", err, opts.Version)
+	}
+	return j, err
 }
 
 func find(builds []*build) (*JIT, error) {
@@ -176,6 +180,9 @@ func At(image *core.Image, at core.Address, opts Options) (Trace, Version, error
 	t := Trace{Description: Description{Address: at}}
 	if known := slices.IndexFunc(j.traces, func(t Trace) bool { return t.Address == at }); known >= 0 {
 		t = j.traces[known]
+	} else if !image.Mapped(at) {
+		t.Problems = []error{fmt.Errorf("the process had no memory at %v", at)}
+		return t, j.Version, nil
 	}
 	return j.build.complete(t), j.Version, nil
 }

@@ -2,7 +2,6 @@ package dart
 
 import (
 	"errors"
-	"iter"
 	"math"
 	"strconv"
 
@@ -61,20 +60,6 @@ var (
 	errElement     = errors.New("its offset is not that of an element of the array")
 	errNotSmi      = errors.New("the array's element is not a small integer")
 )
-
-// sequences yields each counter sequence in code, with its offset.
-func sequences(code machineCode) iter.Seq2[int64, sequence] {
-	return func(yield func(int64, sequence) bool) {
-		for i := range len(code) / wordSize {
-			if !code.word(i).mayBeginSequence() {
-				continue
-			}
-			if s, err := matchSequence(code[i*wordSize:]); err == nil && !yield(int64(i*wordSize), s) {
-				return
-			}
-		}
-	}
-}
 
 // index returns which word of an object's data lies at an offset from its tagged pointer, or -1.
 func index(offset, data int64) int {

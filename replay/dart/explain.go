@@ -56,6 +56,9 @@ func (e *Explanation) decode(image *core.Image, site core.Address) (sequence, er
 	if site%wordSize != 0 {
 		return sequence{}, errUnaligned
 	}
+	if !image.Mapped(site) {
+		return sequence{}, fmt.Errorf("the process had no memory at %v", site)
+	}
 	code, err := peekCode(image, site)
 	if len(code) == 0 {
 		return sequence{}, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ const (
 	maxProblems = 20
 	// maxKeptNames bounds the names held in memory. Any more are read again when they are listed.
 	maxKeptNames = 1 << 15
+	// manySites is where the memory of a profile begins to matter.
+	manySites = 1 << 18
 )
 
 // A Profile is all the counters of a VM. It is usable while the image is open.
@@ -74,6 +77,10 @@ func Find(image *core.Image, opts Options) (*Profile, error) {
 		}
 		return cmp.Compare(a.pc, b.pc)
 	})
+	if len(p.sites) > manySites {
+		// The heap may double before it is next collected. Let it do so from what is still needed.
+		runtime.GC()
+	}
 	return p, nil
 }
 

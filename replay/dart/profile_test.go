@@ -230,3 +230,23 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+// Garbage made for each function lets the heap grow to twice what a million of them need.
+func TestFindMakesNoGarbagePerFunction(t *testing.T) {
+	allocations := func(functions int) float64 {
+		heap := newBuilder(release("1.22"), 0x10000, functions*324)
+		for range functions {
+			heap.manyCounters(1)
+		}
+		image := standin.Open(t, heap.Write(t))
+		return testing.AllocsPerRun(1, func() {
+			if p, err := Find(image, Options{Version: "1.22"}); err != nil || p.Len() != functions {
+				t.Fatal(p, err)
+			}
+		})
+	}
+	const more = 5000
+	if extra := allocations(maxKeptNames+more) - allocations(maxKeptNames); extra > more/10 {
+		t.Errorf("%d more functions took %v more allocations", more, extra)
+	}
+}

@@ -47,7 +47,9 @@ func search(heaps []*heap) (*machine, error) {
 		}
 	}
 	if c.leading == 0 {
-		return nil, errors.Join(fmt.Errorf("%w: nothing in the image is a Code object of Dart %s", ErrNotFound, span(heaps)), heaps[0].Image.Unscanned())
+		return nil, errors.Join(
+			fmt.Errorf("%w: nothing in the image is a Code object of Dart %s. If you know a site's address, give it to `replay counters --at`", ErrNotFound, span(heaps)),
+			heaps[0].Image.Unscanned())
 	}
 	c.dropBelow(c.leading)
 	vm := &machine{codes: c.codes}
@@ -125,8 +127,8 @@ func (h *heap) evidence(v value) (points int) {
 		add(current != c.optimized())
 		n, _ := h.functionName(v)
 		add(n.name.data != nil)
-		for offset, s := range sequences(h.machineCode(&c, c.start, entryBytes)) {
-			if _, err := h.follow(c.pool, c.start.Add(offset), s); err == nil {
+		for f := (finder{code: h.machineCode(&c, c.start, entryBytes)}); f.find(); {
+			if _, err := h.follow(c.pool, c.start.Add(f.offset), f.sequence); err == nil {
 				points++
 				break
 			}

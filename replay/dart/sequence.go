@@ -64,6 +64,29 @@ func (w word) mayBeginSequence() bool {
 	return w == opLw.immediate(t0, pp, 0) || w == opLui.immediate(t0, zero, 0)
 }
 
+// A finder steps through the counter sequences in machine code. It is no iterator, because that
+// would allocate for each of what can be a million functions.
+type finder struct {
+	code machineCode
+	next int // in words
+
+	sequence sequence // the one found last
+	offset   int64    // and where it starts
+}
+
+func (f *finder) find() bool {
+	for i := f.next; i < len(f.code)/wordSize; i++ {
+		if !f.code.word(i).mayBeginSequence() {
+			continue
+		}
+		if s, err := matchSequence(f.code[i*wordSize:]); err == nil {
+			f.sequence, f.offset, f.next = s, int64(i*wordSize), i+1
+			return true
+		}
+	}
+	return false
+}
+
 // matchSequence decodes the counter sequence at the start of code.
 func matchSequence(code machineCode) (sequence, error) {
 	poolOffset, words := matchPoolLoad(code)

@@ -75,7 +75,7 @@ func (s *survey) eachBody(r reporter, visit func(c *code, start core.Address, bo
 // sequences returns how many sites there can be at most.
 func (s *survey) sequences() (n int) {
 	s.eachBody(nil, func(_ *code, _ core.Address, body machineCode) {
-		for range sequences(body) {
+		for f := (finder{code: body}); f.find(); {
 			n++
 		}
 	})
@@ -87,9 +87,9 @@ func (s *survey) eachSite(visit func(site)) {
 	s.eachBody(s.reporter, func(c *code, start core.Address, body machineCode) {
 		var cause error
 		lost := 0
-		for offset, sequence := range sequences(body) {
+		for f := (finder{code: body}); f.find(); {
 			err := layout.Try(func() {
-				if counter, err := s.follow(c.pool, start.Add(offset), sequence); err == nil {
+				if counter, err := s.follow(c.pool, start.Add(f.offset), f.sequence); err == nil {
 					visit(site{uint32(counter.Site), uint32(counter.Address), c.self, counter.Count})
 				}
 			})
