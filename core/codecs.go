@@ -3,9 +3,11 @@ package core
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -44,6 +46,28 @@ func (c codec) matches(start []byte) bool {
 		}
 	}
 	return false
+}
+
+// IsCompressed reports whether a file that starts with these bytes is in a format that [Decompress] decodes.
+func IsCompressed(start []byte) bool {
+	return slices.ContainsFunc(codecs(), func(c codec) bool { return c.matches(start) })
+}
+
+// Decompress returns the plain form of a stream in any format that [Open] reads, for the other
+// files that come with a dump. Close it when done.
+func Decompress(ctx context.Context, r io.Reader) io.ReadCloser {
+	in := newInput(ctx, r, 0, nil)
+	return plainStream{decompress(in), in}
+}
+
+type plainStream struct {
+	io.ReadCloser
+	in *input
+}
+
+func (s plainStream) Close() error {
+	defer s.in.close()
+	return s.ReadCloser.Close()
 }
 
 // decompress returns the plain form of a stream.

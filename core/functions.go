@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"debug/elf"
 	"slices"
 )
@@ -41,6 +42,22 @@ func (m *Module) FunctionsAt(addresses []Address) map[Address]Symbol {
 		search(table, func(offset uint32) string { return cString(names[min(uint64(offset), uint64(len(names))):]) })
 	}
 	return found
+}
+
+// Variable returns the address of a variable that only the symbol table of the module's file names.
+// A packed core does not keep it.
+func (m *Module) Variable(name string) (Address, bool) {
+	bias, err := m.Bias()
+	if err != nil {
+		return 0, false
+	}
+	f, wanted := m.image.format(), []byte(name+"\x00")
+	for table, names := m.backing().symbolSections(); len(table) >= f.symbolSize(); table = table[f.symbolSize():] {
+		if s := f.symbol(table); s.kind == elf.STT_OBJECT && s.defined && bytes.HasPrefix(names[min(uint64(s.name), uint64(len(names))):], wanted) {
+			return bias + s.value, true
+		}
+	}
+	return 0, false
 }
 
 // peekAll returns the entries of the dynamic symbol table, whose length only

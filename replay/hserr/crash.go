@@ -27,11 +27,18 @@ type Crash struct {
 
 	NativeStack []Frame // innermost first; may hold Java frames too
 	JavaStack   []Frame
+	Unnamed     UnnamedCode
 	Memory      Memory // read only for an Exhaustion
 	CoreWritten bool   // the VM expected the system to write a core
 	Console     bool   // this is only the head of the log, which the VM also prints to its console
 	WroteReplay bool   // the console says that the VM wrote a replay file, as it does on a compiler's thread
 	Complete    bool   // the log reaches the end of its account of the thread
+}
+
+// UnnamedCode is what it takes to look up a problematic frame in the VM that the log gives no name.
+type UnnamedCode struct {
+	Library      string // the path, on the machine that crashed
+	Instructions string // the bytes from the pc on, which tell that build from any other
 }
 
 // A Failure is a guarantee, assertion or fatal error.

@@ -115,8 +115,8 @@ func methodName(text string) string {
 // return type, template arguments, parameters and clone suffixes.
 func (f Frame) Function() string {
 	symbol := strings.ReplaceAll(f.Symbol, "(anonymous namespace)::", "")
-	if f.Kind == Stub {
-		return symbol
+	if f.Kind == Stub { // a log puts the kind of block before its name
+		return strings.TrimPrefix(strings.TrimPrefix(symbol, "BufferBlob::"), "RuntimeStub::")
 	}
 	var name []byte
 	depth := 0

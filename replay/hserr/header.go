@@ -22,7 +22,6 @@ func (p *parser) header(line []byte) {
 		p.thread(line)
 		return
 	}
-	// A console may put a time stamp in front of each line.
 	_, text, ok := strings.Cut(string(line), "#")
 	text = strings.TrimSpace(text)
 	switch {

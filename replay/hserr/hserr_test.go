@@ -83,6 +83,7 @@ func TestParseHoweverSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	withMargin := func(margin string) string { return margin + strings.ReplaceAll(compilerCrash, "\n", "\n"+margin) }
 	for name, text := range map[string]string{
 		"clean":     compilerCrash,
 		"crlf":      strings.ReplaceAll(compilerCrash, "\n", "\r\n"),
@@ -90,6 +91,12 @@ func TestParseHoweverSaved(t *testing.T) {
 		"spaced":    strings.ReplaceAll(compilerCrash, "\n", " \n\n    "),
 		"bom":       "\ufeff" + compilerCrash,
 		"utf-16":    utf16,
+		"stamped":   withMargin("2027-01-02T10:00:00.1Z "),
+		"journal":   withMargin("Jan  2 10:00:00 host java[7]: "),
+		"compose":   withMargin("app#1  | "),
+		"quoted":    withMargin("> "),
+		"head only": strings.Replace(compilerCrash, "\n#", "\n[out] #", 9),
+		"console":   strings.Repeat("INFO all is well\n", 100_000) + compilerCrash,
 		"titled":    "Crash of last night\n\n" + compilerCrash,
 		"long line": strings.Replace(compilerCrash, "-Dpassword=", strings.Repeat("# Problematic frame:", 20000), 1),
 	} {
@@ -152,9 +159,10 @@ func TestSignatures(t *testing.T) {
 		"J 1% c2 a.B.test()V (55 bytes) @ 0x00007ff19ca992c9 [0x7ff19ca99220+0xa9]": "compiled a.B::test",
 		"J 7 C1 a.B$$Lambda$14/1831932724.run()V (8 bytes) @ 0x1 [0x1+0x0]":         "compiled a.B$$Lambda::run",
 		"J 7 c2 a.B$$Lambda+0x00007f3c0c000a00.run()V java.base@21 (8 bytes)":       "compiled a.B$$Lambda::run",
-		"J  a.B.old(I)V":                             "compiled a.B::old",
-		"j  a.B.main([Ljava/lang/String;)V+9":        "interpreted a.B::main",
-		"v  ~StubRoutines::call_stub 0x00007ff19ca0": "StubRoutines::call_stub",
+		"v  ~BufferBlob::vtable chunks":                                             "vtable chunks",
+		"J  a.B.old(I)V":                                                            "compiled a.B::old",
+		"j  a.B.main([Ljava/lang/String;)V+9":                                       "interpreted a.B::main",
+		"v  ~StubRoutines::call_stub 0x00007ff19ca0":                                "StubRoutines::call_stub",
 	} {
 		c := Crash{Signal: "SIGSEGV", Frame: ParseFrame(line)}
 		if got := c.Signature(); got != "SIGSEGV in "+want {

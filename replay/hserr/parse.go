@@ -13,13 +13,16 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ErrNotLog means that the input is something other than a fatal error log.
-var ErrNotLog = errors.New("not a HotSpot fatal error log")
+var (
+	// ErrNotLog means that the input is something other than a fatal error log.
+	ErrNotLog = errors.New("not a HotSpot fatal error log")
+	// ErrReformatted is the ErrNotLog for text that only quotes a log's first line.
+	ErrReformatted = fmt.Errorf("%w as the JVM wrote it: its head has lost the # that starts each line; give the original file", ErrNotLog)
+)
 
 const (
-	maxPreamble = 1 << 20  // bytes of other text above the log, as in a saved console
-	maxLine     = 16 << 10 // what is kept of a line; only command lines and class paths are longer
-	maxFrames   = 1024     // per stack; HotSpot prints 100
+	maxLine   = 16 << 10 // what is kept of a line; only command lines and class paths are longer
+	maxFrames = 1024     // per stack; HotSpot prints 100
 )
 
 // ReadFile parses the log in a file.
@@ -41,16 +44,14 @@ func ReadFile(path string) (*Crash, error) {
 func Parse(r io.Reader) (*Crash, error) {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Split(splitLines())
-	if !findBanner(lines) {
-		if err := lines.Err(); err != nil {
-			return nil, err
-		}
-		return nil, ErrNotLog
+	margin, err := findBanner(lines)
+	if err != nil {
+		return nil, err
 	}
 	p := parser{}
 	p.section = p.header
-	for p.header(bytes.TrimSpace(lines.Bytes())); p.section != nil && lines.Scan(); {
-		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+	for p.header(margin.strip(lines.Bytes())); p.section != nil && lines.Scan(); {
+		if line := margin.strip(lines.Bytes()); len(line) > 0 {
 			p.section(line)
 		}
 	}
@@ -80,18 +81,6 @@ func splitLines() bufio.SplitFunc {
 		overlong = !ended
 		return min(end+1, len(data)), line, nil
 	}
-}
-
-func findBanner(lines *bufio.Scanner) bool {
-	for read := 0; read < maxPreamble && lines.Scan(); read += len(lines.Bytes()) + 1 {
-		_, text, _ := bytes.Cut(lines.Bytes(), []byte("#"))
-		text = bytes.TrimSpace(text)
-		if hasPrefix(text, "A fatal error has been detected") || hasPrefix(text, "An unexpected error has been detected") ||
-			hasPrefix(text, insufficientMemory) {
-			return true
-		}
-	}
-	return false
 }
 
 // parser fills a Crash. Each section of the log has a method that takes its lines.

@@ -34,10 +34,14 @@ func (p *parser) thread(line []byte) {
 		p.JavaStack = []Frame{}
 	case hasPrefix(line, "siginfo:"):
 		p.siginfo(string(line))
+	case hasPrefix(line, "Instructions: (pc=") && p.Frame.Library == "libjvm.so" && p.Frame.Symbol == "":
+		p.section = p.instructions
 	case hasPrefix(line, "---") && strings.Contains(string(line), "P R O C E S S"):
 		p.Complete, p.section = true, nil
 		if p.Exhaustion != nil {
 			p.section = p.system
+		} else if p.Unnamed.Instructions != "" {
+			p.section = p.libraries
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/replay/replay/replay/plain"
 	"github.com/replay/replay/replay/triage"
 )
 
@@ -58,8 +59,8 @@ func (p printer) group(g *triage.Group, all bool) {
 	if v.Method != "" && v.Signature != "" && v.Cause != triage.OutOfMemory {
 		p.line("       %-20s  %s", "method", v.Method)
 	}
-	if steps := v.Steps(); v.Workaround() != "" {
-		p.line("       %-20s  %s", "workaround", steps[0].Commands[0])
+	if option := v.Workaround(); option != "" {
+		p.line("       %-20s  %s", "workaround", plain.Shell(option))
 	}
 	p.line("       %-20s  %s", "example", strings.Join(files(v), ", "))
 }

@@ -47,9 +47,17 @@ func (v *Verdict) Steps() []Step {
 			"-XX:NativeMemoryTracking=summary", "jcmd PID VM.native_memory summary")
 		return steps // the VM leaves no core, and one would not help
 	case NativeLibraryCrash:
-		add(fmt.Sprintf("Update %s or the Java library that loads it, or report the crash to its makers.", cmp.Or(v.Library, "the native library")))
+		if isSystemLibrary(v.Library) {
+			add("Find the native library that made the call, and update it or report the crash to its makers. The Java frames say whose method it was: --all lists them.")
+		} else {
+			add(fmt.Sprintf("Update %s or the Java library that loads it, or report the crash to its makers.", v.Library))
+		}
 		add("To catch misuse of JNI where it happens, add this JVM option.", "-Xcheck:jni")
 	case VMCrash:
+		if v.misusedUnsafe {
+			add("Find the code that called Unsafe in the Java frames, which --all lists. Look there for memory that is used after it was freed or unmapped.")
+			break
+		}
 		add("Rule out native code with this JVM option, and test the machine's memory.", "-Xcheck:jni")
 		add("Try the latest update of this JDK. If that crashes too, report it to the JDK's vendor.")
 	case NoCrash:

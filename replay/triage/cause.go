@@ -129,19 +129,30 @@ func (v *Verdict) nativeCrash(culprit hserr.Frame) {
 	case culprit.Library != "" && isSystem(culprit):
 		v.note("%s is part of the system, and seldom at fault itself: look to its caller.", v.Library)
 	}
-	stack = slices.Concat(c.JavaStack, c.NativeStack)
-	if i := slices.IndexFunc(stack, func(f hserr.Frame) bool { return f.Method != "" }); i >= 0 {
-		v.note("Java entered native code through %s.", stack[i].Method)
+	if method := innermostMethod(c); method != "" {
+		v.note("Java entered native code through %s.", method)
 	}
 }
 
+// innermostMethod returns the Java method that the crashing thread was in, or "".
+func innermostMethod(c *hserr.Crash) string {
+	for _, f := range slices.Concat(c.JavaStack, c.NativeStack) {
+		if f.Method != "" {
+			return f.Method
+		}
+	}
+	return ""
+}
+
 // isSystem reports whether a frame is in a C or C++ run-time library, or in no library at all.
-func isSystem(f hserr.Frame) bool {
-	name := strings.ToLower(f.Library)
-	return f.Kind == hserr.Native && (name == "" || slices.ContainsFunc([]string{
+func isSystem(f hserr.Frame) bool { return f.Kind == hserr.Native && isSystemLibrary(f.Library) }
+
+func isSystemLibrary(name string) bool {
+	name = strings.ToLower(name)
+	return name == "" || slices.ContainsFunc([]string{
 		"libc.", "libc-", "libpthread", "libstdc++", "libgcc_s", "libm.", "ld-", "libsystem_", "libc++",
 		"ntdll.", "kernel32.", "kernelbase.", "ucrtbase.", "msvcr", "vcruntime",
-	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }))
+	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 func (v *Verdict) vmCrash(culprit hserr.Frame) {
@@ -154,8 +165,10 @@ func (v *Verdict) vmCrash(culprit hserr.Frame) {
 		return
 	case c.Failure != nil:
 		v.note("One of the VM's own checks failed, on a thread that was compiling nothing.")
-	case strings.HasPrefix(name, "Unsafe_") || strings.Contains(culprit.Method, ".Unsafe::"):
+	case strings.HasPrefix(name, "Unsafe_") || strings.Contains(innermostMethod(c), ".Unsafe::") && accessesMemory(innermostMethod(c)):
 		v.note("It was carrying out a call of Unsafe, so the caller probably passed a bad address.")
+		v.misusedUnsafe = true
+		return
 	case strings.HasPrefix(name, "jni_"):
 		v.note("It was carrying out a JNI call, so the native caller probably passed a bad argument.")
 	case culprit.Kind == hserr.Interpreted:
@@ -168,6 +181,12 @@ func (v *Verdict) vmCrash(culprit hserr.Frame) {
 		v.note("The fault is in the JVM's library, on a thread that was compiling nothing.")
 	}
 	v.note("The VM can be the victim of damage done earlier by native code, Unsafe or faulty hardware.")
+}
+
+// accessesMemory tells the methods of Unsafe that take an address from the likes of park and defineClass.
+func accessesMemory(method string) bool {
+	_, name, _ := strings.Cut(method, "::")
+	return strings.Contains(name, "Memory") || strings.HasPrefix(name, "get") || strings.HasPrefix(name, "put") || strings.HasPrefix(name, "compareAnd")
 }
 
 func compilerName(compiler string) string {

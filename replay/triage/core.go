@@ -2,18 +2,20 @@ package triage
 
 import (
 	"cmp"
+	"debug/elf"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/replay/replay/core"
-	"github.com/replay/replay/core/unwind"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/hotspot"
 	"github.com/replay/replay/replay/hotspot/codecache"
 	"github.com/replay/replay/replay/hotspot/heap"
 	"github.com/replay/replay/replay/hserr"
+	"github.com/replay/replay/replay/plain"
 )
 
 // An examiner reads a core. What cannot be read is noted, and the rest goes on.
@@ -57,13 +59,24 @@ func examineImage(image *core.Image, opts Options) (*Verdict, error) {
 		return Examine(vm, opts.Profiles), nil
 	}
 	if errors.Is(err, hotspot.ErrNotHotSpot) {
-		return nil, err
+		return nil, fmt.Errorf("%w%s", err, otherRuntimes(image))
 	}
 	v := (&examiner{image: image, process: Process{Missing: []string{"the VM's own tables: " + err.Error()}}}).identify()
 	if v.Crash.Signal == "" {
 		return nil, err // any reason for the abort is in those tables
 	}
 	return v, nil
+}
+
+// otherRuntimes points to the commands for the VMs that run on an image's processor.
+func otherRuntimes(image *core.Image) string {
+	switch {
+	case image.PointerSize == 4 && image.Machine == elf.EM_MIPS:
+		return ".\nIf that is a Dart VM, use `replay counters`; if it is Android's Dalvik, use `replay traces`"
+	case image.Machine == elf.EM_ARM:
+		return ".\nIf that is Android's Dalvik, use `replay traces`"
+	}
+	return ""
 }
 
 func (x *examiner) try(what string, read func()) {
@@ -110,9 +123,6 @@ func (x *examiner) identify() *Verdict {
 
 	v := judge(c)
 	v.Process = &x.process
-	if c.Failure == nil && c.Frame.Kind == hserr.Stub && c.SignalCode != "SI_USER" { // a core names only the block that holds a stub
-		v.sign(c.Site())
-	}
 	if v.Cause == CompiledCodeCrash && len(x.frames) > 0 && !x.frames[0].Compiled.IsNull() {
 		x.process.BlamedPC = uint64(x.frames[0].PC)
 	}
@@ -173,74 +183,6 @@ func (x *examiner) findThread(first core.Thread) core.Thread {
 	return first
 }
 
-// origin returns the native frames as they were when things went wrong, before any reporting.
-func (x *examiner) origin(registers core.Thread, stoppedItself bool) unwind.Trace {
-	if stoppedItself {
-		return x.failedCheck(registers)
-	}
-	trace, signal := unwind.Backtrace(x.image, registers), x.image.Signal
-	if frames := trace.Crash(); frames != nil {
-		trace.Frames, signal = frames, frames[0].Interrupted.Signal
-	} else if x.reported || signal.Name == "SIGABRT" && (trace.Err != nil || x.doubtful) { // not an abort that native code called
-		x.lack("the signal that the VM was reporting", cmp.Or(trace.Err, errors.New("its frame is not on the stack")))
-		// If the stack is whole, this was a failed check or allocation whose record was not understood.
-		x.doubtful = x.doubtful || trace.Err == nil || !x.reported
-		return unwind.Trace{}
-	} else { // no handler ran
-		trace.Frames[0].Interrupted = &unwind.Interruption{Signal: signal, Registers: map[string]core.Address{}}
-	}
-	c := &x.crash
-	c.Signal, c.SignalCode, c.PC = signal.Name, signalCode(signal), uint64(trace.Frames[0].PC)
-	if signal.Code > 0 {
-		c.FaultAddress = fmt.Sprintf("0x%016x", uint64(signal.Address))
-	}
-	return trace
-}
-
-// failedCheck returns the stack of a VM that stopped itself. From JDK 17 on, most checks save their
-// registers. Otherwise the frames that did the reporting are known by name.
-func (x *examiner) failedCheck(registers core.Thread) (trace unwind.Trace) {
-	saved := false
-	x.try("the registers of the failed check", func() {
-		for _, context := range x.vm.ErrorContexts() {
-			if !saved && !x.thread.IsNull() {
-				trace, saved = unwind.FromContext(x.image, context, x.thread.OnStack)
-			}
-		}
-	})
-	if saved {
-		return trace
-	}
-	trace = unwind.Backtrace(x.image, registers)
-	trace.Frames = trace.Frames[:min(len(trace.Frames), maxFrames)]
-	calls := make([]core.Address, len(trace.Frames))
-	for i, f := range trace.Frames {
-		calls[i] = f.PC - 1 // these calls do not return, so their return address may lie in the next function
-	}
-	frames := nativeFrames(x.image, calls)
-	start := max(0, slices.IndexFunc(frames, func(f hserr.Frame) bool { return f.Kind == hserr.VM }))
-	for i, f := range frames[:len(frames)-1] {
-		if f.ReportsError() {
-			start = i + 1
-		}
-	}
-	trace.Frames = trace.Frames[start:]
-	return trace
-}
-
-func signalCode(s core.Signal) string {
-	codes := map[string][]string{
-		"SIGSEGV": {"SI_USER", "SEGV_MAPERR", "SEGV_ACCERR"},
-		"SIGBUS":  {"SI_USER", "BUS_ADRALN", "BUS_ADRERR", "BUS_OBJERR"},
-		"SIGFPE":  {"SI_USER", "FPE_INTDIV", "FPE_INTOVF"},
-		"SIGILL":  {"SI_USER", "ILL_ILLOPC", "ILL_ILLOPN"},
-	}[s.Name]
-	if s.Code < 0 || s.Code >= len(codes) {
-		return ""
-	}
-	return codes[s.Code]
-}
-
 func (x *examiner) asCompiler() (hotspot.CompilerThread, bool) {
 	if !x.javaThread {
 		return hotspot.CompilerThread{}, false
@@ -262,5 +204,33 @@ func (x *examiner) nameThread() {
 	case !x.thread.IsNull():
 		t.Kind, t.Name = "Thread", x.thread.InternalName()
 		x.crash.Complete = len(x.process.Missing) == 0
+	}
+}
+
+// explain adds the evidence that only a core has.
+func (x *examiner) explain(v *Verdict) {
+	p := v.Process
+	switch {
+	case p.BlamedPC != 0 && len(p.JavaFrames) > 0:
+		switch f := p.JavaFrames[0]; {
+		case f.Approximate:
+			v.note("The compiler recorded no position for this pc. The nearest that it did, %d bytes of code away, is %s.", x.frames[0].Distance, f)
+		case f.BCI >= 0 || f.Mode == "inlined":
+			v.note("The pc is in %s.", f)
+		default:
+			v.note("The compiler recorded no position in the bytecode for this pc.")
+		}
+	case v.Cause == OutOfMemory:
+		const runaway = 1 << 30
+		for _, c := range p.Compilers {
+			if c.Memory >= runaway {
+				v.note("However, the compilation of %s held %s, far more than is usual. Excluding it may help: %s",
+					c.Task.Method, humanize.IBytes(c.Memory), plain.Shell(hserr.ExcludeOption(c.Task.Method)))
+			}
+		}
+	case v.Cause == NoCrash && v.Method != "":
+		v.note("The longest-running compilation was that of %s.", v.Method)
+	case v.Cause == NoCrash && len(p.Compilers) > 0:
+		v.note("No compilation was running.")
 	}
 }

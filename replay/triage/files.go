@@ -8,8 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay"
@@ -18,53 +21,89 @@ import (
 	"github.com/replay/replay/replay/repro"
 )
 
+// A reader is what the inputs of one run share.
+type reader struct {
+	Options
+	names names
+}
+
 var errNotText = errors.New("not an hs_err file or a replay file")
 
 // read recognises the input by its content, and judges it on its own.
-func (in *Input) read(ctx context.Context, opts Options) {
+func (in *Input) read(ctx context.Context, r *reader) {
 	if in.Kind == Case {
-		in.Err = in.readCase(opts)
-	} else if in.Err = in.readText(ctx, opts); errors.Is(in.Err, errNotText) {
-		image, err := core.Open(ctx, in.Path, opts.Core)
-		in.Err = in.readCore(image, opts, err)
+		in.Err = in.readCase(r.Options)
+	} else {
+		in.Err = in.readFile(ctx, r)
 	}
 	if in.Err == nil {
 		in.Verdict.Files = map[Kind]string{in.Kind: in.Path}
 	}
 }
 
-func (in *Input) readText(ctx context.Context, opts Options) error {
-	if in.Path == "-" {
-		return errNotText
+func (in *Input) readFile(ctx context.Context, r *reader) (err error) {
+	f, name := os.Stdin, "standard input"
+	if in.Path != "-" {
+		if f, err = os.Open(in.Path); err != nil {
+			return err
+		}
+		defer func() { _ = f.Close() }()
+		name = in.Path
 	}
-	f, err := os.Open(in.Path)
-	if err != nil {
+	text := bufio.NewReader(f)
+	if _, err := text.Peek(1); errors.Is(err, io.EOF) {
+		return unrecognized{fmt.Errorf("%s is empty; the disk may have been full, or `ulimit -c` 0", name)}
+	}
+	binary := !isText(text)
+	if err := in.readText(text, r); !errors.Is(err, errNotText) {
 		return err
 	}
-	defer func() { _ = f.Close() }()
-	text := bufio.NewReader(f)
-	head, _ := text.Peek(text.Size()) // a short file is no error, and any other comes again
-	if len(head) == 0 {
-		return unrecognized{fmt.Errorf("%s is empty; the disk may have been full, or `ulimit -c` 0", in.Path)}
-	}
-	// Only UTF-16 and cores have zeros this early. A core must not be searched for a log's text, which it holds.
-	if bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0 && head[0] < 0xfe || bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")) {
-		if info, err := f.Stat(); err == nil && !info.Mode().IsRegular() { // a pipe cannot be opened again
-			image, err := core.OpenStream(ctx, in.Path, text, opts.Core)
-			return in.readCore(image, opts, err)
+	if _, err := f.Seek(0, io.SeekStart); err != nil { // a pipe cannot be read again
+		if !binary {
+			return unrecognized{fmt.Errorf("%s is not a core, an hs_err file or a replay file", name)}
 		}
+		image, err := core.OpenStream(ctx, name, text, r.Core)
+		return in.readCore(image, r.Options, err)
+	}
+	image, err := core.Open(ctx, in.Path, r.Core)
+	if errors.Is(err, core.ErrNotCore) && binary {
+		plain := core.Decompress(ctx, io.NewSectionReader(f, 0, math.MaxInt64))
+		defer func() { _ = plain.Close() }()
+		if err := in.readText(bufio.NewReader(plain), r); in.Kind != "" {
+			return err
+		}
+	}
+	if info, statErr := f.Stat(); errors.Is(err, core.ErrNotCore) && !binary && statErr == nil && info.Size() > hserr.MaxPreamble {
+		err = fmt.Errorf("%w. Only its first %s were searched for a log, so cut off what stands above one", err, humanize.IBytes(hserr.MaxPreamble))
+	}
+	return in.readCore(image, r.Options, err)
+}
+
+// isText keeps a core from being searched for a log's text, which it holds. Of text, only UTF-16 has zeros this early.
+func isText(r *bufio.Reader) bool {
+	head, _ := r.Peek(64) // a short file is no error, and any other comes again
+	return len(head) > 0 && (head[0] >= 0xfe || bytes.IndexByte(head, 0) < 0) && !core.IsCompressed(head)
+}
+
+// readText reads nothing from what is not text.
+func (in *Input) readText(text *bufio.Reader, r *reader) error {
+	if !isText(text) {
 		return errNotText
 	}
-	if replay.Recognize(head) {
+	if head, _ := text.Peek(text.Size()); replay.Recognize(head) {
 		in.Kind = Replay
-		return in.readReplay(text, opts)
+		return in.readReplay(text, r.Options)
 	}
 	crash, err := hserr.Parse(text)
-	if errors.Is(err, hserr.ErrNotLog) {
+	switch {
+	case errors.Is(err, hserr.ErrReformatted):
+		return unrecognized{fmt.Errorf("%s: %w", in.Path, err)}
+	case errors.Is(err, hserr.ErrNotLog):
 		return errNotText
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("%s: %w", in.Path, err)
 	}
+	r.names.complete(crash, r.Core)
 	in.Kind, in.Verdict = Log, judge(crash)
 	if crash.Console {
 		in.Kind = Console
@@ -130,6 +169,10 @@ func (in *Input) readCase(opts Options) error {
 	c, err := repro.Read(in.Path)
 	if err != nil {
 		return err
+	}
+	if c.Main == "" {
+		return fmt.Errorf("%s holds no HotSpot compilation, and so no verdict. Dart's counters are in its %s, and Dalvik's traces in its %s",
+			in.Path, repro.CountersFile, repro.TracesFile)
 	}
 	v := &Verdict{Crash: &hserr.Crash{PID: pidInName(c.Main)}}
 	if c.JVM != nil {

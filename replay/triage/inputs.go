@@ -54,10 +54,11 @@ func Run(ctx context.Context, paths []string, opts Options) (*Result, error) {
 	var workers errgroup.Group
 	workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
 	examples := examples{first: map[string]example{}}
+	shared := &reader{Options: opts}
 	for i, in := range inputs {
 		workers.Go(func() error {
 			if in.Err == nil && ctx.Err() == nil {
-				in.read(ctx, opts)
+				in.read(ctx, shared)
 				examples.keepStacksOfFirst(i, in)
 			}
 			return ctx.Err()

@@ -67,12 +67,14 @@ func pair(inputs, leaders []*Input, place func(path string) string) (alone []*In
 func (in *Input) agrees(other *Input, near bool) bool {
 	v, w := in.Verdict, other.Verdict
 	a, b := v.Crash, w.Crash
+	// At one address, it does not matter what each side calls the code.
+	sameFault := a.PC == b.PC && (hserr.Same(a, b) || a.PC != 0 && a.Site() == b.Site())
 	switch {
 	case in.Kind == Core:
 		sameThread := a.Thread.ID == b.Thread.ID || b.Thread.ID == 0
-		return sameThread && a.PC == b.PC && hserr.Same(a, b) && (v.Method == w.Method || v.Method == "" || w.Method == "")
+		return sameThread && sameFault && (v.Method == w.Method || v.Method == "" || w.Method == "")
 	case in.Kind == Console:
-		return a.PID != 0 && a.PC == b.PC && (hserr.Same(a, b) || a.Halted() && b.Halted())
+		return a.PID != 0 && (sameFault || a.Halted() && b.Halted())
 	case in.Kind == Case:
 		return v.Method == w.Method && v.Signature != "" && (v.Signature == w.Signature || v.Signature == w.site || v.site == w.Signature)
 	case b.Task == nil:
@@ -91,8 +93,7 @@ func (v *Verdict) absorb(in *Input) {
 	if profiles == nil {
 		profiles = other.Profiles
 	}
-	// The VM's own account stands, unless the core knows more.
-	if in.Kind == Core && v.Cause != OutOfMemory && (v.Cause == Unknown || v.Method == "" && other.Method != "") {
+	if in.Kind == Core && v.yieldsTo(other) {
 		*v = *other
 	} else if in.Kind == Core && v.Cause == CompiledCodeCrash && other.Cause == v.Cause {
 		v.Evidence = other.Evidence // with the position in the bytecode
@@ -102,46 +103,25 @@ func (v *Verdict) absorb(in *Input) {
 	in.Verdict = v
 }
 
+// yieldsTo reports whether a core knows more than the VM's own account, which otherwise stands.
+func (v *Verdict) yieldsTo(core *Verdict) bool {
+	switch {
+	case v.Cause == OutOfMemory:
+		return false
+	case v.Cause == Unknown, v.Method == "" && core.Method != "":
+		return true
+	case core.Cause == Unknown:
+		return false
+	}
+	hasName := v.Signature == v.site && core.Signature != core.site && core.Cause == v.Cause
+	// The VM's walk needs frame pointers, and often ends in the C library.
+	hasCaller := v.Cause == NativeLibraryCrash && isSystemLibrary(v.Library) && core.Library != v.Library
+	return hasName || hasCaller
+}
+
 // pidInName returns the pid in the name that HotSpot gives a replay file, which the file does not hold, or 0.
 func pidInName(path string) int {
 	_, rest, _ := strings.Cut(filepath.Base(path), "replay_pid")
 	pid, _ := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))])
 	return pid
-}
-
-// A Group is the deaths that one bug caused.
-type Group struct {
-	Count   int
-	Example *Verdict
-}
-
-// group sorts the deaths into bugs, the most frequent first.
-func group(inputs []*Input) []*Group {
-	var verdicts []*Verdict
-	seen := map[*Verdict]bool{}
-	fuller := map[string]string{} // the signature that a site has where there were symbols
-	for _, in := range inputs {
-		if v := in.Verdict; v != nil && !seen[v] {
-			seen[v] = true
-			verdicts = append(verdicts, v)
-			if site := v.Crash.JVM.Version + v.site; v.site != v.Signature && fuller[site] == "" {
-				fuller[site] = v.Signature
-			}
-		}
-	}
-	var groups []*Group
-	byKey := map[string]*Group{}
-	for _, v := range verdicts {
-		key := cmp.Or(fuller[v.Crash.JVM.Version+v.Signature], v.Signature, string(v.Cause)+" "+v.Method)
-		g := byKey[key]
-		if g == nil {
-			g = &Group{Example: v}
-			byKey[key], groups = g, append(groups, g)
-		}
-		if g.Count++; v.Process != nil && g.Example.Process == nil {
-			g.Example = v
-		}
-	}
-	slices.SortStableFunc(groups, func(a, b *Group) int { return b.Count - a.Count })
-	return groups
 }

@@ -150,6 +150,40 @@ func TestLiveCutCoreIsNeverMisjudged(t *testing.T) {
 	}
 }
 
+// JDK 8 may name no frame in the VM, and only the VM's own list names a stub.
+func TestLiveLogAndCoreShareASignature(t *testing.T) {
+	for _, c := range []struct{ version, way, want string }{
+		{fixtures.JDK8, "unsafe", "SIGSEGV in Unsafe_SetNativeLong"},
+		{fixtures.JDK21, "copy", "SIGSEGV in StubRoutines::"},
+	} {
+		crash := mishaps(t, c.version)(t, c.way)
+		fromCore, fromLog := summary(t, crash.Core), summary(t, crash.HsErr)
+		if fromCore.Signature != fromLog.Signature || !strings.HasPrefix(fromLog.Signature, c.want) {
+			t.Errorf("%v: the core gives %q, and the log %q", c, fromCore.Signature, fromLog.Signature)
+		}
+		if n := len(fromCore.JavaFrames); n == 0 || fromCore.JavaFrames[n-1].Method != "Mishap::main" {
+			t.Errorf("%v: Java frames %v", c, fromCore.JavaFrames)
+		}
+		checkPacked(t, fromCore)
+
+		text, err := os.ReadFile(crash.HsErr)
+		if err != nil {
+			t.Fatal(err)
+		}
+		otherBuild := regexp.MustCompile(`(?m)^(0x\w{16}: +)\w\w \w\w`).ReplaceAllString(string(text), "${1}cc cc")
+		if s := summary(t, folder(t, map[string]string{"log": otherBuild})); strings.HasSuffix(s.Frame, "]") && s.Signature == fromCore.Signature {
+			t.Errorf("%v: a frame was named from a library with other code", c)
+		}
+	}
+}
+
+func TestLiveCoreNamesTheCallerOfTheCLibrary(t *testing.T) {
+	crash := mishaps(t, fixtures.JDK21)(t, "libc")
+	if s := run(t, crash.HsErr, crash.Core).Inputs[0].Summary(); s.Library != "libmishap.so" {
+		t.Errorf("blamed %q", s.Library)
+	}
+}
+
 // These leave a core and no hs_err file.
 func TestLiveAborts(t *testing.T) {
 	die := mishaps(t, fixtures.JDK21)

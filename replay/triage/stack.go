@@ -33,15 +33,23 @@ func (x *examiner) stack(trace unwind.Trace) {
 		if x.cache == nil {
 			return
 		}
+		walk := func(from codecache.Registers, more bool) {
+			for more && len(b.frames) < maxFrames {
+				from, more = x.addJava(&b, from)
+			}
+		}
+		if top.Interrupted != nil {
+			walk(top, inJava)
+			inJava = false
+		}
 		// Where Java called out, its own record is surer than the native frames that lead back to it.
-		if x.javaThread && top.Interrupted == nil {
+		// It is also the only way on from a stub that the VM had called.
+		if x.javaThread && len(x.frames) == 0 {
 			if anchor, ok := x.cache.Anchor(x.thread.Embedded("_anchor", "JavaFrameAnchor")); ok {
 				top, inJava = anchor, true
 			}
 		}
-		for inJava && len(b.frames) < maxFrames {
-			top, inJava = x.addJava(&b, top)
-		}
+		walk(top, inJava)
 	})
 	for i, f := range nativeFrames(x.image, b.nativePCs) {
 		b.frames[b.nativeAt[i]] = f
@@ -84,7 +92,11 @@ func (x *examiner) addJava(b *stackBuilder, top codecache.Registers) (codecache.
 		if len(b.frames) >= maxFrames {
 			break
 		}
-		b.frames = append(b.frames, hserr.ParseFrame(x.line(f)))
+		frame := hserr.ParseFrame(x.line(f))
+		if !f.NamesOneStub() {
+			frame.Symbol = ""
+		}
+		b.frames = append(b.frames, frame)
 		if f.Scopes != nil {
 			x.frames = append(x.frames, f)
 		}

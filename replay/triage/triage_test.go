@@ -158,6 +158,38 @@ func TestGroups(t *testing.T) {
 	}
 }
 
+func TestSignatureIsSharedOnlyWhereItIsClear(t *testing.T) {
+	crash := func(frame string) string { return log(segv, inVM, "", frame) }
+	result := run(t, folder(t, map[string]string{
+		"1": crash("V  [libjvm.so+0x10]"), "3": crash(vmFrame),
+		"4": crash("v  ~StubRoutines::a"), "5": crash("v  ~StubRoutines::b"), "6": crash("v  ~"),
+	}))
+	if bare, stub := result.Inputs[0].Summary(), result.Inputs[4].Summary(); bare.Signature != "SIGSEGV in Thing::work" || stub.Signature != "SIGSEGV in a stub" {
+		t.Errorf("got %q and %q", bare.Signature, stub.Signature)
+	}
+}
+
+func TestAdviceDoesNotBlameTheCalled(t *testing.T) {
+	for want, text := range map[string]string{
+		"Find the native library":          log(segv, inNative, "", libcFrame),
+		"Find the code that called Unsafe": log(segv, inVM, "", "V  [libjvm.so+0x10]", "j  sun.misc.Unsafe.copyMemory(JJJ)V+0"),
+		"Rule out native code":             log(segv, inVM, "", "V  [libjvm.so+0x10]", "j  sun.misc.Unsafe.park(ZJ)V+0"),
+	} {
+		if s := summary(t, folder(t, map[string]string{"log": text})); !strings.HasPrefix(s.Steps[0].Text, want) {
+			t.Errorf("got %q, want %q", s.Steps[0].Text, want)
+		}
+	}
+}
+
+func TestLogJoinsCoreThatNamesItsFrameOtherwise(t *testing.T) {
+	path := fixtures.Core(t, fixtures.JDK21)
+	c := run(t, path).Inputs[0].Verdict.Crash
+	text := head(fmt.Sprintf("SIGSEGV (0xb) at pc=%#x, pid=%d", c.PC, c.PID), fmt.Sprintf("V  [libjvm.so+%#x]  other+0x1", c.Frame.Offset))
+	if groups := run(t, path, folder(t, map[string]string{"log": text})).Groups; len(groups) != 1 || groups[0].Count != 1 {
+		t.Errorf("%d groups, the first of %d", len(groups), groups[0].Count)
+	}
+}
+
 func TestCommittedCores(t *testing.T) {
 	for _, version := range fixtures.Versions() {
 		result := run(t, fixtures.Core(t, version), fixtures.Replay(t, version))

@@ -6,7 +6,9 @@
 package triage
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/replay/replay/replay/hserr"
@@ -54,6 +56,8 @@ type Verdict struct {
 
 	Signature string
 	site      string
+
+	misusedUnsafe bool // the VM only did as the program told it
 
 	Files    map[Kind]string   // the inputs that tell of this death
 	Inlining *Call             // what Method inlined; nil if that is not known
@@ -118,23 +122,17 @@ func (v *Verdict) PC() string {
 	return fmt.Sprintf("%#x", v.Crash.PC)
 }
 
-// treeOf builds an inline tree from its nodes, given parent before children with their depths.
-type treeOf struct{ path []*Call }
-
-func (t *treeOf) add(depth int, call *Call) {
-	const maxDepth = 256 // C2 stops far short of it
-	if depth < 0 || depth > min(len(t.path), maxDepth) || depth == 0 && len(t.path) > 0 {
-		return
+// String returns the method and the position: "a.B::m (B.java:12, bci 4)".
+func (f JavaFrame) String() string {
+	var place []string
+	if f.Line > 0 {
+		place = append(place, fmt.Sprintf("%s:%d", cmp.Or(f.File, "line"), f.Line))
 	}
-	if depth > 0 {
-		t.path[depth-1].Callees = append(t.path[depth-1].Callees, call)
+	if f.BCI >= 0 {
+		place = append(place, fmt.Sprintf("bci %d", f.BCI))
 	}
-	t.path = append(t.path[:depth], call)
-}
-
-func (t *treeOf) root() *Call {
-	if len(t.path) == 0 {
-		return nil
+	if place == nil {
+		return f.Method
 	}
-	return t.path[0]
+	return f.Method + " (" + strings.Join(place, ", ") + ")"
 }

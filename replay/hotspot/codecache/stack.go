@@ -1,6 +1,7 @@
 package codecache
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 
@@ -102,6 +103,9 @@ func (c *Cache) describe(blob Blob, r Registers, first bool) (Frame, func() Regi
 			}
 		}
 	case first || blob.Int("_frame_size") > 0:
+		if !f.NamesOneStub() {
+			f.Stub = cmp.Or(c.stubAt(r.PC), f.Stub)
+		}
 		return f, func() Registers { return c.callerOf(blob, r) }
 	}
 	return f, func() Registers { return Registers{} }
@@ -136,7 +140,7 @@ func (c *Cache) callerOf(blob Blob, r Registers) Registers {
 		if sp := c.slot(r.SP, size); returnsToCode(c.slot(sp, -1)) {
 			return c.callerAt(sp)
 		}
-	case strings.HasPrefix(blob.Name(), "StubRoutines") && r.FP >= r.SP && returnsToCode(c.slot(r.FP, 1)):
+	case strings.HasPrefix(blob.Name(), routines) && r.FP >= r.SP && returnsToCode(c.slot(r.FP, 1)):
 		return c.callerByFP(r.FP)
 	case c.Contains(r.Interrupted["x30"]):
 		return Registers{PC: r.Interrupted["x30"], SP: r.SP, FP: r.FP}

@@ -1,0 +1,59 @@
+package triage
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Group is the deaths that one bug caused.
+type Group struct {
+	Count   int
+	Example *Verdict
+}
+
+// group sorts the deaths into bugs, the most frequent first.
+func group(inputs []*Input) []*Group {
+	var verdicts []*Verdict
+	seen := map[*Verdict]bool{}
+	for _, in := range inputs {
+		if v := in.Verdict; v != nil && !seen[v] {
+			seen[v] = true
+			verdicts = append(verdicts, v)
+		}
+	}
+	shareSignatures(verdicts)
+	var groups []*Group
+	byKey := map[string]*Group{}
+	for _, v := range verdicts {
+		key := cmp.Or(v.Signature, string(v.Cause)+" "+v.Method)
+		g := byKey[key]
+		if g == nil {
+			g = &Group{Example: v}
+			byKey[key], groups = g, append(groups, g)
+		}
+		if g.Count++; v.Process != nil && g.Example.Process == nil {
+			g.Example = v
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b *Group) int { return b.Count - a.Count })
+	return groups
+}
+
+// shareSignatures gives a crash without symbols the signature that its site has in others of the
+// same build, unless those disagree.
+func shareSignatures(verdicts []*Verdict) {
+	fuller := map[string]string{}
+	for _, v := range verdicts {
+		site := v.Crash.JVM.Version + v.site
+		switch known, ok := fuller[site]; {
+		case v.site == v.Signature:
+		case ok && known != v.Signature:
+			fuller[site] = ""
+		default:
+			fuller[site] = v.Signature
+		}
+	}
+	for _, v := range verdicts {
+		v.Signature = cmp.Or(fuller[v.Crash.JVM.Version+v.Signature], v.Signature)
+	}
+}
