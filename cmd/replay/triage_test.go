@@ -12,7 +12,9 @@ import (
 func TestTriage(t *testing.T) {
 	dir := t.TempDir()
 	log, notes, page := filepath.Join(dir, "hs_err.log"), filepath.Join(dir, "notes"), filepath.Join(t.TempDir(), "page.html")
+	cut := filepath.Join(t.TempDir(), "cut.log")
 	for path, text := range map[string]string{
+		cut:   "# A fatal error has been detected\n",
 		notes: "other text",
 		log:   "# A fatal error has been detected\n#  SIGSEGV (0xb) at pc=0x1, pid=1\n# Problematic frame:\n# J 1 c2 a.B$C.<init>()V (1 bytes)\n",
 	} {
@@ -30,6 +32,7 @@ func TestTriage(t *testing.T) {
 		{[]string{log, "--html", page}, 0, "ulimit -c unlimited"},
 		{[]string{log, "--html", log, "--force"}, 2, "is the input"},
 		{[]string{log, notes}, 1, "compiled-code-crash"},
+		{[]string{log, cut}, 1, "no frame or method on record"},
 		{[]string{notes}, 2, "Nor is it an hs_err file"},
 		{[]string{t.TempDir()}, 2, "no core, hs_err file"},
 		{[]string{fixtures.Replay(t, fixtures.JDK21), "--html", page}, 2, "--force"},

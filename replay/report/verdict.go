@@ -50,7 +50,7 @@ func tally(r *triage.Result) string {
 
 func (p printer) group(g *triage.Group, all bool) {
 	v := g.Example
-	p.line("%5d  %-20s  %s", g.Count, v.Cause, cmp.Or(v.Signature, v.Method))
+	p.line("%5d  %-20s  %s", g.Count, v.Cause, cmp.Or(v.Signature, v.Method, "(no frame or method on record)"))
 	if all {
 		p.line("")
 		p.verdict(v, true)
