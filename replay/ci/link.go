@@ -12,7 +12,7 @@ func (p *Paths) Through(site hotspot.Site, usable func(hotspot.Class) bool) (cla
 	found, visited := p.found, p.visited
 	p.found, p.visited = map[core.Address]*replay.Path{}, map[core.Address]bool{}
 	defer func() { p.found, p.visited = found, visited }()
-	p.SearchSite(site)
+	p.searchSite(site)
 	for at, path := range p.found {
 		if found[at] == nil {
 			found[at] = path

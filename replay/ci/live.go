@@ -75,18 +75,6 @@ func HeatOf(m hotspot.Method) Hot {
 	return hot
 }
 
-// LiveProfiles returns the ciMethod and ciMethodData lines of methods, from their profiles at the time of the dump.
-func LiveProfiles(vm *hotspot.VM, methods []hotspot.Method) (*Result, error) {
-	return layout.Get(func() *Result {
-		b := newBuilder(vm, Options{ProfilesOnly: true})
-		for _, m := range methods {
-			b.liveMethod(m)
-		}
-		b.checkLayout()
-		return b.Result
-	})
-}
-
 func (b *builder) liveMethod(m hotspot.Method) {
 	profiled := false
 	b.attempt(methodPart, func() {

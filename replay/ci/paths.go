@@ -113,7 +113,7 @@ func (p *Paths) SearchClass(class hotspot.Class) {
 	if pool.MayHaveSites(references.Length() - len(constants)) {
 		for _, method := range class.Methods() {
 			for site := range method.Sites() {
-				p.SearchSite(site)
+				p.searchSite(site)
 			}
 		}
 	}
@@ -127,8 +127,8 @@ func (p *Paths) SearchClass(class hotspot.Class) {
 	}
 }
 
-// SearchSite searches from one call site.
-func (p *Paths) SearchSite(site hotspot.Site) {
+// searchSite searches from one call site.
+func (p *Paths) searchSite(site hotspot.Site) {
 	pool, method := site.Method.Pool(), site.Method.Ref()
 	if !site.Dynamic {
 		if holder, _ := pool.Halves(site.PoolIndex); pool.Tag(holder) != classfile.TagClass {

@@ -21,7 +21,7 @@ type Site struct {
 func (m Method) Sites() iter.Seq[Site] {
 	return func(yield func(Site) bool) {
 		pool := m.Pool()
-		for in, err := range classfile.Instructions(m.Code(), m.Translate) {
+		for in, err := range classfile.Instructions(m.Code(), m.translate) {
 			if err != nil {
 				layout.Failf("the bytecode of %v: %w", m.Ref(), err)
 			}
@@ -40,8 +40,8 @@ func (m Method) Sites() iter.Seq[Site] {
 	}
 }
 
-// Translate is the [classfile.Translator] for the method's code, which may hold a debugger's breakpoints.
-func (m Method) Translate(bci int, stored classfile.Opcode) classfile.Opcode {
+// translate is the [classfile.Translator] for the method's code, which may hold a debugger's breakpoints.
+func (m Method) translate(bci int, stored classfile.Opcode) classfile.Opcode {
 	if stored != classfile.Breakpoint {
 		return stored.Original()
 	}
@@ -56,7 +56,7 @@ func (m Method) Translate(bci int, stored classfile.Opcode) classfile.Opcode {
 
 // CallsAt reports whether the byte at a bci is that of a call.
 func (m Method) CallsAt(bci int) bool {
-	return bci >= 0 && bci < m.CodeSize() && m.Translate(bci, classfile.Opcode(m.VM.Uint(m.Const().End().Add(int64(bci)), 1))).IsInvoke()
+	return bci >= 0 && bci < m.CodeSize() && m.translate(bci, classfile.Opcode(m.VM.Uint(m.Const().End().Add(int64(bci)), 1))).IsInvoke()
 }
 
 // MayHaveSites reports, without reading any code, whether a class with so many sites may have linked one.

@@ -87,15 +87,10 @@ func Locator(javaHome string) func(mapped string) []string {
 	}
 }
 
-// Release returns the VM's version string, such as "21.0.10+7-LTS".
-func (vm *VM) Release() string { return vm.versionText("_s_vm_release") }
-
 // Description returns the line with which the VM describes its build, as in an hs_err file's vm_info.
-func (vm *VM) Description() string { return vm.versionText("_s_internal_vm_info_string") }
-
-func (vm *VM) versionText(field string) string {
+func (vm *VM) Description() string {
 	const limit = 1 << 10
-	return vm.Text(vm.Statics("Abstract_VM_Version").Pointer(field), limit)
+	return vm.Text(vm.Statics("Abstract_VM_Version").Pointer("_s_internal_vm_info_string"), limit)
 }
 
 // Symbol reads the VM's interned string at an address, in modified UTF-8.

@@ -58,8 +58,18 @@ func (c *Case) formatArgs(hasLinked bool) []byte {
 
 // setOptions takes the arguments of a jvm.args, less those that formatArgs adds.
 func (c *Case) setOptions(args []string) {
-	start := append(c.startOptions(), "-cp", ClassesFile, HandlesFile) // even if a jar is gone
-	c.Options = slices.DeleteFunc(args, func(arg string) bool { return slices.Contains(start, arg) })
+	start := slices.DeleteFunc(c.startOptions(), func(option string) bool { return option == "-cp" })
+	for i := 0; i < len(args); i++ {
+		at := slices.Index(start, args[i])
+		switch {
+		case args[i] == "-cp" && i+1 < len(args) && (args[i+1] == ClassesFile || args[i+1] == HandlesFile): // even if that jar is gone
+			i++
+		case at >= 0: // once: a second ignoreErrors is the case's own, and excuses more than its links
+			start = slices.Delete(start, at, at+1)
+		default:
+			c.Options = append(c.Options, args[i])
+		}
+	}
 }
 
 const (

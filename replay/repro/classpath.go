@@ -120,7 +120,7 @@ func (p classPath) finder() (find func(string) (Code, error), done func()) {
 		if err != nil {
 			return nil, err
 		}
-		parsed[name], err = CodeOf(class)
+		parsed[name], err = codeOf(class)
 		return parsed[name], err
 	}
 	return find, func() {
@@ -178,8 +178,8 @@ type classCode struct {
 	bootstraps []classfile.Bootstrap
 }
 
-// CodeOf returns the [Code] of a class file.
-func CodeOf(class *classfile.Class) (Code, error) {
+// codeOf returns the [Code] of a class file.
+func codeOf(class *classfile.Class) (Code, error) {
 	bootstraps, err := class.Bootstraps()
 	if err != nil {
 		return nil, err

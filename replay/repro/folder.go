@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ErrNotCase means that a folder has no manifest.
-var ErrNotCase = errors.New("not a case: it has no " + ManifestFile + "; `replay extract CORE` makes one")
+// errNotCase means that a folder has no manifest.
+var errNotCase = errors.New("not a case: it has no " + ManifestFile + "; `replay extract CORE` makes one")
 
 // maxFileSize bounds each file of a case that is read, and the unpacked content of its jar.
 const maxFileSize = 1 << 30
@@ -71,7 +71,7 @@ func ReadManifest(dir string) (Manifest, error) {
 func readStored(dir string) (stored storedManifest, _ error) {
 	text, err := readText(dir, ManifestFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return stored, fmt.Errorf("%s: %w", dir, ErrNotCase)
+		return stored, fmt.Errorf("%s: %w", dir, errNotCase)
 	} else if err != nil {
 		return stored, err
 	}

@@ -161,6 +161,16 @@ func TestOpenTellsACopyFromAnotherCompilation(t *testing.T) {
 	}
 }
 
+func TestOptionsReadBackBesideTheStartOptions(t *testing.T) {
+	dir, c := t.TempDir(), sampleCase()
+	c.Linked, c.Options = true, []string{ignoreErrors, "-cp", "lib.jar"}
+	c.Replays[c.Main] = append([]byte("# "+LinkLine("@bci A m ()V 0 <adapter> ;")+"\n"), c.Replays[c.Main]...)
+	check(t, c.Write(dir, false))
+	read, err := Read(dir)
+	check(t, err)
+	equal(t, c.Options, read.Options)
+}
+
 func TestReadNamesTheFault(t *testing.T) {
 	for _, test := range []struct{ file, content, want string }{
 		{ManifestFile, `{"format": 2, "jvm": 5}`, "install a newer one"},

@@ -31,7 +31,7 @@ func Open(path string) (*Case, error) {
 	switch {
 	case bareErr != nil:
 		return nil, bareErr
-	case errors.Is(err, ErrNotCase):
+	case errors.Is(err, errNotCase):
 		c = &Case{Manifest: Manifest{Crash: crashBeside(path, file.Compile())}}
 	case err != nil:
 		return nil, err

@@ -9,8 +9,8 @@ import (
 // maxStringLength is far above any static string, and keeps a damaged length from taking all memory.
 const maxStringLength = 1 << 26
 
-// Filler is the character that takes the place of each one in a masked string.
-const Filler = 'x'
+// filler is the character that takes the place of each one in a masked string.
+const filler = 'x'
 
 // String is the text of a java.lang.String. Finding it reads none of its characters.
 type String struct {
@@ -66,9 +66,9 @@ func (s String) Mask() []uint16 {
 	raw := make([]byte, s.Length*s.unitSize())
 	for i := range s.Length {
 		if s.Latin1 {
-			raw[i] = Filler
+			raw[i] = filler
 		} else {
-			s.vm.Image.ByteOrder.PutUint16(raw[2*i:], Filler)
+			s.vm.Image.ByteOrder.PutUint16(raw[2*i:], filler)
 		}
 	}
 	s.vm.Image.Substitute(s.start, raw)
