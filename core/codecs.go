@@ -57,7 +57,7 @@ func IsCompressed(start []byte) bool {
 // files that come with a dump. Close it when done.
 func Decompress(ctx context.Context, r io.Reader) io.ReadCloser {
 	in := newInput(ctx, r, 0, nil)
-	return plainStream{decompress(in), in}
+	return plainStream{decompress(in, in), in}
 }
 
 type plainStream struct {
@@ -70,9 +70,9 @@ func (s plainStream) Close() error {
 	return s.ReadCloser.Close()
 }
 
-// decompress returns the plain form of a stream.
-func decompress(in *input) io.ReadCloser {
-	buffered := bufio.NewReaderSize(in, 64<<10)
+// decompress takes one layer of compression, if there is any, off a stream that comes from in.
+func decompress(r io.Reader, in *input) io.ReadCloser {
+	buffered := bufio.NewReaderSize(r, 64<<10)
 	start, _ := buffered.Peek(8) // an error comes again with the next read
 	for _, c := range codecs() {
 		if c.matches(start) {

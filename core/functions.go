@@ -11,7 +11,7 @@ import (
 // the symbol table of the module's file. A packed core keeps nothing of either table.
 func (m *Module) FunctionsAt(addresses []Address) map[Address]Symbol {
 	found := map[Address]Symbol{}
-	bias, err := m.Bias()
+	bias, err := m.loadBias()
 	if err != nil {
 		return found
 	}

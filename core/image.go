@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -40,7 +41,8 @@ type Options struct {
 	Progress func(done, total int64)
 	// Record makes the image remember which bytes are read, for [Image.WritePacked].
 	Record bool
-	// Copy, if set, receives the whole dump, uncompressed, while it is read.
+	// Copy, if set, receives the input as it arrives, on another goroutine. It gets all of it even
+	// if decoding fails, unless the input is no core or the context ends.
 	Copy io.Writer
 }
 
@@ -98,6 +100,10 @@ func OpenStream(ctx context.Context, name string, r io.Reader, opts Options) (*I
 func named(name string, c contents, opts Options, err error) (*Image, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if _, spooled := c.(*blockContents); spooled {
+		// A decoder's window can be most of the heap, and would let garbage grow to as much again.
+		debug.FreeOSMemory()
 	}
 	im, err := newImage(c, opts)
 	if err != nil {

@@ -63,6 +63,21 @@ func (in *input) close() {
 	}
 }
 
+// skipRest returns once the source has been read to its end, or has failed.
+func (in *input) skipRest() error {
+	for {
+		select {
+		case <-in.done:
+			return in.failure()
+		case chunk, ok := <-in.chunks:
+			if !ok {
+				return nil
+			}
+			in.spare <- chunk
+		}
+	}
+}
+
 func (in *input) Read(b []byte) (int, error) {
 	for len(in.unread) == 0 {
 		if err := in.failure(); err != nil {

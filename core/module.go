@@ -143,8 +143,8 @@ func (m *Module) addressOf(offset uint64) Address {
 	return m.Base + Address(offset)
 }
 
-// Bias returns what loading added to the addresses in the module's file.
-func (m *Module) Bias() (Address, error) {
+// loadBias returns what loading added to the addresses in the module's file.
+func (m *Module) loadBias() (Address, error) {
 	o, err := m.headers()
 	if err != nil {
 		return 0, err

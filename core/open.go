@@ -39,17 +39,23 @@ func contentsOf(ctx context.Context, f *os.File, opts Options) (contents, error)
 
 // readStream reads a dump from start to end. The size is 0 if it is unknown.
 func readStream(ctx context.Context, r io.Reader, size int64, opts Options) (contents, error) {
+	if opts.Copy != nil {
+		r = io.TeeReader(r, opts.Copy)
+	}
 	in := newInput(ctx, r, size, opts.Progress)
 	defer in.close()
-	plain := decompress(in)
+	// A copy is compressed whatever it holds, so there may be two layers.
+	outer := decompress(in, in)
+	defer outer.Close()
+	plain := decompress(outer, in)
 	defer plain.Close()
-	var stream io.Reader = plain
-	if opts.Copy != nil {
-		stream = io.TeeReader(plain, opts.Copy)
+	c, err := keep(plain, in)
+	if opts.Copy == nil || errors.Is(err, ErrNotCore) {
+		return c, err
 	}
-	c, err := keep(stream, in)
-	if err != nil && opts.Copy != nil && !errors.Is(err, ErrNotCore) {
-		_, _ = io.Copy(io.Discard, stream) // the copy may be all that is left; err says what went wrong
+	// The copy may be all that is left, so it also gets what could not be decoded.
+	if failure := in.skipRest(); failure != nil && err == nil {
+		return nil, errors.Join(failure, c.Close())
 	}
 	return c, err
 }

@@ -84,7 +84,7 @@ func (m *Module) readSymbolTable() (*symbolTable, error) {
 	if err != nil {
 		return nil, err
 	}
-	bias, err := m.Bias()
+	bias, err := m.loadBias()
 	if err != nil {
 		return nil, err
 	}

@@ -61,8 +61,12 @@ func (c *packCommand) run(cmd *cobra.Command, args []string) (err error) {
 		err = errors.Join(err, c.report(cmd, packed))
 	}
 	if packed.Whole != "" {
-		warn(cmd, "this is not a compiler crash that was read whole, and a pipe cannot be read again, so the entire core is kept as %s. "+
-			"It holds all of the process's data: keep it private", packed.Whole)
+		why := "this is not a compiler crash that was read whole"
+		if packed.Result == nil {
+			why = "no packed core was written"
+		}
+		warn(cmd, "%s, and a pipe cannot be read again, so all that it held is kept as %s. "+
+			"That is all of the process's data: keep it private", why, packed.Whole)
 	}
 	switch {
 	case packed.Whole != "" || ci.IsLost(err):

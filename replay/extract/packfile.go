@@ -5,19 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay/outfile"
 )
-
-// wholeSuffix names the entire core that is kept beside a packed one.
-const wholeSuffix = ".whole.zst"
 
 // PackJob is a dump to pack into a file.
 type PackJob struct {
@@ -86,54 +78,4 @@ func (j PackJob) write(ctx context.Context, image *core.Image) (Packed, error) {
 func isPipe(path string) bool {
 	info, err := os.Stat(path)
 	return path == "-" || err == nil && !info.Mode().IsRegular()
-}
-
-// A wholeCopy compresses a dump into a temporary file as it passes. It reports
-// failure only when kept, so that a disk with room for the packed core is enough.
-type wholeCopy struct {
-	path    string
-	file    *outfile.File
-	encoder *zstd.Encoder
-	err     error
-}
-
-func newWholeCopy(path string, force bool) (*wholeCopy, error) {
-	file, err := outfile.Create(path, force)
-	if err != nil {
-		return nil, err
-	}
-	encoder, err := zstd.NewWriter(file, zstd.WithEncoderLevel(zstd.SpeedFastest))
-	if err != nil {
-		file.Discard()
-		return nil, err
-	}
-	return &wholeCopy{path: path, file: file, encoder: encoder}, nil
-}
-
-func (w *wholeCopy) Write(b []byte) (int, error) {
-	if w.err == nil {
-		if _, w.err = w.encoder.Write(b); w.err != nil {
-			w.discard() // makes room
-		}
-	}
-	return len(b), nil
-}
-
-func (w *wholeCopy) discard() { w.file.Discard() }
-
-// keep returns the copy's final name. An earlier core under that name is an
-// only copy too, so this one then takes another.
-func (w *wholeCopy) keep() (string, error) {
-	err := cmp.Or(w.err, w.encoder.Close())
-	if err == nil {
-		err = w.file.Commit()
-	}
-	if errors.Is(err, outfile.ErrExists) {
-		unique := strings.TrimSuffix(w.path, wholeSuffix) + strings.TrimSuffix(filepath.Base(w.file.Name()), ".tmp") + wholeSuffix
-		return unique, os.Rename(w.file.Name(), unique)
-	}
-	if err != nil {
-		return "", fmt.Errorf("the piped core is lost: %w", err)
-	}
-	return w.path, nil
 }

@@ -94,6 +94,9 @@ func Write(path string, content []byte, force bool) error {
 func RefuseInput(output, input string) error {
 	out, errOut := os.Stat(output)
 	in, errIn := os.Stat(input)
+	if input == "-" {
+		in, errIn = os.Stdin.Stat() // the shell may have opened a file as standard input
+	}
 	if errOut == nil && errIn == nil && os.SameFile(out, in) {
 		return fmt.Errorf("%s is the input, which is never changed; choose another name with -o", output)
 	}
