@@ -51,7 +51,7 @@ func describeForeign(start []byte) string {
 	case mentions("A fatal error has been detected"), mentions("There is insufficient memory"):
 		return "it is an hs_err file; `replay triage` reads those"
 	case mentions("JvmtiExport "):
-		return "it is a replay file; `replay check` and `replay run` read those"
+		return "it is a replay file; `replay check`, `profile` and `run` read those, uncompressed"
 	}
 	return "give the file that the kernel, `gcore` or `coredumpctl dump` wrote"
 }

@@ -33,3 +33,24 @@ func ExampleCompare() {
 	}
 	// Output: staticfield Shop.LIMIT 10 20
 }
+
+func ExampleFile_Bytes() {
+	shop := replay.Class{Name: "com/example/Shop"}
+	file := replay.File{Lines: []replay.Line{
+		&replay.InstanceKlass{Class: shop},
+		&replay.Compile{Method: replay.Method{Class: shop, Name: "price", Signature: "(I)J"}, EntryBCI: replay.NormalEntry, Level: 4},
+	}}
+	fmt.Printf("%s", file.Bytes())
+	// Output:
+	// instanceKlass com/example/Shop
+	// compile com/example/Shop price (I)J -1 4
+}
+
+func ExampleParsePattern() {
+	pattern, err := replay.ParsePattern("java.lang.*::length")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(pattern.Matches(replay.Method{Class: replay.Class{Name: "java/lang/String"}, Name: "length", Signature: "()I"}))
+	// Output: true
+}

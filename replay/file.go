@@ -41,6 +41,9 @@ type Path struct {
 	Steps     string // such as "<appendix> form vmentry <vmtarget>"
 }
 
+// isNested reports whether the path's host is itself known only by a path.
+func (p *Path) isNested() bool { return p.Host.Name == "" && p.Host.Path != nil }
+
 // Method names a method.
 type Method struct {
 	Class     Class

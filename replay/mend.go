@@ -43,7 +43,8 @@ func (f *StaticField) holdsObjects() bool { return strings.HasPrefix(f.Signature
 
 func (c Class) nameable() bool {
 	if p := c.Path; p != nil {
-		return (c.Name == "" || Spellable(c.Name)) && Spellable(p.Host.Name) && (p.Method == "" || Spellable(p.Method) && Spellable(p.Signature))
+		host := Spellable(p.Host.Name) || p.isNested() && p.Host.nameable()
+		return (c.Name == "" || Spellable(c.Name)) && host && (p.Method == "" || Spellable(p.Method) && Spellable(p.Signature))
 	}
 	return Spellable(c.Name) && !IsHiddenName(c.Name)
 }

@@ -80,22 +80,28 @@ func encodeModifiedUTF8(units []uint16) string {
 
 func (p *parser) class() Class {
 	if p.skipBlanks(); strings.HasPrefix(p.rest, "@") {
-		return Class{Path: p.path()}
+		return Class{Path: p.path(1)}
 	}
 	return Class{Name: p.name("a class")}
 }
 
-func (p *parser) path() *Path {
+// path reads a path. The class in which it starts may be named by another: a
+// JVM reads that, though it never writes it.
+func (p *parser) path(depth int) *Path {
 	start := p.rest
 	var path Path
 	isSite := p.accept("@bci")
 	if !isSite && !p.accept("@cpi") {
 		p.expected("@bci or @cpi")
 	}
-	if p.peek() == '@' {
-		p.fail("a path starts in a class that is itself named by a path, which no JVM writes")
+	switch p.skipBlanks(); {
+	case p.peek() != '@':
+		path.Host.Name = p.name("the class in which a path starts")
+	case depth < maxPathDepth:
+		path.Host.Path = p.path(depth + 1)
+	default:
+		p.fail("paths are nested more than %d deep", maxPathDepth)
 	}
-	path.Host.Name = p.name("the class in which a path starts")
 	if isSite {
 		path.Method, path.Signature = p.member()
 	}

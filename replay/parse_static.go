@@ -153,7 +153,7 @@ func (f *StaticField) describe() string { return excerpt(f.Class.String() + "." 
 // isBoot reports whether the boot loader defines the class. A replaying JVM runs
 // the initializers of such classes, and skips the lines about their statics.
 func (c Class) isBoot() bool {
-	if c.Path != nil {
+	for c.Path != nil {
 		c = c.Path.Host
 	}
 	within := func(packages ...string) bool {

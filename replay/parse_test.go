@@ -193,3 +193,23 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestNestedPaths(t *testing.T) {
+	nested := func(depth int) string {
+		return "version 2\ninstanceKlass " + strings.Repeat(" @bci", depth) + " A" + strings.Repeat(" m ()V 3 <adapter> ;", depth) + " # link\n" + compileLine
+	}
+	text := nested(maxPathDepth)
+	doc := mustRead(t, text)
+	if problems := doc.Check(nil); problems != nil {
+		t.Error(problems)
+	}
+	if doc.Mend(); string(doc.Bytes()) != text {
+		t.Errorf("wrote %s", doc.Bytes())
+	}
+	if Compare(mustRead(t, nested(2)), mustRead(t, strings.Replace(nested(2), " A ", " B ", 1))) == nil {
+		t.Error("paths that start in different classes compare equal")
+	}
+	if problems := mustRead(t, nested(100_000)).Check(nil); len(problems) != 1 || !strings.Contains(problems[0].Message, "nested") {
+		t.Error(problems)
+	}
+}

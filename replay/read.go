@@ -14,14 +14,15 @@ import (
 
 // The limits of the reader. A large application's file has a few megabytes.
 const (
-	maxFileSize = 512 << 20
-	maxLines    = 10_000_000
-	maxUnread   = 100_000 // lines that make no sense
-	headSize    = 64 << 10
+	maxFileSize  = 512 << 20
+	maxLines     = 10_000_000
+	maxUnread    = 100_000 // lines that make no sense
+	maxPathDepth = 32      // paths that start in a class named by a path
+	headSize     = 64 << 10
 )
 
 // ErrNotReplay reports input that is some other kind of file.
-var ErrNotReplay = errors.New("not a replay file: no line starts with a keyword such as ciMethod or compile; a JVM names its own replay_pid<N>.log")
+var ErrNotReplay = errors.New("not a replay file")
 
 // Document is a replay file as it was read: the part that made sense, and where
 // each line came from. Its Lines must stay as they are for Check and Repair.
@@ -99,7 +100,7 @@ func read(r io.Reader, size int64) (*Document, error) {
 		return nil, err
 	}
 	if len(head) > 0 && !Recognize(head) { // a VM that dies as it starts to write leaves an empty file
-		return nil, ErrNotReplay
+		return nil, fmt.Errorf("%w: %s", ErrNotReplay, describeOther(head))
 	}
 	marked := len(head) > 0 && !strings.HasPrefix(decodeHead(head[:min(len(head), 4)]), string(head[:min(len(head), 2)]))
 
@@ -115,6 +116,17 @@ func read(r io.Reader, size int64) (*Document, error) {
 		return nil, err
 	}
 	return parse(text.String(), marked)
+}
+
+// describeOther says what to do with a file that starts with head, and is no replay file.
+func describeOther(head []byte) string {
+	switch text := decodeHead(head); {
+	case strings.HasPrefix(text, "\x7fELF"):
+		return "it is an ELF file; `replay extract` makes a replay file from a core"
+	case strings.Contains(text, "\x00"):
+		return "it is binary; decompress it if it is compressed, save UTF-16 as UTF-8, or give a core to `replay extract`"
+	}
+	return "no line starts with a keyword such as ciMethod or compile; a JVM names its own replay_pid<N>.log, and `replay triage` reads hs_err files"
 }
 
 // textDecoder leaves bytes alone unless a byte-order mark says otherwise: names

@@ -73,13 +73,22 @@ func (w *writer) class(c Class) {
 		return
 	}
 	w.raw(" ")
-	start, p := len(w.text), c.Path
+	w.path(c.Path)
+}
+
+func (w *writer) path(p *Path) {
+	start := len(w.text)
 	if p.Method == "" {
 		w.raw(" @cpi")
-		w.name(p.Host.Name)
 	} else {
 		w.raw(" @bci")
+	}
+	if p.isNested() {
+		w.path(p.Host.Path)
+	} else {
 		w.name(p.Host.Name)
+	}
+	if p.Method != "" {
 		w.name(p.Method)
 		w.name(p.Signature)
 	}

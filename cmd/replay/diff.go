@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/replay/replay/replay"
@@ -18,6 +20,9 @@ not count. Prints nothing and exits with 0 if they mean the same, and exits with
 		Example: `  replay diff crashes.log works.log`,
 		Args:    arguments(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if args[0] == "-" && args[1] == "-" {
+				return errors.New("only one of the files can be standard input")
+			}
 			a, err := readReplay(cmd, args[0])
 			if err != nil {
 				return err

@@ -4,12 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/replay/replay/core"
-	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/hotspot"
 	"github.com/replay/replay/replay/profile"
@@ -69,25 +67,26 @@ func (f *profileFlags) run(cmd *cobra.Command, path string) error {
 	}
 	f.NoCode = f.json && !f.code || !f.json && (f.Raw || f.Top > 0)
 
-	// A pipe can be read only once, and is taken for a core.
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		if doc, err := replay.ReadFile(path); !errors.Is(err, replay.ErrNotReplay) {
-			if err != nil {
-				return err
-			}
-			listing, err := profile.FromFile(doc, f.Options)
-			return f.print(cmd, listing, err)
-		}
+	overlay, err := f.overlay()
+	if err != nil {
+		return err
 	}
-	return f.with(cmd, path, func(image *core.Image, overlay *layout.File) error {
-		vm, err := hotspot.Open(image, overlay)
-		if err != nil {
-			return negativeIf(err, hotspot.ErrNotHotSpot)
-		}
-		f.BlamedPC = func() core.Address { return core.Address(triage.Identify(vm).Process.BlamedPC) }
-		listing, err := profile.FromVM(vm, f.Options)
+	doc, image, err := profile.Open(cmd.Context(), path, f.options(cmd))
+	if err != nil {
+		return err
+	}
+	if doc != nil {
+		listing, err := profile.FromFile(doc, f.Options)
 		return f.print(cmd, listing, err)
-	})
+	}
+	defer func() { _ = image.Close() }()
+	vm, err := hotspot.Open(image, overlay)
+	if err != nil {
+		return negativeIf(err, hotspot.ErrNotHotSpot)
+	}
+	f.BlamedPC = func() core.Address { return core.Address(triage.Identify(vm).Process.BlamedPC) }
+	listing, err := profile.FromVM(vm, f.Options)
+	return f.print(cmd, listing, err)
 }
 
 func (f *profileFlags) print(cmd *cobra.Command, listing *profile.Listing, err error) error {

@@ -110,3 +110,22 @@ func TestMethodOnAPackedCore(t *testing.T) {
 	_, errs = listing(t, statusNegative, "extract", dump, "--method", programs.HotMethod, "-o", "-")
 	wantPhrases(t, errs, "whole core")
 }
+
+func TestMessagesNameTheCause(t *testing.T) {
+	const sound, cut = "ciMethodData A a ()V 2 9 orig 0 data 2 0x10002 0x9 oops 0\n", "ciMethodData A b ()V 2 9 orig 0 data 2 0x1"
+	for _, c := range []struct {
+		args       []string
+		text, says string
+		status     int
+	}{
+		{[]string{"check"}, "\x7fELF\x02\x01\x01\x00", "replay extract", statusCannotRun},
+		{[]string{"check"}, "\x1f\x8b\x08\x00", "decompress", statusCannotRun},
+		{[]string{"check"}, "v\x00e\x00r\x00", "UTF-16", statusCannotRun},
+		{[]string{"profile"}, "version 2\n", "cut off", statusNegative},
+		{[]string{"profile"}, sound, "may lack profiles", statusWhole},
+		{[]string{"profile", "--method", "A::b"}, sound + cut, "could not be read: line 2", statusNegative},
+	} {
+		out, diagnostics := listing(t, c.status, append(c.args, textFile(t, c.text))...)
+		wantPhrases(t, out+diagnostics, c.says)
+	}
+}

@@ -2,9 +2,9 @@ package mdo
 
 import "fmt"
 
-// MaxWidth is the largest number of rows that a Shape may give a record.
+// widthLimit is the largest number of rows that a Shape may give a record.
 // HotSpot's own limits are 8 type rows and 5000 ret rows.
-const MaxWidth = 5000
+const widthLimit = 5000
 
 // Shape holds the properties of a VM that decide how its records are laid out.
 type Shape struct {
@@ -45,8 +45,8 @@ func (s *Shape) validate() error {
 		return fmt.Errorf("word size %d is neither 4 nor 8", s.WordSize)
 	}
 	for _, width := range [...]int{s.TypeProfileWidth, s.MethodProfileWidth, s.BciProfileWidth} {
-		if width < 0 || width > MaxWidth {
-			return fmt.Errorf("profile width %d is outside 0 to %d", width, MaxWidth)
+		if width < 0 || width > widthLimit {
+			return fmt.Errorf("profile width %d is outside 0 to %d", width, widthLimit)
 		}
 	}
 	return nil

@@ -36,10 +36,16 @@ func FromFile(doc *replay.Document, options Options) (*Listing, error) {
 	for _, problem := range doc.Unread("ciMethodData") {
 		listing.Missing = append(listing.Missing, fmt.Sprintf("line %d: %s", problem.Line, problem.Message))
 	}
+	const cutOff = "it ends before its compile line, so the VM died while writing it or it was cut off"
+	if doc.Compile() == nil {
+		listing.Notes = append(listing.Notes, "The file may lack profiles: "+cutOff+".")
+	}
 	if len(all) == 0 {
-		why := "the file has no ciMethodData line; C1 needs none, and a VM that dies early writes none"
+		why := "the file has no ciMethodData line; C1 needs none"
 		if listing.Missing != nil {
 			why = listing.Missing[0]
+		} else if doc.Compile() == nil {
+			why = "the file has no ciMethodData line; " + cutOff
 		}
 		return nil, fmt.Errorf("%w: %s", ErrNoProfile, why)
 	}
@@ -52,7 +58,11 @@ func FromFile(doc *replay.Document, options Options) (*Listing, error) {
 			for i, d := range all {
 				methods[i] = d.method
 			}
-			return nil, fmt.Errorf("%w: %w", ErrNoProfile, pattern.NoMatch(methods))
+			err := fmt.Errorf("%w: %w", ErrNoProfile, pattern.NoMatch(methods))
+			if listing.Missing != nil {
+				err = fmt.Errorf("%w\nIt may be in a profile that could not be read: %s", err, listing.Missing[0])
+			}
+			return nil, err
 		}
 	}
 	listing.list(chosen, options, func(*data, *Method) {})
