@@ -47,7 +47,7 @@ func (m *Module) FunctionsAt(addresses []Address) map[Address]Symbol {
 // Variable returns the address of a variable that only the symbol table of the module's file names.
 // A packed core does not keep it.
 func (m *Module) Variable(name string) (Address, bool) {
-	bias, err := m.Bias()
+	bias, err := m.loadBias()
 	if err != nil {
 		return 0, false
 	}
