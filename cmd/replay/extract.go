@@ -81,9 +81,9 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
 		return c.deliver(cmd, result)
 	})
 	if fault, ok := errors.AsType[*core.Fault](err); ok && fault.Reason == core.Unmapped && c.layoutFile != "" {
-		return fmt.Errorf("%w\nOr %s does not fit this JVM: a layout file suits only the build that it was made for. Try without --layout", err, c.layoutFile)
+		return fmt.Errorf("%s\nOr %s does not fit this JVM: a layout file suits only the build that it was made for. Try without --layout", err.Error(), c.layoutFile) // not wrapped: the dump lacks nothing
 	}
-	if errors.Is(err, extract.ErrNothing) || ci.IsLost(err) {
+	if errors.Is(err, extract.ErrNothing) {
 		return negative(err)
 	}
 	if err != nil {

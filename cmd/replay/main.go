@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/plain"
 )
 
@@ -47,7 +48,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if !isNegative || no.why != nil {
 		_, _ = fmt.Fprintln(stderr, "replay:", plain.Lines(err.Error()))
 	}
-	if isNegative {
+	if isNegative || ci.IsLost(err) { // memory that the dump lacks makes any answer incomplete
 		return statusNegative
 	}
 	return statusCannotRun

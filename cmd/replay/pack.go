@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/extract"
 	"github.com/replay/replay/replay/plain"
 )
@@ -69,7 +68,7 @@ func (c *packCommand) run(cmd *cobra.Command, args []string) (err error) {
 			"That is all of the process's data: keep it private", why, packed.Whole)
 	}
 	switch {
-	case packed.Whole != "" || ci.IsLost(err):
+	case packed.Whole != "":
 		return negative(err)
 	case err == nil && len(packed.Case.Missing) > 0:
 		return errNegative

@@ -20,6 +20,9 @@ import (
 // The image must stay open while the methods are read.
 func FromVM(vm *hotspot.VM, options Options) (*Listing, error) {
 	r, err := layout.Get(func() *reader { return newReader(vm) })
+	if fault, ok := errors.AsType[*core.Fault](err); ok && fault.Reason == core.NotKept {
+		return nil, fmt.Errorf("%w: this packed core holds no profiles, as they did not bear on its crash; give the whole core", ErrNoProfile)
+	}
 	if err != nil {
 		return nil, err
 	}
