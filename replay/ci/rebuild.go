@@ -89,6 +89,25 @@ func (p *plan) noteClass(class hotspot.Class) {
 	for _, implemented := range class.Interfaces() {
 		p.noteClass(implemented)
 	}
+	// The file loads without it, so a dump need not hold it.
+	sole, _ := layout.Get(func() hotspot.Class { return soleSubtype(class) })
+	p.noteClass(sole)
+}
+
+// soleSubtype returns the only class right below an abstract class or an interface, or a null
+// class. C2 puts it in that type's place, and gives up at the end if it has no line.
+func soleSubtype(class hotspot.Class) hotspot.Class {
+	none := class.VM.ClassAt(0)
+	switch {
+	case class.Is(classfile.Interface):
+		return class.Implementor() // the interface itself if there are several
+	case !class.Is(classfile.Abstract):
+		return none
+	}
+	if first := class.VM.ClassAt(class.Pointer("_subklass")); !first.IsNull() && first.Pointer("_next_sibling") == 0 {
+		return first
+	}
+	return none
 }
 
 // noteTypes adds the loaded classes that a descriptor names.

@@ -184,6 +184,17 @@ MaxNodeLimit,Blur::render,100
 	}
 }
 
+func TestMethodCaseHasTheOnlySubtype(t *testing.T) {
+	b, jdk := newBench(t, fixtures.JDK25), fixtures.JDK(t, fixtures.JDK25)
+	classes := fixtures.Compile(t, jdk, os.DirFS("testdata"), "Sole.java")
+	crash := fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: "Sole::hot"}, "-Xbatch", "-Xmx64m", "-cp", classes, "Sole")
+	dir := b.extract(t, crash.Core, "--method", "Sole::hot")
+	contains(t, read(t, dir, mainFile(t, dir)), "ciInstanceKlass Sole$Maker$1 ", "ciInstanceKlass Sole$Maker$2 ")
+	if notes := strings.Join(b.want(t, repro.Compiled, dir).Notes, "\n"); strings.Contains(notes, "gave up") {
+		t.Error(notes)
+	}
+}
+
 func TestJDK17OnADebugJVM(t *testing.T) {
 	if os.Getenv("REPLAY_DEBUG_JVM") == "" {
 		t.Skip("set REPLAY_DEBUG_JVM to the home of a fastdebug JDK with the class library of " + fixtures.JDK17)
