@@ -24,7 +24,7 @@ func (in Instruction) operandText(pool Pool) string {
 	switch op, b := in.Opcode, in.Operands; {
 	case op == MultiANewArray:
 		return fmt.Sprintf("%s, %d", pool.Describe(in.PoolIndex()), b[2])
-	case op.UsesPool():
+	case op.usesPool():
 		return pool.Describe(in.PoolIndex())
 	case op.IsBranch():
 		return strconv.Itoa(in.Target())

@@ -33,10 +33,10 @@ func Instructions(code []byte, translate Translator) iter.Seq2[Instruction, erro
 
 func decode(code []byte, bci int, translate Translator) (Instruction, error) {
 	in := Instruction{BCI: bci, Opcode: Opcode(code[bci]), Stored: Opcode(code[bci])}
-	if !in.Stored.IsStandard() && translate != nil {
+	if !in.Stored.isStandard() && translate != nil {
 		in.Opcode = translate(bci, in.Stored)
 	}
-	if !in.Opcode.IsStandard() {
+	if !in.Opcode.isStandard() {
 		return in, fmt.Errorf("unknown %v at bci %d", in.Opcode, bci)
 	}
 	rest := code[bci+1:]
@@ -79,7 +79,7 @@ func (in Instruction) PoolIndex() Index {
 	switch {
 	case in.Opcode == Ldc:
 		return Index(in.Operands[0])
-	case in.Opcode.UsesPool():
+	case in.Opcode.usesPool():
 		return Index(binary.BigEndian.Uint16(in.Operands))
 	}
 	return 0

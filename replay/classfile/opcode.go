@@ -79,12 +79,12 @@ var opcodeNames = [...]string{
 	"monitorenter", "monitorexit", "wide", "multianewarray", "ifnull", "ifnonnull", "goto_w", "jsr_w",
 }
 
-// IsStandard reports whether a class file may hold the opcode.
-func (op Opcode) IsStandard() bool { return int(op) < len(opcodeNames) }
+// isStandard reports whether a class file may hold the opcode.
+func (op Opcode) isStandard() bool { return int(op) < len(opcodeNames) }
 
 // String returns the mnemonic.
 func (op Opcode) String() string {
-	if op.IsStandard() {
+	if op.isStandard() {
 		return opcodeNames[op]
 	}
 	return "opcode " + strconv.Itoa(int(op))
@@ -107,7 +107,7 @@ func (op Opcode) Length() int {
 	switch {
 	case op.takesLocal():
 		return 2
-	case op.IsBranch(), op.UsesPool():
+	case op.IsBranch(), op.usesPool():
 		return 3
 	}
 	return 1
@@ -119,8 +119,8 @@ func (op Opcode) IsBranch() bool { return Ifeq <= op && op <= Jsr || IfNull <= o
 // IsInvoke reports whether the instruction calls a method.
 func (op Opcode) IsInvoke() bool { return InvokeVirtual <= op && op <= InvokeDynamic }
 
-// UsesPool reports whether the first operand is a constant pool index.
-func (op Opcode) UsesPool() bool {
+// usesPool reports whether the first operand is a constant pool index.
+func (op Opcode) usesPool() bool {
 	switch op {
 	case Ldc, LdcW, Ldc2W, ANewArray, CheckCast, InstanceOf, MultiANewArray:
 		return true

@@ -22,7 +22,7 @@ const compilerCrash = `#
 # Problematic frame:
 # V  [libjvm.so+0x65c816]  PhaseChaitin::Register_Allocate()+0x36
 #
-# Core dump will be written. Default location: /work/core
+# Core dump will be written. Default location: /srv/app/core
 
 ---------------  S U M M A R Y ------------
 

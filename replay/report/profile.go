@@ -130,7 +130,7 @@ func rowsOf(m *profile.Method) []*row {
 		if n, ok := record.Executions(); ok {
 			r.count = comma(n)
 		}
-		r.details, r.notes = DescribeRecord(record), slices.Clone(record.Notes)
+		r.details, r.notes = describeRecord(record), slices.Clone(record.Notes)
 	}
 	for _, s := range m.Speculations {
 		r := at(profile.Instruction{BCI: s.BCI, Text: "speculative-trap"})

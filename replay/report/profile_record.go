@@ -8,8 +8,8 @@ import (
 	"github.com/replay/replay/replay/profile"
 )
 
-// DescribeRecord says in short phrases what a record holds beyond its count and its notes.
-func DescribeRecord(r *profile.Record) (details []string) {
+// describeRecord says in short phrases what a record holds beyond its count and its notes.
+func describeRecord(r *profile.Record) (details []string) {
 	if r.Taken != nil && r.Kind == "branch" {
 		details = append(details, "taken "+percent(*r.Taken))
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/replay/replay/core"
-	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/classfile"
 	"github.com/replay/replay/replay/hotspot"
 )
@@ -32,13 +31,6 @@ type Body struct {
 }
 
 type line struct{ bci, number int }
-
-// Method returns the code of a method as its class file had it.
-func Method(m hotspot.Method) (*Body, error) {
-	return layout.Get(func() *Body {
-		return &Body{Bytecode: Bytecode(m), Pool: Pool(m.Pool()), lines: readTables(m).lines}
-	})
-}
 
 // Line returns the source line of the instruction at bci, or 0 if the class does not say.
 func (b *Body) Line(bci int) int {
