@@ -86,17 +86,11 @@ func isProxy(name string) bool {
 	return numbered && strings.HasSuffix(stem, "/$Proxy")
 }
 
-// OnlyInJar returns the first class that a file loads and that no application has on
-// its class path: a proxy, or a stand-in for a hidden class. It returns "" if there is none.
-func (f *File) OnlyInJar() (name string) {
-	for _, line := range f.Lines {
-		EachClass(line, func(c *Class) {
-			if _, _, hasAddress := CutAddress(c.Name); name == "" && (hasAddress && !IsHiddenName(c.Name) || isProxy(c.Name)) {
-				name = c.String()
-			}
-		})
-	}
-	return name
+// OnlyInJar reports whether no application has the class on its class path: it is a proxy, or
+// a case's stand-in for a hidden class.
+func (c Class) OnlyInJar() bool {
+	_, _, hasAddress := CutAddress(c.Name)
+	return hasAddress && !IsHiddenName(c.Name) || isProxy(c.Name)
 }
 
 // isShippedSpecies errs towards yes, since each vendor's build chooses its own.

@@ -1,8 +1,10 @@
 package extract
 
 import (
+	"fmt"
 	"iter"
 
+	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/extract/classpath"
 	"github.com/replay/replay/replay/hotspot"
@@ -66,4 +68,26 @@ func (j *jvmJob) addClasses() error {
 	j.Case.Missing = append(j.Case.Missing, j.classes.Missing()...)
 	j.Notes = append(j.Notes, j.classes.Notes...)
 	return nil
+}
+
+// doWithoutJar makes a file that goes out alone load with the application's own class path. Before
+// JDK 18 that would cost every lambda, so there the file stays as the case has it.
+func (j *jvmJob) doWithoutJar(file *replay.File, compiled replay.Class) {
+	var generated replay.Class
+	for _, line := range file.Lines {
+		replay.EachClass(line, func(c *replay.Class) {
+			if generated.Name == "" && c.OnlyInJar() {
+				generated = *c
+			}
+		})
+	}
+	if generated.Name == "" {
+		return
+	}
+	effect := "does not load with the application's own class path"
+	if file.Dialect.Paths && !compiled.OnlyInJar() {
+		file.Drop(replay.Class.OnlyInJar)
+		effect = "leaves such classes out, and may compile differently"
+	}
+	j.Notes = append(j.Notes, fmt.Sprintf("%v was generated at run time, so the file %s. Without -o -, extract puts them in %s.", generated, effect, repro.ClassesFile))
 }

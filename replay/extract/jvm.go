@@ -81,15 +81,12 @@ func (j *jvmJob) write(t target) error {
 	for _, gap := range result.Missing() {
 		j.missing("%s: %s", c.File, gap)
 	}
+	if j.MainOnly && !j.Exact {
+		j.doWithoutJar(result.File, method.Class)
+	}
 	// Which names need a comment depends on which lines there are, so only a whole file gets them.
 	if !j.Exact && len(result.Missing())+len(j.classes.Missing()) == 0 {
 		result.File.Annotate(j.vm.Version.Major())
-	}
-	if j.MainOnly && !j.Exact {
-		if name := result.File.OnlyInJar(); name != "" {
-			j.Notes = append(j.Notes, fmt.Sprintf("The file names %s, which was generated at run time, so it does not load with the "+
-				"application's own class path. Without -o -, extract also writes a %s that holds it.", name, repro.ClassesFile))
-		}
 	}
 	if t.approximate != "" {
 		j.Notes = append(j.Notes, t.approximate)
