@@ -61,7 +61,7 @@ func selectBytes(image *core.Image, packing PackOptions) (*Result, error) {
 
 // readTheRest ignores failures, which the packed core then repeats.
 func readTheRest(vm *hotspot.VM, options Options, extracted *Result) {
-	triage.Examine(vm, true)
+	verdict := triage.Examine(vm, true)
 	if extracted.Case.UntrustedCode > 0 {
 		options.TrustCode = true
 		_, _ = extractJVM(vm, options)
@@ -69,9 +69,10 @@ func readTheRest(vm *hotspot.VM, options Options, extracted *Result) {
 	if options.KeepStrings {
 		_, _ = extractJVM(vm, Options{Overlay: options.Overlay, Exact: true})
 	}
-	// With nothing in flight, profile would list the whole program, bytecode and all.
-	if inFlight, _ := ci.InFlight(vm); len(inFlight) > 0 {
-		if listing, err := profile.FromVM(vm, profile.Options{}); err == nil {
+	// With no compilation to go by, profile would list the whole program, bytecode and all.
+	if len(extracted.Compilations) > 0 {
+		blamed := func() core.Address { return core.Address(verdict.Process.BlamedPC) }
+		if listing, err := profile.FromVM(vm, profile.Options{BlamedPC: blamed}); err == nil {
 			listing.Methods(func(*profile.Method) bool { return true })
 		}
 	}

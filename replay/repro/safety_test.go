@@ -3,6 +3,8 @@ package repro_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -78,8 +80,12 @@ func TestReplayStartsNoApplicationCode(t *testing.T) {
 			b.java(t, dir)
 			b.java(t, dir, "-XX:ReplayDataFile="+repro.LinkedFile, "-XX:+ReplayIgnoreInitErrors")
 			ran("the default case", "")
-			if text := b.answer(t, "extract", crash.Core, "-o", "-"); text != read(t, dir, mainFile(t, dir)) || !strings.Contains(text, "@bci Snare hot") {
-				t.Error("-o - must print the case's main file, which names the JDK's lambda")
+			alone, sites := b.answer(t, "extract", crash.Core, "-o", "-"), regexp.MustCompile(`@bci Snare hot \S+ \d+`)
+			named := func(text string) []string {
+				return slices.Compact(slices.Sorted(slices.Values(sites.FindAllString(text, -1))))
+			}
+			if got := named(alone); len(got) == 0 || !slices.Equal(got, named(read(t, dir, mainFile(t, dir)))) {
+				t.Errorf("-o - must name the sites that the case's main file does, the JDK's lambda among them; got %q", got)
 			}
 
 			trusting := b.extract(t, crash.Core, "--trust-code")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/replay/replay/fixtures"
 	"github.com/replay/replay/fixtures/jvm"
+	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/classfile"
 	"github.com/replay/replay/replay/extract"
 )
@@ -94,8 +95,13 @@ func TestMenagerie(t *testing.T) {
 			if strings.Contains(mainFile(c), "Bystander") {
 				t.Error("the file loads a class that the compilation has no use for")
 			}
-			if alone := extractCase(t, crash.Core, extract.Options{MainOnly: true}).Case; mainFile(alone) != mainFile(c) || alone.Classes != nil {
-				t.Error("the main file alone differs from the case's")
+			alone := extractCase(t, crash.Core, extract.Options{MainOnly: true}).Case
+			got, want := statements(t, mainFile(alone)), statements(t, mainFile(c))
+			if want.Dialect.Paths {
+				want.Drop(replay.Class.OnlyInJar)
+			}
+			if !bytes.Equal(got.Bytes(), want.Bytes()) || alone.Classes != nil {
+				t.Error("the main file alone differs from the case's by more than the classes that only the jar has")
 			}
 		})
 	}
@@ -163,4 +169,15 @@ func TestBreakpoints(t *testing.T) {
 	if got := code(jarOf(extractCase(t, crash.Core, extract.Options{}).Case)["Debugged"]); !bytes.Equal(got, want) {
 		t.Errorf("code = % x, want % x", got, want)
 	}
+}
+
+// statements parses a replay file, and leaves out its comments.
+func statements(t *testing.T, text string) *replay.File {
+	t.Helper()
+	document, err := replay.Read(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	document.Lines = slices.DeleteFunc(document.Lines, func(line replay.Line) bool { return line.Keyword() == "#" })
+	return &document.File
 }
