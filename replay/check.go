@@ -142,7 +142,7 @@ func (c *checker) methodData(d *MethodData) {
 }
 
 func (c *checker) compile(compile *Compile) {
-	if compile.Level < 1 || compile.Level > 4 {
+	if compile.Level < 1 || compile.Level > LevelC2 {
 		c.note(BadCompile, "", "%d is no compilation level: 1 to 3 are C1's, and 4 is C2's", compile.Level)
 	}
 	if compile.EntryBCI < NormalEntry {

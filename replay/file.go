@@ -147,6 +147,17 @@ type MethodCell struct {
 // NormalEntry is the entry bci of a compilation that is not an on-stack replacement.
 const NormalEntry = -1
 
+// LevelC2 is the compilation level of C2. Those below it are C1's.
+const LevelC2 = 4
+
+// CompilerOf returns "C1" or "C2", whichever compiles at a level.
+func CompilerOf(level int) string {
+	if level == LevelC2 {
+		return "C2"
+	}
+	return "C1"
+}
+
 // Compile is the compilation to repeat.
 type Compile struct {
 	Method   Method

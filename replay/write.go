@@ -109,8 +109,15 @@ func (w *writer) method(m Method) {
 	w.cut(w.Faults.CutNames, start, maxPiece)
 }
 
-// cutHead cuts the start of a line, which the VMs without paths print in one piece.
-func (w *writer) cutHead(start int) { w.cut(w.Faults.CutNames && !w.Paths, start, maxPiece) }
+// head writes the start of a line, which the VMs without paths print, and so cut, in one piece.
+func (w *writer) head(keyword string, m Method, first, second int) {
+	start := len(w.text)
+	w.raw(keyword)
+	w.method(m)
+	w.number(int64(first))
+	w.number(int64(second))
+	w.cut(w.Faults.CutNames && !w.Paths, start, maxPiece)
+}
 
 func (v *Version) write(w *writer) {
 	w.list(v.Keyword(), v.Number)
@@ -173,12 +180,7 @@ func (m *MethodState) write(w *writer) {
 }
 
 func (d *MethodData) write(w *writer) {
-	start := len(w.text)
-	w.raw(d.Keyword())
-	w.method(d.Method)
-	w.number(int64(d.State))
-	w.number(int64(d.Count))
-	w.cutHead(start)
+	w.head(d.Keyword(), d.Method, d.State, int(d.Count))
 	w.list(" orig", len(d.Orig))
 	w.bytes(d.Orig)
 	w.list(" data", len(d.Cells))
@@ -201,12 +203,7 @@ func (d *MethodData) write(w *writer) {
 }
 
 func (c *Compile) write(w *writer) {
-	start := len(w.text)
-	w.raw(c.Keyword())
-	w.method(c.Method)
-	w.number(int64(c.EntryBCI))
-	w.number(int64(c.Level))
-	w.cutHead(start)
+	w.head(c.Keyword(), c.Method, c.EntryBCI, c.Level)
 	if c.Inline != nil {
 		w.list(" inline", len(c.Inline))
 	}

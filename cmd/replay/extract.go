@@ -13,7 +13,6 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
-	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/extract"
 	"github.com/replay/replay/replay/plain"
 	"github.com/replay/replay/replay/repro"
@@ -123,13 +122,6 @@ func notes(result *extract.Result) []string {
 	return all
 }
 
-func compilerName(level int) string {
-	if level == ci.LevelC2 {
-		return "C2"
-	}
-	return "C1"
-}
-
 func printSummary(w io.Writer, folder string, result *extract.Result) error {
 	var text strings.Builder
 	if jvm := result.Case.JVM; jvm != nil {
@@ -142,7 +134,7 @@ func printSummary(w io.Writer, folder string, result *extract.Result) error {
 		} else if c.File == result.Case.Main && result.Case.Approximate {
 			state = "rebuilt"
 		}
-		fmt.Fprintf(&text, "%-9s  %s compiling %s", state, compilerName(c.Level), plain.Text(c.Method.String()))
+		fmt.Fprintf(&text, "%-9s  %s compiling %s", state, replay.CompilerOf(c.Level), plain.Text(c.Method.String()))
 		if c.EntryBCI != replay.NormalEntry {
 			fmt.Fprintf(&text, " from its loop at bci %d (OSR)", c.EntryBCI)
 		}
@@ -172,7 +164,7 @@ func summaryJSON(folder string, result *extract.Result) any {
 	compilations := []map[string]any{}
 	for _, c := range result.Compilations {
 		compilations = append(compilations, map[string]any{
-			"file": c.File, "compile_id": c.ID, "compiler": strings.ToLower(compilerName(c.Level)), "method": c.Method.String(),
+			"file": c.File, "compile_id": c.ID, "compiler": strings.ToLower(replay.CompilerOf(c.Level)), "method": c.Method.String(),
 			"bci": c.EntryBCI, "level": c.Level, "inlined": c.Inlined, "crashed": c.Crashed,
 		})
 	}

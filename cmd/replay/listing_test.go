@@ -19,11 +19,11 @@ import (
 // listing runs a command that must end with a status.
 func listing(t *testing.T, status int, args ...string) (stdout, stderr string) {
 	t.Helper()
-	var out, diagnostics strings.Builder
-	if got := run(t.Context(), args, &out, &diagnostics); got != status {
-		t.Fatalf("replay %q: exit status %d, want %d\n%s%s", args, got, status, &out, &diagnostics)
+	stdout, stderr, got := typed(t, args...)
+	if got != status {
+		t.Fatalf("replay %q: exit status %d, want %d\n%s%s", args, got, status, stdout, stderr)
 	}
-	return out.String(), diagnostics.String()
+	return stdout, stderr
 }
 
 // firstDescription returns the address and the text of the first trace of a Dalvik stand-in.

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/extract"
 	"github.com/replay/replay/replay/plain"
 )
@@ -99,7 +100,7 @@ func (c *packCommand) summary(packed extract.Packed) string {
 	fmt.Fprintf(&text, "Wrote %s (%s), with %s of the process's memory. It holds:\n",
 		c.Output, humanize.Bytes(uint64(packed.FileSize)), humanize.Bytes(uint64(packed.MemoryBytes)))
 	for _, compilation := range packed.Compilations {
-		item("the %s compilation of %s", compilerName(compilation.Level), plain.Text(compilation.Method.String()))
+		item("the %s compilation of %s", replay.CompilerOf(compilation.Level), plain.Text(compilation.Method.String()))
 	}
 	item("class and method names, thread names, and the crashing thread's frames")
 	if packed.Case.Counters != nil {

@@ -14,11 +14,9 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/hotspot"
 )
-
-// LevelC2 is the compilation level of C2. Those below it are C1's.
-const LevelC2 = 4
 
 // Task says what a compilation compiles.
 type Task struct {
@@ -32,7 +30,7 @@ type Task struct {
 func TaskOf(vm *hotspot.VM, task layout.Object) Task {
 	return Task{
 		ID: int(task.Int("_compile_id")), Method: vm.MethodAt(task.Pointer("_method")),
-		EntryBCI: int(task.Int("_osr_bci")), Level: task.Count("_comp_level", LevelC2),
+		EntryBCI: int(task.Int("_osr_bci")), Level: task.Count("_comp_level", replay.LevelC2),
 	}
 }
 

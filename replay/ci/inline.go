@@ -16,7 +16,7 @@ func (s *snapshot) compile() {
 	var line *replay.Compile
 	s.attempt(compilePart, func() {
 		line = &replay.Compile{Method: s.methodRef(s.Method), EntryBCI: s.EntryBCI, Level: s.Level}
-		if s.Level == LevelC2 && !s.unstarted {
+		if s.Level == replay.LevelC2 && !s.unstarted {
 			s.inlineTree(line)
 		}
 	})

@@ -23,7 +23,7 @@ func Rebuild(task Task, recorded *codecache.Inlined, options Options) (*Result, 
 		}
 		line := &replay.Compile{Method: p.methodRef(task.Method), EntryBCI: task.EntryBCI, Level: task.Level}
 		p.inline(recorded, replay.NormalEntry, nil)
-		if task.Level == LevelC2 {
+		if task.Level == replay.LevelC2 {
 			line.Inline = p.tree
 		}
 		p.noteImplicitClasses()

@@ -26,7 +26,7 @@ func (j *jvmJob) methodTarget() (target, error) {
 		return target{}, err
 	}
 	return layout.Get(func() target {
-		task := ci.Task{Method: matches[0].Method, EntryBCI: replay.NormalEntry, Level: ci.LevelC2}
+		task := ci.Task{Method: matches[0].Method, EntryBCI: replay.NormalEntry, Level: replay.LevelC2}
 		if j.vm.BoolFlag("TieredCompilation") {
 			task.Level = min(task.Level, int(j.vm.IntFlag("TieredStopAtLevel")))
 		}

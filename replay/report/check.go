@@ -31,7 +31,7 @@ func Check(w io.Writer, name string, s replay.Summary, all bool) error {
 	p.line("%s: a replay file of %v", name, s.Releases)
 	if c := s.Compile; c != nil {
 		compiler, entry := "C1", ""
-		if c.Level >= 4 {
+		if c.Level >= replay.LevelC2 {
 			compiler = "C2"
 		}
 		if c.BCI != replay.NormalEntry {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/ci"
 	"github.com/replay/replay/replay/hotspot"
 	"github.com/replay/replay/replay/hotspot/heap"
@@ -17,12 +18,7 @@ import (
 // maxQueued is how many tasks of a queue are named.
 const maxQueued = 100
 
-func compilerOfLevel(level int) string {
-	if level == ci.LevelC2 {
-		return "c2"
-	}
-	return "c1"
-}
+func compilerOfLevel(level int) string { return strings.ToLower(replay.CompilerOf(level)) }
 
 func (x *examiner) compilerOf(level int) string {
 	if name := compilerOfLevel(level); name == "c1" || !x.vm.BoolFlag("UseJVMCICompiler") {

@@ -63,7 +63,7 @@ func (x *examiner) inlining(v *Verdict) *Call {
 // inliningSoFar returns what a compilation in flight had decided to inline. C1 keeps no record of it.
 func (x *examiner) inliningSoFar(id int) *Call {
 	inFlight, _ := ci.InFlight(x.vm) // an error is about another thread
-	i := slices.IndexFunc(inFlight, func(c ci.Compilation) bool { return c.ID == id && c.Level == ci.LevelC2 })
+	i := slices.IndexFunc(inFlight, func(c ci.Compilation) bool { return c.ID == id && c.Level == replay.LevelC2 })
 	if i < 0 {
 		return nil
 	}
