@@ -6,7 +6,7 @@ before:
   hooks:
     - rm -rf bin/share
     - mkdir -p bin/share/man bin/share/completions
-    - sh -c 'REPLAY_MANUAL="$PWD/bin/share/man" go test -count=1 -run "^TestManual$" ./cmd/replay'
+    - sh -c 'REPLAY_MANUAL="$PWD/bin/share/man" go test -count=1 -run "^TestManual$" ./replay/cli'
     - sh -c 'gzip -9n bin/share/man/*.1'
     - sh -c 'for shell in bash zsh fish; do go run ./cmd/replay completion $shell >bin/share/completions/replay.$shell || exit; done'
 
@@ -16,7 +16,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    ldflags: ["-s -w -X github.com/replay/replay/replay/cli.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/replay/replay/replay/plain"
+	"github.com/replay/replay/replay/internal/plain"
 )
 
 // Pattern picks methods by name. It is written java.lang.String::length. The

@@ -3,8 +3,6 @@
 //
 // It reads only the stack slots and unwind entries that a walk needs, so a
 // packed core gives the same answers without holding whole stacks.
-//
-// The package is not a stable API.
 package unwind
 
 import (

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/outfile"
+	"github.com/replay/replay/replay/internal/report"
+	"github.com/replay/replay/replay/internal/repro"
+)
+
+type checkFlags struct {
+	fix, force, all, json bool
+	output                string
+}
+
+func newCheck() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check REPLAY [--fix -o FILE]",
+		Short: "Say why a JVM would reject or misread a replay file, and repair it",
+		Long: `Summarises a replay file of JDK 8 to 25, and lists each reason why a JVM would
+reject or misread it, with the line. Exits with 1 if there is any.
+
+--fix writes a copy in which only the faulty lines change. It makes no value up:
+what a JVM cannot be told is left out. It exits with 1 if problems remain.`,
+		Example: `  replay check replay_pid4242.log
+  replay check replay_pid4242.log --fix -o fixed.log`,
+		Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return flags.run(cmd, args[0]) },
+	}
+	cmd.Flags().BoolVar(&flags.fix, "fix", false, "write a repaired copy to the file that -o names")
+	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "`FILE` for the repaired copy, or - for standard output")
+	cmd.Flags().BoolVar(&flags.force, "force", false, "replace a file that exists with other content")
+	cmd.Flags().BoolVar(&flags.all, "all", false, "list every problem, not only the first ten of each kind")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object")
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, path string) error {
+	if f.fix != (f.output != "") {
+		return errors.New("--fix and -o go together, as the input is never changed: replay check REPLAY --fix -o FILE")
+	}
+	doc, err := readReplay(cmd, path)
+	if err != nil {
+		return err
+	}
+	// A case's jar may hold classes that were generated at run time.
+	supplied, err := replay.InJar(filepath.Join(filepath.Dir(path), repro.ClassesFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		warn(cmd, "ignoring the %s beside the file: %v", repro.ClassesFile, err)
+	}
+
+	result := struct {
+		replay.Summary
+		Remaining []replay.Problem `json:"remaining,omitzero"`
+	}{Summary: doc.Summarize(supplied)}
+	left := result.Problems
+	if f.fix {
+		if left, err = f.writeRepaired(cmd, path, doc.Repair(supplied), supplied); err != nil {
+			return err
+		}
+		result.Remaining = left
+	}
+
+	out := cmd.OutOrStdout()
+	if f.output == "-" {
+		out = cmd.ErrOrStderr()
+	}
+	if f.json {
+		err = printJSON(out, result)
+	} else if err = report.Check(out, path, result.Summary, f.all); err == nil && f.fix {
+		err = report.Repaired(out, f.output, left, f.all)
+	}
+	if err == nil && len(left) > 0 {
+		return errNegative
+	}
+	return err
+}
+
+// writeRepaired returns the problems that are left in what it wrote.
+func (f *checkFlags) writeRepaired(cmd *cobra.Command, input string, text []byte, supplied replay.Supplied) ([]replay.Problem, error) {
+	repaired, err := replay.Read(bytes.NewReader(text))
+	if err != nil {
+		return nil, negative(errors.New("nothing is left of the file once its faulty lines are gone"))
+	}
+	if f.output == "-" {
+		_, err = cmd.OutOrStdout().Write(text)
+	} else if err = outfile.RefuseInput(f.output, input); err == nil {
+		err = outfile.Write(f.output, text, f.force)
+	}
+	return repaired.Summarize(supplied).Problems, err
+}
+
+// readReplay reads the replay file at path, or standard input for "-".
+func readReplay(cmd *cobra.Command, path string) (*replay.Document, error) {
+	if path == "-" {
+		return replay.Read(cmd.InOrStdin())
+	}
+	return replay.ReadFile(path)
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/replay/replay/fixtures"
+)
+
+func TestSlipsOnTheCommandLine(t *testing.T) {
+	dump, dir := fixtures.Core(t, fixtures.JDK21), filepath.Join(t.TempDir(), "case")
+	if _, errs, status := typed(t, "extract", dump, "-o", dir); status != 0 {
+		t.Fatal(errs)
+	}
+	wrongLayout := textFile(t, `{"type": "ThreadsSMRSupport", "fields": [{"name": "_java_thread_list", "static": true, "offset": 0}]}`)
+	for _, test := range []struct {
+		want string
+		args []string
+	}{
+		{"above zero", []string{"extract", dump, "-o", "-", "--compile-id", "0"}},
+		{"needs a method", []string{"extract", dump, "-o", "-", "--method", ""}},
+		{"without --layout", []string{"extract", dump, "-o", "-", "--layout", wrongLayout}},
+		{"follow --", []string{"run", dir, "-XX:+PrintInlining"}},
+		{"is the input", []string{"reduce", dir, "-o", dir, "--force"}},
+		{"is the input", []string{"reduce", filepath.Join(dir, "case.json"), "-o", dir, "--force"}},
+	} {
+		if out, errs, status := typed(t, test.args...); status != statusCannotRun || out != "" || !strings.Contains(errs, test.want) {
+			t.Errorf("%q: status %d, and no %q in: %s", test.args, status, test.want, errs)
+		}
+	}
+}
+
+func TestPrintedFileSaysWhenItNeedsTheJar(t *testing.T) {
+	// JDK 17 cannot name a lambda, so its file loads a stand-in.
+	for version, needs := range map[string]bool{fixtures.JDK17: true, fixtures.JDK25: false} {
+		_, errs, status := typed(t, "extract", "-o", "-", fixtures.Core(t, version))
+		if status != 0 || strings.Contains(errs, "classes.jar") != needs {
+			t.Errorf("%s: status %d: %s", version, status, errs)
+		}
+	}
+}

@@ -1,0 +1,71 @@
+// Package cli holds the commands of replay: their flags, one call into a package, and the exit status.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/plain"
+)
+
+// The exit statuses, as for grep and diff.
+const (
+	statusWhole     = 0
+	statusNegative  = 1 // the answer is no, or is incomplete
+	statusCannotRun = 2
+)
+
+// Main runs the command that the process's arguments name, and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a tidy end. A second one must not be swallowed,
+	// and work that never looks at the context must not outlive the first for long.
+	context.AfterFunc(ctx, func() {
+		stop()
+		time.Sleep(5 * time.Second)
+		os.Exit(statusCannotRun)
+	})
+	return run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return statusWhole
+	}
+	no, isNegative := errors.AsType[negativeAnswer](err)
+	if !isNegative || no.why != nil {
+		_, _ = fmt.Fprintln(stderr, "replay:", plain.Lines(err.Error()))
+	}
+	if isNegative || ci.IsLost(err) { // memory that the dump lacks makes any answer incomplete
+		return statusNegative
+	}
+	return statusCannotRun
+}
+
+// negativeAnswer ends a command that ran, but whose answer is no or is incomplete.
+type negativeAnswer struct{ why error }
+
+// errNegative is for a command that has already printed why.
+var errNegative = negativeAnswer{}
+
+// negative makes a command print why, and exit with status 1.
+func negative(why error) error { return negativeAnswer{why} }
+
+func (n negativeAnswer) Error() string {
+	if n.why == nil {
+		return "the answer is no"
+	}
+	return n.why.Error()
+}

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/profile"
+	"github.com/replay/replay/replay/internal/report"
+	"github.com/replay/replay/replay/internal/triage"
+)
+
+// shownByDefault is how many methods the table has when nothing says which.
+const shownByDefault = 20
+
+type profileFlags struct {
+	dumpFlags
+	profile.Options
+	method     string
+	json, code bool
+}
+
+func newProfile() *cobra.Command {
+	var f profileFlags
+	cmd := &cobra.Command{
+		Use:   "profile CORE|REPLAY [--method M]",
+		Short: "Show what the compiler believed: counts, branches, types and traps",
+		Long: `Prints the profiles of the methods in the crashing compilation. From a core, each
+record stands beside its instruction and source line. "<-" marks what deserves a
+look: branches never taken, megamorphic calls, traps.
+
+For a core with no compilation in flight, it lists the hottest methods.`,
+		Example: `  replay profile replay_pid4242.log
+  replay profile core.4242 --method java.lang.String::hashCode
+  replay profile core.4242 --method 'com.example.*::*' --top 10`,
+		Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return negativeIf(f.run(cmd, args[0]), profile.ErrNoProfile)
+		},
+	}
+	f.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.method, "method", "", "show the methods that match `M`: Class::name, with * and a signature if you like")
+	flags.IntVar(&f.Top, "top", 0, "list the `N` hottest methods")
+	flags.BoolVar(&f.Raw, "raw", false, "list the records by data index, with their cells")
+	flags.BoolVar(&f.Live, "live", false, "show a core's profiles at the time of the dump, not the compiler's copies")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object for each method")
+	flags.BoolVar(&f.code, "code", false, "with --json, add a core's bytecode and source lines")
+	return cmd
+}
+
+func (f *profileFlags) run(cmd *cobra.Command, path string) error {
+	if cmd.Flags().Changed("top") && f.Top < 1 {
+		return errors.New("--top needs a number from 1 up")
+	}
+	if cmd.Flags().Changed("method") {
+		pattern, err := replay.ParsePattern(f.method)
+		if err != nil {
+			return err
+		}
+		f.Method = &pattern
+	}
+	f.NoCode = f.json && !f.code || !f.json && (f.Raw || f.Top > 0)
+
+	overlay, err := f.overlay()
+	if err != nil {
+		return err
+	}
+	doc, image, err := profile.Open(cmd.Context(), path, f.options(cmd))
+	if err != nil {
+		return err
+	}
+	if doc != nil {
+		listing, err := profile.FromFile(doc, f.Options)
+		return f.print(cmd, listing, err)
+	}
+	defer func() { _ = image.Close() }()
+	vm, err := hotspot.Open(image, overlay)
+	if err != nil {
+		return negativeIf(err, hotspot.ErrNotHotSpot)
+	}
+	f.BlamedPC = func() core.Address { return core.Address(triage.Identify(vm).Process.BlamedPC) }
+	listing, err := profile.FromVM(vm, f.Options)
+	return f.print(cmd, listing, err)
+}
+
+func (f *profileFlags) print(cmd *cobra.Command, listing *profile.Listing, err error) error {
+	if err != nil {
+		return err
+	}
+	var problems []error
+	for _, missing := range listing.Missing {
+		problems = append(problems, errors.New(missing))
+	}
+	var (
+		write   func(*profile.Method)
+		flush   func() error
+		teasing = listing.Ranked && f.Top == 0 && !f.json
+	)
+	if f.json {
+		for _, note := range report.ProfileNotes(listing) {
+			warn(cmd, "%s", note)
+		}
+		out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
+		write, flush = func(m *profile.Method) { err = cmp.Or(err, printJSON(out, m)) }, out.Flush
+	} else {
+		out := report.NewProfileWriter(cmd.OutOrStdout(), listing, listing.Ranked && !f.Raw)
+		write, flush = out.Method, out.Flush
+	}
+
+	shown := 0
+	for m := range listing.Methods {
+		if write(m); m.Damage != "" {
+			problems = append(problems, errors.New(m.Name+": "+m.Damage))
+		}
+		if m.NoCode != "" {
+			problems = append(problems, errors.New(m.Name+": its bytecode could not be read"))
+		}
+		if shown++; teasing && shown == shownByDefault {
+			break
+		}
+	}
+	if err = cmp.Or(err, flush()); err != nil {
+		return err
+	}
+	if teasing {
+		cmd.PrintErrln("\n--method M shows one of them in full, and --top N lists more.")
+	}
+	return conclude(cmd, shown > 0, problems)
+}

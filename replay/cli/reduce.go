@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/replay/replay/replay/internal/outfile"
+	"github.com/replay/replay/replay/internal/plain"
+	"github.com/replay/replay/replay/internal/repro"
+)
+
+func newReduce() *cobra.Command {
+	var flags runFlags
+	var output string
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "reduce CASE [-- JVM_OPTIONS...]",
+		Short: "Shrink a case while it keeps its crash, and find the options that stop it",
+		Long: `Reduce removes inlined calls, profiles, classes and options from a case until
+no single one can go without losing the crash, and writes a new case. It then
+turns off the compiler's optimisations one at a time, and lists those that stop
+the crash. An interrupt keeps the best case so far.`,
+		Example: `  replay reduce core.4242.replay
+  replay reduce core.4242.replay -o small --java-home /usr/lib/jvm/temurin-21`,
+		Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if output == "" {
+				output = reducedName(args[0])
+			}
+			// The input is a folder, or a file that stands for the one it is in.
+			if err := cmp.Or(outfile.RefuseInput(output, args[0]), outfile.RefuseInput(filepath.Join(output, filepath.Base(args[0])), args[0])); err != nil {
+				return err
+			}
+			runner, c, err := flags.open(cmd, args)
+			if err != nil {
+				return err
+			}
+			progress, done := reduceProgress(cmd)
+			reduction, err := runner.Reduce(cmd.Context(), c, progress)
+			done()
+			if err != nil {
+				return err
+			}
+			for _, note := range reduction.Before.Notes {
+				warn(cmd, "%s", note)
+			}
+			if reduction.Case == nil {
+				if flags.json {
+					err = printJSON(cmd.OutOrStdout(), reduction)
+				}
+				return errors.Join(err, negative(fmt.Errorf("the case does not reproduce its crash, so there is nothing to keep:\n%s",
+					strings.TrimSpace(reduction.Before.String()))))
+			}
+			if err := saveReduced(reduction.Case, output, force); err != nil {
+				return err
+			}
+			return printReduction(cmd, flags, reduction, output, args[1:])
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVarP(&output, "output", "o", "", "`DIR` for the reduced case (default: the case's name and .reduced, in this folder)")
+	cmd.Flags().BoolVar(&force, "force", false, "replace files that exist with other content")
+	return cmd
+}
+
+func reducedName(input string) string {
+	if path, err := filepath.Abs(input); err == nil {
+		input = path // so that "." has a name
+	}
+	return filepath.Base(input) + ".reduced"
+}
+
+// saveReduced does not lose minutes of work to a name that is taken.
+func saveReduced(c *repro.Case, dir string, force bool) error {
+	err := c.Write(dir, force)
+	if !errors.Is(err, outfile.ErrExists) {
+		return err
+	}
+	dir = filepath.Clean(dir)
+	if spare, spareErr := os.MkdirTemp(filepath.Dir(dir), filepath.Base(dir)+"."); spareErr == nil && c.Write(spare, false) == nil {
+		return fmt.Errorf("%w\nThis time, the reduced case is in %s", err, spare)
+	}
+	return err
+}
+
+func printReduction(cmd *cobra.Command, flags runFlags, reduction *repro.Reduction, dir string, options []string) (err error) {
+	if flags.json {
+		err = printJSON(cmd.OutOrStdout(), struct {
+			Case string `json:"case"`
+			*repro.Reduction
+		}{dir, reduction})
+	} else {
+		next := []string{"replay", "run", dir}
+		if flags.javaHome != "" {
+			next = append(next, "--java-home", flags.javaHome)
+		}
+		if flags.trustCode {
+			next = append(next, "--trust-code")
+		}
+		if len(options) > 0 {
+			next = append(append(next, "--"), options...)
+		}
+		_, err = fmt.Fprint(cmd.OutOrStdout(), plain.Lines(reduction.Summary(dir, next)))
+	}
+	if err == nil && !reduction.Whole {
+		return errNegative
+	}
+	return err
+}
+
+// reduceProgress keeps one line up to date on a terminal.
+func reduceProgress(cmd *cobra.Command) (progress repro.Progress, done func()) {
+	out := cmd.ErrOrStderr()
+	if progressOn(out) == nil {
+		return func(string, int, int64) {}, func() {}
+	}
+	bar, from := progressBar{out: out}, time.Now().Add(time.Second/2)
+	return func(stage string, left int, replays int64) {
+		if time.Now().After(from) {
+			bar.draw(fmt.Sprintf("reducing: %d %s left, after %d replays", left, stage, replays))
+		}
+	}, func() { bar.draw("") }
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/replay/replay/replay/internal/plain"
+)
+
+// version is set by the release build.
+var version string
+
+func newRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "replay",
+		Short: "From a JVM's core dump to the same JIT compiler crash on another machine",
+		Long: `replay reads a dead VM's core dump, rebuilds what its JIT compiler knew, and
+writes a case that makes another JVM repeat the crashing compilation.
+
+Start with "replay triage" on whatever the crash left behind.
+
+Exit status: 0 for a whole answer, 1 if the answer is no or is incomplete,
+2 if the command could not run.`,
+		Example: `  replay triage hs_err_pid4242.log
+  replay extract core.4242
+  replay run core.4242.replay`,
+		Version:       buildName(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(
+		newTriage(),
+		newExtract(),
+		newRun(),
+		newReduce(),
+		newPack(),
+		newCheck(),
+		newDiff(),
+		newProfile(),
+		newTypes(),
+		newCounters(),
+		newTraces(),
+	)
+	return root
+}
+
+func buildName() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// explainFlagError suggests the flag that was probably meant.
+func explainFlagError(cmd *cobra.Command, err error) error {
+	advice := fmt.Sprintf("Run %q for its flags.", cmd.CommandPath()+" --help")
+	if typed, unknown := strings.CutPrefix(err.Error(), "unknown flag: --"); unknown {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+		if near := plain.Nearest(typed, names, 1); len(near) > 0 {
+			advice = fmt.Sprintf("Did you mean --%s?", near[0])
+		}
+	}
+	if takesJVMOptions(cmd) && strings.HasPrefix(err.Error(), "unknown shorthand flag") {
+		advice = fmt.Sprintf("Options for the JVM follow --, as in: %s CASE -- -cp app.jar", cmd.CommandPath())
+	}
+	return fmt.Errorf("%w\n%s", err, advice)
+}
+
+func takesJVMOptions(cmd *cobra.Command) bool { return strings.Contains(cmd.Use, "[-- ") }
+
+// arguments checks that a command has from least to most arguments, or any number if most is negative.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if dash := cmd.ArgsLenAtDash(); dash > 0 && takesJVMOptions(cmd) {
+			args = args[:dash] // the rest is for the JVM
+		}
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("wrong number of arguments\nUsage: %s\nExample:\n%s", cmd.UseLine(), cmd.Example)
+		}
+		return nil
+	}
+}

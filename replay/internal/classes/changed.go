@@ -1,0 +1,79 @@
+package classes
+
+import (
+	"slices"
+
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/hotspot/rebuild"
+	"github.com/replay/replay/replay/internal/java/classfile"
+)
+
+// allowForAgents fits a line to a class that an agent may have changed. The jar holds the
+// application's classes as changed, but the JDK's will be as they were shipped.
+func (f *fitting) allowForAgents(state *replay.ClassState) {
+	switch class := f.vm.ClassOf(state.Class); f.sourceOf(class) {
+	case fromJar:
+		// If it was redefined, its pool still holds the overpasses' constants, and gets them again.
+		if rebuild.HasOverpasses(class) {
+			tags := rebuild.ReloadedTags(class, nil)
+			state.Tags = append(state.Tags, tags[min(len(state.Tags), len(tags)):]...)
+		}
+	case fromJDK:
+		if data := class.Unchanged(); data != nil {
+			f.revert(state, class, must(classfile.Parse(data)))
+		}
+	default:
+	}
+}
+
+// revert makes the file describe the shipped class. A method whose code differs is left out,
+// since its profile would not fit.
+func (f *fitting) revert(state *replay.ClassState, class hotspot.Class, shipped *classfile.Class) {
+	resolved := map[string]bool{}
+	for _, c := range resolvedClasses(class, state.Tags) {
+		resolved[c.Name()] = true
+	}
+	state.Tags = rebuild.ReloadedTags(class, shipped.Pool)
+	for i := range min(len(shipped.Pool)-1, len(state.Tags)) {
+		if resolved[shipped.Pool.ClassName(classfile.Index(i+1))] {
+			state.Tags[i] = byte(classfile.TagClass)
+		}
+	}
+
+	changed := map[uint64]bool{}
+	for _, m := range f.methods {
+		if m.Holder() != class || m.CodeSize() == 0 {
+			continue
+		}
+		var was []byte
+		if member := shipped.Method(m.Name(), m.Signature()); member != nil {
+			if code := must(shipped.Code(member)); code != nil {
+				was = code.Bytecode
+			}
+		}
+		if slices.Equal(opcodes(was), opcodes(rebuild.Bytecode(m))) {
+			continue
+		}
+		if changed[uint64(m.Address)] = true; slices.Contains(f.parsed, m) {
+			f.Notes = append(f.Notes, "An agent had changed "+m.Ref().String()+", which the replaying JDK has as it was shipped, so the compilation will differ.")
+		}
+	}
+	f.file.DropMethods(func(m replay.Method) bool { return changed[m.Address] })
+}
+
+// opcodes leaves out the operands, which an agent may have renumbered.
+func opcodes(code []byte) (all []classfile.Opcode) {
+	for in := range classfile.Instructions(code, nil) {
+		all = append(all, in.Opcode)
+	}
+	return all
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		layout.Failf("the class file that the VM kept for an agent is damaged: %w", err)
+	}
+	return value
+}

@@ -1,0 +1,71 @@
+package classes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/repro"
+)
+
+// addDormantLinks links the call sites that no line without an error can: those that lead to no
+// hidden class, as inside a method handle's own code. The lines are comments until a replay
+// switches them on. A method handle's own code needs none if rehearsals run all of it.
+func (f *fitting) addDormantLinks(rehearsed bool) {
+	if !f.file.Dialect.Paths || f.incomplete() {
+		return
+	}
+	named, live := map[uint64]replay.Method{}, map[replay.Path]bool{}
+	for _, line := range f.file.Lines {
+		switch l := line.(type) {
+		case *replay.MethodState:
+			named[l.Method.Address] = l.Method
+		case *replay.InstanceKlass:
+			if l.Class.Path != nil {
+				start := *l.Class.Path
+				start.Steps = ""
+				live[start] = true
+			}
+		}
+	}
+	reached := f.reachedSites()
+	for _, method := range f.parsed {
+		ref, loadable := named[uint64(method.Address)]
+		host, spelled := spell(ref.Class)
+		if !loadable || !spelled || strings.ContainsAny(ref.Name+ref.Signature, oddInPath) {
+			continue
+		}
+		f.attempt(func() {
+			if rehearsed && isForm(ref.Class.Name) {
+				return
+			}
+			for site := range method.Sites() {
+				start := replay.Path{Host: ref.Class, Method: ref.Name, Signature: ref.Signature, Index: site.BCI}
+				if !live[start] && (reached(site) || hasPrefix(ref.Class.Name, "java/lang/invoke/")) && (!site.Dynamic || f.acceptStart(start)) {
+					f.beforeCompile(repro.LinkLine(fmt.Sprintf("@bci %s %s %s %d <adapter> ;", host, ref.Name, ref.Signature, site.BCI)))
+				}
+			}
+		})
+	}
+}
+
+// oddInPath holds the characters that keep a name out of a path that is to pass vetting.
+const oddInPath = " \t\"\\@"
+
+// spell returns a class as the start of a path names it.
+func spell(class replay.Class) (string, bool) {
+	if class.Path != nil {
+		return replay.Class{Path: class.Path}.String(), true
+	}
+	return class.Name, !strings.ContainsAny(class.Name, oddInPath)
+}
+
+// beforeCompile adds a comment after every class has reached its state.
+func (f *fitting) beforeCompile(comment string) {
+	at := len(f.file.Lines)
+	if at > 0 && f.file.Lines[at-1] == replay.Line(f.file.Compile()) {
+		at--
+	}
+	f.file.Lines = slices.Insert(f.file.Lines, at, replay.Line(&replay.Comment{Text: comment}))
+}

@@ -1,0 +1,135 @@
+package classes
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/hotspot/rebuild"
+	"github.com/replay/replay/replay/internal/java/classfile"
+	"github.com/replay/replay/replay/internal/repro"
+)
+
+// addRehearsals lists the shapes of the invokedynamic sites that the compiler inlined. It reports
+// whether they account for all the method handle code in the compilation.
+func (f *fitting) addRehearsals() (all bool) {
+	if !f.file.Dialect.Paths {
+		return false
+	}
+	compile := f.file.Compile()
+	all = compile == nil || !isForm(compile.Method.Class.Name)
+	reached := f.reachedSites()
+	var shapes []repro.Rehearsal
+	for _, method := range f.parsed {
+		f.attempt(func() {
+			var pool classfile.Pool
+			for site := range method.Sites() {
+				if !reached(site) || isForm(method.Holder().Name()) {
+					continue
+				}
+				if pool == nil && site.Dynamic {
+					pool = rebuild.Pool(method.Pool())
+				}
+				if shape, ok := shapeOf(site, pool); !ok {
+					all = false
+				} else if !slices.Contains(shapes, shape) {
+					shapes = append(shapes, shape)
+					f.beforeCompile(shape.Comment())
+				}
+			}
+		})
+	}
+	return all
+}
+
+// isForm tells the classes that hold the code of method handles.
+func isForm(name string) bool {
+	return strings.HasPrefix(name, "java/lang/invoke/LambdaForm$") && replay.IsHiddenName(name) ||
+		strings.HasPrefix(name, "java/lang/invoke/") && strings.HasSuffix(name, "$Holder")
+}
+
+// reachedSites returns a test of whether the compiler may have met a site. C2 inlines the adapter
+// of each that it meets, so the inline tree tells, where there is one.
+func (f *fitting) reachedSites() func(hotspot.Site) bool {
+	compile := f.file.Compile()
+	if compile == nil || compile.Inline == nil {
+		return func(hotspot.Site) bool { return true }
+	}
+	type call struct {
+		caller uint64
+		bci    int
+	}
+	calls, callers := map[call]bool{}, map[int]uint64{}
+	for _, node := range compile.Inline {
+		calls[call{callers[node.Depth-1], node.BCI}], callers[node.Depth] = true, node.Method.Address
+	}
+	return func(site hotspot.Site) bool { return calls[call{uint64(site.Method.Address), site.BCI}] }
+}
+
+// shapeOf describes a site, if its bootstrap method is one that can be rehearsed.
+func shapeOf(site hotspot.Site, pool classfile.Pool) (shape repro.Rehearsal, ok bool) {
+	if !site.Dynamic {
+		return shape, false
+	}
+	constant := pool.At(classfile.Index(site.PoolIndex))
+	name, descriptor := pool.NameAndType(constant.Second)
+	handle, arguments := site.Method.Pool().Bootstrap(int(constant.First))
+	target := func(handle int) classfile.Reference { return pool.Reference(pool.At(classfile.Index(handle)).Second) }
+	parameters, _, _ := strings.Cut(strings.TrimPrefix(descriptor, "("), ")")
+	operands := letters(parameters)
+
+	switch bootstrap := target(handle); bootstrap.Class {
+	case "java/lang/invoke/LambdaMetafactory":
+		return repro.Rehearsal{Kind: "lambda", Types: strings.ReplaceAll(operands, "T", "L")}, true
+	case "java/lang/invoke/StringConcatFactory":
+		if len(arguments) > 0 {
+			operands = withTexts(operands, pool.Text(pool.At(classfile.Index(arguments[0])).First))
+		}
+		return repro.Rehearsal{Kind: "concat", Types: operands}, true
+	case "java/lang/runtime/SwitchBootstraps":
+		return repro.Rehearsal{Kind: "switch"}, bootstrap.Name == "typeSwitch" && (operands == "LI" || operands == "TI")
+	case "java/lang/runtime/ObjectMethods":
+		const beforeGetters = 2
+		shape.Kind = name
+		for _, getter := range arguments[min(beforeGetters, len(arguments)):] {
+			shape.Types += letters(target(getter).Descriptor)
+		}
+		return shape, name == "equals" || name == "hashCode" || name == "toString"
+	}
+	return shape, false
+}
+
+// letters spells a run of field descriptors as [repro.Rehearsal.Types] does.
+func letters(descriptors string) string {
+	var types []byte
+	for descriptors != "" {
+		element := strings.TrimLeft(descriptors, "[")
+		letter, rest := descriptors[0], element[min(1, len(element)):]
+		if strings.HasPrefix(element, "L") {
+			_, rest, _ = strings.Cut(element, ";")
+		}
+		switch {
+		case strings.HasPrefix(descriptors, "Ljava/lang/String;"):
+			letter = 'T'
+		case !strings.ContainsRune("ZBSCIJFD", rune(letter)):
+			letter = 'L'
+		}
+		types, descriptors = append(types, letter), rest
+	}
+	return string(types)
+}
+
+// withTexts puts a hyphen among the operands wherever a concatenation's recipe has constant text.
+func withTexts(operands, recipe string) string {
+	var types strings.Builder
+	for i, text := range strings.SplitN(recipe, "\x01", len(operands)+1) {
+		if text != "" {
+			types.WriteByte('-')
+		}
+		if i < len(operands) {
+			types.WriteByte(operands[i])
+		}
+	}
+	return types.String()
+}

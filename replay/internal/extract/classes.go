@@ -1,0 +1,93 @@
+package extract
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/classes"
+	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/repro"
+)
+
+// replayFile reads a compilation, and notes the classes that it needs.
+func (j *jvmJob) replayFile(t target) (*ci.Result, error) {
+	options := ci.Options{KeepStrings: j.KeepStrings || j.Exact}
+	if !j.Exact {
+		options.Supertypes = !t.crashed
+		// The VM lists every subclass, which for Object is most of the application.
+		options.Subclasses = func(hotspot.Class) iter.Seq[hotspot.Class] { return func(func(hotspot.Class) bool) {} }
+	}
+	result, err := t.read(options)
+	if err != nil {
+		return nil, err
+	}
+	if j.Exact {
+		result.DropBrokenJoins()
+		if err := ci.NewPaths(j.vm).Name(result); err != nil || j.MainOnly {
+			return result, err
+		}
+	}
+	if j.classes == nil {
+		if j.classes, err = classes.New(j.vm, j.TrustCode); err != nil {
+			return nil, err
+		}
+	}
+	if j.Exact {
+		return result, j.classes.Require(result.File)
+	}
+	return result, j.classes.Fit(result)
+}
+
+// addClasses gives the case its jar, once all its files are made.
+func (j *jvmJob) addClasses() error {
+	if j.classes == nil {
+		return nil
+	}
+	if !j.MainOnly {
+		files, options := j.classes.Rebuild()
+		contents := make(map[string][]byte, len(files))
+		for name, file := range files {
+			contents[name] = file.Bytes()
+		}
+		var err error
+		if j.Case.Classes, err = repro.Jar(contents); err != nil {
+			return err
+		}
+		copies, err := j.classes.Copies(contents)
+		if err != nil {
+			return err
+		}
+		if err := j.Case.SetHandles(copies); err != nil {
+			return err
+		}
+		j.Case.Options = append(j.Case.Options, options...)
+	}
+	j.Case.UntrustedCode = j.classes.Untrusted()
+	j.Case.Missing = append(j.Case.Missing, j.classes.Missing()...)
+	j.Notes = append(j.Notes, j.classes.Notes...)
+	return nil
+}
+
+// doWithoutJar makes a file that goes out alone load with the application's own class path. Before
+// JDK 18 that would cost every lambda, so there the file stays as the case has it.
+func (j *jvmJob) doWithoutJar(file *replay.File, compiled replay.Class) {
+	var generated replay.Class
+	for _, line := range file.Lines {
+		replay.EachClass(line, func(c *replay.Class) {
+			if generated.Name == "" && c.OnlyInJar() {
+				generated = *c
+			}
+		})
+	}
+	if generated.Name == "" {
+		return
+	}
+	effect := "does not load with the application's own class path"
+	if file.Dialect.Paths && !compiled.OnlyInJar() {
+		file.Drop(replay.Class.OnlyInJar)
+		effect = "leaves such classes out, and may compile differently"
+	}
+	j.Notes = append(j.Notes, fmt.Sprintf("%v was generated at run time, so the file %s. Without -o -, extract puts them in %s.", generated, effect, repro.ClassesFile))
+}

@@ -1,0 +1,75 @@
+// Package extract is the main job: it finds the runtimes that a dump holds, and
+// makes the case that repeats their compilations elsewhere.
+package extract
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/repro"
+)
+
+// ErrNothing is wrapped by the error for a sound dump that holds nothing to extract.
+var ErrNothing = errors.New("nothing to extract")
+
+// Options say what to extract, and how.
+type Options struct {
+	Overlay   *layout.File
+	VMVersion string // of Dart or Android, if the dump does not tell
+
+	Method    string // a profiled method, in place of the compilations in flight
+	CompileID int    // a compilation or a compiled method, likewise
+
+	Exact       bool // write what the VM would, byte for byte
+	KeepStrings bool // keep static strings that were computed at run time
+	TrustCode   bool // keep names that make a JVM run the application's bootstrap methods
+	MainOnly    bool // make the main replay file and nothing else
+}
+
+// Result is a case, and what to tell about it.
+type Result struct {
+	Case         *repro.Case
+	Compilations []Compilation // the main one first
+	Notes        []string      // what a reader of the summary should know, a sentence each
+}
+
+// Compilation describes one replay file of a case.
+type Compilation struct {
+	File     string
+	ID       int
+	Method   replay.Method
+	EntryBCI int
+	Level    int
+	Inlined  int  // calls
+	Crashed  bool // the compiler died in it
+}
+
+// Extract makes the case of a dump. What the dump lacks is listed in the case, and is no error.
+func Extract(image *core.Image, options Options) (*Result, error) {
+	vm, err := hotspot.Open(image, options.Overlay)
+	if errors.Is(err, hotspot.ErrNotHotSpot) {
+		return extractMobile(image, options, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return extractJVM(vm, options)
+}
+
+// FolderName returns the default name of the case folder for a dump's path.
+func FolderName(dump string) string {
+	if dump == "-" {
+		return "core.replay"
+	}
+	name := filepath.Base(dump)
+	switch suffix := filepath.Ext(name); suffix {
+	case ".zst", ".zstd", ".gz", ".lz4", ".xz":
+		name = strings.TrimSuffix(name, suffix)
+	}
+	return name + ".replay"
+}

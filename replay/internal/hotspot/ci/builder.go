@@ -1,0 +1,157 @@
+package ci
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/hotspot/heap"
+	"github.com/replay/replay/replay/mdo"
+)
+
+// Options say what a file holds.
+type Options struct {
+	// KeepStrings keeps static strings that were computed at run time.
+	KeepStrings bool
+	// ProfilesOnly is for a file to read, not to replay. It leaves out the lines
+	// about classes, and keeps a profile that has a damaged record.
+	ProfilesOnly bool
+	// Supertypes adds those of the classes that the compiler saw. A replay of an unfinished compilation
+	// goes further than it did, and C2 crashes at a supertype that has no line.
+	Supertypes bool
+	// Subclasses chooses the classes to load beside one that the compiler saw.
+	// If nil, they are its direct subclasses, as in the VM's own file.
+	Subclasses func(hotspot.Class) iter.Seq[hotspot.Class]
+}
+
+// builder makes the lines that are the same for a compiler's snapshot and for the live VM.
+type builder struct {
+	*Result
+	Options
+	vm      *hotspot.VM
+	heap    *heap.Heap // found when first needed
+	shape   *mdo.Shape // likewise
+	methods map[core.Address]replay.Method
+}
+
+func newBuilder(vm *hotspot.VM, options Options) *builder {
+	if options.Subclasses == nil {
+		options.Subclasses = hotspot.Class.Subclasses
+	}
+	return &builder{
+		Result:  &Result{File: &replay.File{Dialect: dialectOf(vm)}, masked: map[*replay.StaticField]bool{}},
+		Options: options, vm: vm, methods: map[core.Address]replay.Method{},
+	}
+}
+
+func dialectOf(vm *hotspot.VM) replay.Dialect {
+	return replay.Dialect{
+		MethodList: vm.Is("replay::method_list"),
+		LateFlag:   vm.Constant("replay::version") >= 2,
+		Paths:      vm.Is("replay::paths"),
+		BlankNull:  vm.Is("replay::blank_null"),
+		BareArrays: vm.Is("replay::bare_arrays"),
+		Faults: replay.Faults{
+			Escapes: true, FloatBits: true, CutNames: true,
+			GluedStrings: vm.Is("replay::glued_strings"),
+			CutStrings:   vm.Is("replay::cut_strings"),
+		},
+	}
+}
+
+func (b *builder) add(line replay.Line) { b.File.Lines = append(b.File.Lines, line) }
+
+func (b *builder) javaHeap() *heap.Heap {
+	if b.heap == nil {
+		b.heap = heap.Of(b.vm)
+	}
+	return b.heap
+}
+
+func (b *builder) profileShape() mdo.Shape {
+	if b.shape == nil {
+		b.shape = new(Shape(b.vm))
+	}
+	return *b.shape
+}
+
+func (b *builder) methodRef(m hotspot.Method) replay.Method {
+	ref, known := b.methods[m.Address]
+	if !known {
+		ref = m.Ref()
+		b.methods[m.Address] = ref
+	}
+	return ref
+}
+
+// header writes the lines before the first class.
+func (b *builder) header(capability func(name string) bool, objects int, holder hotspot.Class) {
+	if version := int(b.vm.Constant("replay::version")); version > 0 {
+		b.add(&replay.Version{Number: version})
+	}
+	b.attempt(settingsPart, func() {
+		for _, name := range [...]string{"can_access_local_variables", "can_hotswap_or_post_breakpoint", "can_post_on_exceptions"} {
+			line := &replay.JvmtiExport{Name: name}
+			if capability(name) {
+				line.Value = 1
+			}
+			b.add(line)
+		}
+	})
+	b.add(&replay.Comment{Text: fmt.Sprintf("%d ciObject found", objects)})
+	if b.vm.Is("replay::holder_line") && !b.ProfilesOnly {
+		b.attempt(classPart, func() { b.add(&replay.InstanceKlass{Class: holder.Ref()}) })
+	}
+}
+
+func (b *builder) liveCapability(name string) bool {
+	return b.vm.Statics("JvmtiExport").Bool("_" + name)
+}
+
+// class writes a class's subclasses, its state, and its static fields.
+func (b *builder) class(class hotspot.Class, state func() int64) {
+	if b.ProfilesOnly {
+		return
+	}
+	b.attempt(subclassPart, func() {
+		for sub := range b.Subclasses(class) {
+			if sub.IsArray() {
+				continue
+			}
+			if ref := sub.Ref(); b.File.Dialect.Paths || !replay.IsHiddenName(ref.Name) {
+				b.add(&replay.InstanceKlass{Class: ref})
+			}
+		}
+	})
+	var line replay.ClassState
+	whole := b.attempt(classPart, func() {
+		seen := state()
+		line = replay.ClassState{
+			Class:       class.Ref(),
+			Linked:      seen >= b.vm.Constant("InstanceKlass::linked"),
+			Initialized: seen == b.vm.Constant("InstanceKlass::fully_initialized"),
+			Tags:        bytes.Clone(class.Pool().Tags()[1:]),
+		}
+		b.add(&line)
+	})
+	if whole && line.Initialized {
+		b.statics(class, line.Class)
+	}
+}
+
+// methodState returns a ciMethod line with the counters that come from the live
+// method, or nil for a method that has no such line.
+func (b *builder) methodState(method hotspot.Method) *replay.MethodState {
+	if b.File.Dialect.Paths && method.IsSignaturePolymorphic() {
+		return nil
+	}
+	line := &replay.MethodState{Method: b.methodRef(method)}
+	if counters := method.Counters(); !counters.IsNull() {
+		line.InvocationCounter = int32(counters.Int("_invocation_counter"))
+		line.BackedgeCounter = int32(counters.Int("_backedge_counter"))
+	}
+	return line
+}

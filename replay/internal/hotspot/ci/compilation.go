@@ -1,0 +1,135 @@
+// Package ci rebuilds a compilation in a dead JVM as a [replay.File].
+//
+// HotSpot's compilers see the VM through the compiler interface, "ci": a
+// snapshot of every class, method and profile that one compilation looked at.
+// A replay file is that snapshot written out.
+package ci
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/hotspot"
+)
+
+// Task says what a compilation compiles.
+type Task struct {
+	ID       int
+	Method   hotspot.Method
+	EntryBCI int
+	Level    int
+}
+
+// TaskOf reads a CompileTask. Call it inside [layout.Try].
+func TaskOf(vm *hotspot.VM, task layout.Object) Task {
+	return Task{
+		ID: int(task.Int("_compile_id")), Method: vm.MethodAt(task.Pointer("_method")),
+		EntryBCI: int(task.Int("_osr_bci")), Level: task.Count("_comp_level", replay.LevelC2),
+	}
+}
+
+// Compilation is one that was in flight when the dump was written.
+type Compilation struct {
+	Task
+	Thread  hotspot.Thread
+	Crashed bool
+	Env     layout.Object // its ciEnv
+}
+
+// InFlight returns the compilations in flight: the one that crashed, and then
+// the oldest first. With an error for a thread that could not be read, it still
+// returns those of the others.
+func InFlight(vm *hotspot.VM) ([]Compilation, error) {
+	threads, err := layout.Get(vm.Threads)
+	var found []Compilation
+	for _, thread := range threads {
+		err = cmp.Or(err, layout.Try(func() {
+			if c, ok := compilationOf(vm, thread); ok {
+				found = append(found, c)
+			}
+		}))
+	}
+	if err == nil && len(found) == 0 {
+		// A wrong offset must not pass for a VM that was compiling nothing.
+		err = layout.Try(func() {
+			for _, thread := range threads {
+				checkNull(vm, vm.At("CompilerThread", thread.Address), "_env", func(slot core.Address) bool {
+					if !holdsEnv(vm, thread, slot) {
+						return false
+					}
+					task := peekPointer(vm, vm.At("ciEnv", peekPointer(vm, slot)).AddressOf("_task"))
+					return task != 0 && task == peekPointer(vm, slot.Add(2*int64(vm.Image.PointerSize)))
+				})
+			}
+		})
+	}
+	slices.SortFunc(found, func(a, b Compilation) int {
+		return a.rank() - b.rank()
+	})
+	return found, err
+}
+
+func (c Compilation) rank() int {
+	if c.Crashed {
+		return -1
+	}
+	return c.ID
+}
+
+func compilationOf(vm *hotspot.VM, thread hotspot.Thread) (Compilation, bool) {
+	compiler := vm.At("CompilerThread", thread.Address)
+	if !holdsEnv(vm, thread, compiler.AddressOf("_env")) {
+		return Compilation{}, false
+	}
+	env := compiler.Follow("_env", "ciEnv")
+	vm.Pointer(arenaField(vm, env.Address)) // a packed core must pass the same test
+	task := env.Follow("_task", "CompileTask")
+	if compiler.Has("_task") && compiler.Pointer("_task") != task.Address {
+		if task.IsNull() && !thread.Crashed() {
+			return Compilation{}, false // its ciEnv is still being set up
+		}
+		env.Disagree("_task", compiler, "_task", "the ciEnv and its thread name different tasks")
+	}
+	if task.IsNull() {
+		return Compilation{}, false
+	}
+	return Compilation{TaskOf(vm, task), thread, thread.Crashed(), env}, true
+}
+
+// holdsEnv reports whether a word of a thread points to a ciEnv on that thread's
+// stack. No type information tells a compiler thread from another, where the
+// word lies past the thread's end. So it is not kept, and need not be there.
+func holdsEnv(vm *hotspot.VM, thread hotspot.Thread, slot core.Address) bool {
+	at := peekPointer(vm, slot)
+	return at != 0 && thread.OnStack(at) && arenaField(vm, at) != 0
+}
+
+// debugHeaderWords is how many words a debug build may put before an object's first field.
+const debugHeaderWords = 3
+
+// arenaField returns the address of a ciEnv's first field, which points to the
+// arena that follows it, or 0 if there is no such field and so no ciEnv.
+func arenaField(vm *hotspot.VM, env core.Address) core.Address {
+	word := int64(vm.Image.PointerSize)
+	for i := range int64(debugHeaderWords + 1) {
+		if field := env.Add(i * word); peekPointer(vm, field) == field.Add(word) {
+			return field
+		}
+	}
+	return 0
+}
+
+func peekPointer(vm *hotspot.VM, at core.Address) core.Address {
+	raw, err := vm.Image.Peek(at, vm.Image.PointerSize)
+	if fault, ok := errors.AsType[*core.Fault](err); ok && fault.Reason == core.CutShort {
+		layout.Fail(err)
+	}
+	if err != nil {
+		return 0
+	}
+	return core.Address(vm.Decode(raw))
+}

@@ -1,0 +1,29 @@
+package ci
+
+import (
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/hotspot"
+)
+
+// Through searches from a site as if no search had gone before, and returns the nearest usable
+// hidden class that it reaches, with the path from there. A JVM that follows the path links the site.
+func (p *Paths) Through(site hotspot.Site, usable func(hotspot.Class) bool) (class replay.Class, ok bool) {
+	found, visited := p.found, p.visited
+	p.found, p.visited = map[core.Address]*replay.Path{}, map[core.Address]bool{}
+	defer func() { p.found, p.visited = found, visited }()
+	p.searchSite(site)
+	for at, path := range p.found {
+		if found[at] == nil {
+			found[at] = path
+		}
+		if !usable(p.vm.ClassAt(at)) {
+			continue
+		}
+		if !ok || len(path.Steps) < len(class.Path.Steps) || len(path.Steps) == len(class.Path.Steps) && path.Steps < class.Path.Steps {
+			class, ok = p.vm.ClassAt(at).Ref(), true
+			class.Path = path
+		}
+	}
+	return class, ok
+}

@@ -1,0 +1,105 @@
+// Package hotspot is a dead JVM: its version, flags, threads, classes and methods.
+//
+// Only [Open] returns an error. Everything else reads through package layout,
+// and must be called inside [layout.Try], from one goroutine at a time.
+package hotspot
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+)
+
+const libraryName = "libjvm.so"
+
+// ErrNotHotSpot is wrapped by the error for the core of another program.
+var ErrNotHotSpot = errors.New("this is not the core of a HotSpot JVM")
+
+// VM is the JVM in a memory image.
+type VM struct {
+	*layout.Reader
+	Library *core.Module
+
+	// Null objects of the types that are walked in bulk.
+	class, method, constMethod, pool, symbol, array layout.Object
+
+	flags  []Flag
+	byName map[string][]Class
+}
+
+// Open finds the JVM in an image. The overlay may be nil.
+func Open(image *core.Image, overlay *layout.File) (*VM, error) {
+	library, err := image.Module(libraryName)
+	if errors.Is(err, core.ErrNoModule) {
+		return nil, fmt.Errorf("%w: the process had not loaded %s. Run `file` on the core to see which program wrote it", ErrNotHotSpot, libraryName)
+	}
+	if err != nil {
+		return nil, advise(err)
+	}
+	reader, err := layout.ForHotSpot(image, library, overlay)
+	if errors.Is(err, core.ErrNoSymbol) {
+		return nil, fmt.Errorf("%w: its %s has no type tables, as is so for OpenJ9; use that VM's own tools", ErrNotHotSpot, libraryName)
+	}
+	if err != nil {
+		return nil, advise(err)
+	}
+	return layout.Get(func() *VM {
+		return &VM{
+			Reader: reader, Library: library,
+			class: reader.At("InstanceKlass", 0), method: reader.At("Method", 0), constMethod: reader.At("ConstMethod", 0),
+			pool: reader.At("ConstantPool", 0), symbol: reader.At("Symbol", 0), array: reader.At("Array", 0),
+		}
+	})
+}
+
+// advise names the flags that cure a missing or wrong library.
+func advise(err error) error {
+	if fault, ok := errors.AsType[*core.Fault](err); ok && (fault.Reason == core.FileMissing || fault.Reason == core.FileDiffers) {
+		return fmt.Errorf("%w\nThis core needs the very %s that crashed. Give that JDK with --java-home DIR, or a copy of its machine's files with --sysroot DIR", err, libraryName)
+	}
+	return err
+}
+
+// Locator returns a function for [core.Options.Locate] that looks in a JDK's home.
+func Locator(javaHome string) func(mapped string) []string {
+	if javaHome == "" {
+		return nil
+	}
+	return func(mapped string) []string {
+		// The JDK may have moved, but not its files within it: jre/lib/amd64/server/libjvm.so at the deepest.
+		const deepest = 5
+		var places []string
+		tail := ""
+		for range deepest {
+			tail, mapped = path.Join(path.Base(mapped), tail), path.Dir(mapped)
+			if filepath.IsLocal(tail) {
+				places = append(places, filepath.Join(javaHome, tail), filepath.Join(javaHome, "jre", tail))
+			}
+		}
+		return places
+	}
+}
+
+// Description returns the line with which the VM describes its build, as in an hs_err file's vm_info.
+func (vm *VM) Description() string {
+	const limit = 1 << 10
+	return vm.Text(vm.Statics("Abstract_VM_Version").Pointer("_s_internal_vm_info_string"), limit)
+}
+
+// Symbol reads the VM's interned string at an address, in modified UTF-8.
+func (vm *VM) Symbol(at core.Address) string { return string(vm.symbolBytes(at)) }
+
+func (vm *VM) symbolBytes(at core.Address) []byte {
+	symbol := vm.symbol.At(at)
+	text := vm.Bytes(symbol.AddressOf("_body"), int(symbol.Uint("_length")))
+	// Modified UTF-8 has no zero byte, and other memory that passes for a name is full of them.
+	if bytes.IndexByte(text, 0) >= 0 {
+		layout.Failf("the name at %v is damaged", at)
+	}
+	return text
+}

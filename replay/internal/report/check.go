@@ -1,0 +1,134 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/plain"
+	"github.com/replay/replay/replay/mdo"
+)
+
+// shownOfAKind is how many like findings are listed unless all are asked for.
+const shownOfAKind = 10
+
+// printer writes lines of text, parts of which come from a dump. Flush reports any error.
+type printer struct{ *bufio.Writer }
+
+func (p printer) line(format string, args ...any) {
+	_, _ = p.WriteString(plain.Text(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
+	_ = p.WriteByte('\n')
+}
+
+// Check writes the summary of the replay file called name, and its problems.
+func Check(w io.Writer, name string, s replay.Summary, all bool) error {
+	p := printer{bufio.NewWriter(w)}
+	p.line("%s: a replay file of %v", name, s.Releases)
+	if c := s.Compile; c != nil {
+		compiler, entry := "C1", ""
+		if c.Level >= replay.LevelC2 {
+			compiler = "C2"
+		}
+		if c.BCI != replay.NormalEntry {
+			entry = fmt.Sprintf(", on the stack at bci %d", c.BCI)
+		}
+		p.line("  compiles  %s%s", c.Method, c.Signature)
+		p.line("  with      %s (level %d)%s, %s", compiler, c.Level, entry, english.Plural(c.Inlined, "inlined call", ""))
+	}
+	var counts []string
+	for _, keyword := range replay.Keywords() {
+		if n := s.Counts[keyword]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, keyword))
+		}
+	}
+	if counts != nil {
+		p.line("  lines     %s", strings.Join(counts, ", "))
+	}
+	if s.Counts["ciMethodData"] > 0 {
+		p.line("  profiles  %s", describeShapes(s.Layout.Shape, s.Layout.Alternatives))
+	}
+	p.line("")
+	p.problems(name, s.Problems, all)
+	return p.Flush()
+}
+
+// Repaired writes what became of a file's problems in the copy called name.
+func Repaired(w io.Writer, name string, left []replay.Problem, all bool) error {
+	p := printer{bufio.NewWriter(w)}
+	p.line("")
+	p.line("Wrote %s.", name)
+	p.problems(name, left, all)
+	return p.Flush()
+}
+
+func (p printer) problems(name string, problems []replay.Problem, all bool) {
+	if len(problems) == 0 {
+		p.line("No problems.")
+		return
+	}
+	var kinds []replay.ProblemKind
+	met, repairable := map[replay.ProblemKind]int{}, 0
+	for _, problem := range problems {
+		if met[problem.Kind]++; met[problem.Kind] == 1 {
+			kinds = append(kinds, problem.Kind)
+		}
+		repair := "cannot be repaired"
+		if problem.Repair != "" {
+			repair = "fix: " + problem.Repair
+			repairable++
+		}
+		if all || met[problem.Kind] <= shownOfAKind {
+			p.line("%s:%d: %v: %s (%s)", name, problem.Line, problem.Kind, problem.Message, repair)
+		}
+	}
+	for _, kind := range kinds {
+		if more := met[kind] - shownOfAKind; more > 0 && !all {
+			p.line("... and %d more of the kind %v; --all lists them", more, kind)
+		}
+	}
+	p.line("%s, of which --fix repairs %d.", english.Plural(len(problems), "problem", ""), repairable)
+}
+
+// describeShapes states an inferred shape, and how the others that fit differ from it.
+func describeShapes(shape mdo.Shape, alternatives []mdo.Shape) string {
+	text := strings.Join(shapeTraits(shape, mdo.Shape{BciProfileWidth: 2, TypeProfileWidth: -1, NonProfiledCount: shape.NonProfiledCount}), ", ") + " (inferred)"
+	var others []string
+	for _, other := range alternatives {
+		if traits := strings.Join(shapeTraits(other, shape), " with "); traits != "" && !slices.Contains(others, traits) {
+			others = append(others, traits)
+		}
+	}
+	if len(others) > shownOfAKind {
+		others = append(others[:shownOfAKind], "more")
+	}
+	if others != nil {
+		text += "; ambiguous, as the records also fit " + english.OxfordWordSeries(others, "and")
+	}
+	return text
+}
+
+// shapeTraits lists what sets a shape apart from a base.
+func shapeTraits(s, base mdo.Shape) []string {
+	var traits []string
+	differs := func(value, usual int, format string) {
+		if value != usual {
+			traits = append(traits, fmt.Sprintf(format, value))
+		}
+	}
+	differs(8*s.WordSize, 8*base.WordSize, "%d-bit cells")
+	differs(s.TypeProfileWidth, base.TypeProfileWidth, "TypeProfileWidth=%d")
+	differs(s.MethodProfileWidth, base.MethodProfileWidth, "MethodProfileWidth=%d")
+	differs(s.BciProfileWidth, base.BciProfileWidth, "BciProfileWidth=%d")
+	if s.NonProfiledCount != base.NonProfiledCount {
+		traits = append(traits, "another number of counters")
+	}
+	if s.BigEndian && !base.BigEndian {
+		traits = append(traits, "big-endian")
+	}
+	return traits
+}

@@ -1,0 +1,80 @@
+package triage
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/core/unwind"
+	"github.com/replay/replay/replay/internal/hserr"
+)
+
+// origin returns the native frames as they were when things went wrong, before any reporting.
+func (x *examiner) origin(registers core.Thread, stoppedItself bool) unwind.Trace {
+	if stoppedItself {
+		return x.failedCheck(registers)
+	}
+	trace, signal := unwind.Backtrace(x.image, registers), x.image.Signal
+	if frames := trace.Crash(); frames != nil {
+		trace.Frames, signal = frames, frames[0].Interrupted.Signal
+	} else if x.reported || signal.Name == "SIGABRT" && (trace.Err != nil || x.doubtful) { // not an abort that native code called
+		x.lack("the signal that the VM was reporting", cmp.Or(trace.Err, errors.New("its frame is not on the stack")))
+		// If the stack is whole, this was a failed check or allocation whose record was not understood.
+		x.doubtful = x.doubtful || trace.Err == nil || !x.reported
+		return unwind.Trace{}
+	} else { // no handler ran
+		trace.Frames[0].Interrupted = &unwind.Interruption{Signal: signal, Registers: map[string]core.Address{}}
+	}
+	c := &x.crash
+	c.Signal, c.SignalCode, c.PC = signal.Name, signalCode(signal), uint64(trace.Frames[0].PC)
+	if signal.Code > 0 {
+		c.FaultAddress = fmt.Sprintf("0x%016x", uint64(signal.Address))
+	}
+	return trace
+}
+
+// failedCheck returns the stack of a VM that stopped itself. From JDK 17 on, most checks save their
+// registers. Otherwise the frames that did the reporting are known by name.
+func (x *examiner) failedCheck(registers core.Thread) (trace unwind.Trace) {
+	saved := false
+	x.try("the registers of the failed check", func() {
+		for _, context := range x.vm.ErrorContexts() {
+			if !saved && !x.thread.IsNull() {
+				trace, saved = unwind.FromContext(x.image, context, x.thread.OnStack)
+			}
+		}
+	})
+	if saved {
+		return trace
+	}
+	trace = unwind.Backtrace(x.image, registers)
+	trace.Frames = trace.Frames[:min(len(trace.Frames), maxFrames)]
+	calls := make([]core.Address, len(trace.Frames))
+	for i, f := range trace.Frames {
+		calls[i] = f.PC - 1 // these calls do not return, so their return address may lie in the next function
+	}
+	frames := nativeFrames(x.image, calls)
+	start := max(0, slices.IndexFunc(frames, func(f hserr.Frame) bool { return f.Kind == hserr.VM }))
+	for i, f := range frames[:len(frames)-1] {
+		if f.ReportsError() {
+			start = i + 1
+		}
+	}
+	trace.Frames = trace.Frames[start:]
+	return trace
+}
+
+func signalCode(s core.Signal) string {
+	codes := map[string][]string{
+		"SIGSEGV": {"SI_USER", "SEGV_MAPERR", "SEGV_ACCERR"},
+		"SIGBUS":  {"SI_USER", "BUS_ADRALN", "BUS_ADRERR", "BUS_OBJERR"},
+		"SIGFPE":  {"SI_USER", "FPE_INTDIV", "FPE_INTOVF"},
+		"SIGILL":  {"SI_USER", "ILL_ILLOPC", "ILL_ILLOPN"},
+	}[s.Name]
+	if s.Code < 0 || s.Code >= len(codes) {
+		return ""
+	}
+	return codes[s.Code]
+}

@@ -1,0 +1,169 @@
+package triage
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/core/unwind"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/hotspot/codecache"
+	"github.com/replay/replay/replay/internal/hotspot/rebuild"
+	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/java/classfile"
+	"github.com/replay/replay/replay/internal/profile"
+)
+
+// maxFrames is how much of a stack is read, from its top.
+const maxFrames = 512
+
+// A stackBuilder collects frames. Native ones are named together at the end, in one pass over the symbols.
+type stackBuilder struct {
+	frames    []hserr.Frame
+	nativePCs []core.Address
+	nativeAt  []int
+}
+
+// stack walks the crashing thread, whose native and Java frames alternate.
+func (x *examiner) stack(trace unwind.Trace) {
+	var b stackBuilder
+	top, inJava := x.addNative(&b, trace)
+	x.try("the Java frames", func() {
+		if x.cache == nil {
+			return
+		}
+		walk := func(from codecache.Registers, more bool) {
+			for more && len(b.frames) < maxFrames {
+				from, more = x.addJava(&b, from)
+			}
+		}
+		if top.Interrupted != nil {
+			walk(top, inJava)
+			inJava = false
+		}
+		// Where Java called out, its own record is surer than the native frames that lead back to it.
+		// It is also the only way on from a stub that the VM had called.
+		if x.javaThread && len(x.frames) == 0 {
+			if anchor, ok := x.cache.Anchor(x.thread.Embedded("_anchor", "JavaFrameAnchor")); ok {
+				top, inJava = anchor, true
+			}
+		}
+		walk(top, inJava)
+	})
+	for i, f := range nativeFrames(x.image, b.nativePCs) {
+		b.frames[b.nativeAt[i]] = f
+	}
+	x.crash.NativeStack, x.process.Stack = b.frames, b.frames
+	if len(b.frames) > 0 && len(trace.Frames) > 0 && (trace.Frames[0].Interrupted != nil || x.crash.Failure != nil && b.frames[0].Symbol != "") {
+		x.crash.Frame = b.frames[0]
+		if len(b.frames) > 1 && x.blamesCaller(trace.Frames[0].PC) {
+			x.crash.Frame = b.frames[1]
+		}
+	}
+}
+
+// blamesCaller reports a call through a wild pointer, for which a VM names the caller from JDK 17 on.
+func (x *examiner) blamesCaller(pc core.Address) bool {
+	_, err := x.image.Peek(pc, 1)
+	fault, failed := errors.AsType[*core.Fault](err)
+	return failed && fault.Reason == core.Unmapped && x.vm != nil && x.vm.Version.Major() >= 17
+}
+
+// addNative adds frames up to the first one of generated code, and returns that.
+func (x *examiner) addNative(b *stackBuilder, trace unwind.Trace) (codecache.Registers, bool) {
+	for _, f := range trace.Frames[:min(len(trace.Frames), max(0, maxFrames-len(b.frames)))] {
+		if x.cache != nil && x.cache.Contains(f.PC) {
+			r := codecache.Registers{PC: f.PC, SP: f.SP, FP: f.FP}
+			if f.Interrupted != nil {
+				r.Interrupted = f.Interrupted.Registers
+			}
+			return r, true
+		}
+		b.nativePCs, b.nativeAt = append(b.nativePCs, f.PC), append(b.nativeAt, len(b.frames))
+		b.frames = append(b.frames, hserr.Frame{})
+	}
+	return codecache.Registers{}, false
+}
+
+// addJava adds one run of Java frames and the native frames that called it, and returns where the next run starts.
+func (x *examiner) addJava(b *stackBuilder, top codecache.Registers) (codecache.Registers, bool) {
+	for f := range x.cache.Walk(top) {
+		if len(b.frames) >= maxFrames {
+			break
+		}
+		frame := hserr.ParseFrame(x.line(f))
+		if !f.NamesOneStub() {
+			frame.Symbol = ""
+		}
+		b.frames = append(b.frames, frame)
+		if f.Scopes != nil {
+			x.frames = append(x.frames, f)
+		}
+		if f.Entry {
+			caller, anchor := x.cache.BeyondEntry(f)
+			x.addNative(b, unwind.From(x.image, caller.PC, caller.SP, caller.FP))
+			return x.cache.Anchor(anchor)
+		}
+	}
+	return codecache.Registers{}, false
+}
+
+func nativeFrames(image *core.Image, pcs []core.Address) []hserr.Frame {
+	frames := make([]hserr.Frame, len(pcs))
+	for i, l := range unwind.Locate(image, pcs...) {
+		if l.Module == nil {
+			frames[i] = hserr.ParseFrame("C  " + l.String())
+		} else {
+			frames[i] = hserr.LibraryFrame(l.Module.Name(), l.Offset, l.Function, l.FunctionOffset)
+		}
+	}
+	return frames
+}
+
+// line writes a frame of generated code as this VM's hs_err file would.
+func (x *examiner) line(f codecache.Frame) string {
+	if f.Scopes == nil {
+		return "v  ~" + f.Stub
+	}
+	m := f.Scopes[len(f.Scopes)-1].Method
+	name := strings.NewReplacer("::", ".", "/0x", "+0x").Replace(profile.MethodName(m.Ref())) + m.Signature()
+	n := f.Compiled
+	if n.IsNull() {
+		return fmt.Sprintf("j  %s+%d", name, max(0, f.Scopes[0].BCI))
+	}
+	id, compiler, offset := fmt.Sprint(n.ID()), "", fmt.Sprintf("0x%016x", uint64(f.PC-n.CodeStart()))
+	if !n.Native {
+		compiler = x.compilerOf(n.Level())
+		if n.EntryBCI() != hserr.NoBCI {
+			id += "%"
+		}
+	}
+	if x.vm.Is("hotspot::short_frame_lines") {
+		compiler, offset = strings.ToUpper(compiler), fmt.Sprintf("%#x", uint64(f.PC-n.CodeStart()))
+	}
+	return fmt.Sprintf("J %s %s %s (%d bytes) @ 0x%016x [0x%016x+%s]", id, compiler, name, m.CodeSize(), uint64(f.PC), uint64(n.CodeStart()), offset)
+}
+
+// javaFrames lists the crashing thread's Java methods, those inlined into others too.
+func (x *examiner) javaFrames() {
+	for _, f := range x.frames {
+		for i, s := range f.Scopes {
+			frame := JavaFrame{Method: profile.MethodName(s.Method.Ref()), Mode: mode(f, i), BCI: s.BCI, Approximate: f.Distance > 0}
+			_ = layout.Try(func() { frame.File, frame.Line = rebuild.Source(s.Method, s.BCI) }) // a frame is of use without them
+			x.process.JavaFrames = append(x.process.JavaFrames, frame)
+		}
+	}
+}
+
+func mode(f codecache.Frame, scope int) string {
+	switch {
+	case f.Scopes[scope].Method.Access()&classfile.Native != 0:
+		return "native"
+	case f.Compiled.IsNull():
+		return "interpreted"
+	case scope < len(f.Scopes)-1:
+		return "inlined"
+	}
+	return "compiled"
+}

@@ -1,3 +1,0 @@
-// Package report prints profiles, verdicts and findings about replay files, as
-// text and as HTML. It knows nothing of cores. It is not a stable API.
-package report
