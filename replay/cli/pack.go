@@ -12,13 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/replay/replay/replay"
-	"github.com/replay/replay/replay/internal/extract"
+	"github.com/replay/replay/replay/internal/pack"
 	"github.com/replay/replay/replay/internal/plain"
 )
 
 type packCommand struct {
 	dumpFlags
-	extract.PackJob
+	pack.Job
 	asJSON bool
 }
 
@@ -77,7 +77,7 @@ func (c *packCommand) run(cmd *cobra.Command, args []string) (err error) {
 	return err
 }
 
-func (c *packCommand) report(cmd *cobra.Command, packed extract.Packed) error {
+func (c *packCommand) report(cmd *cobra.Command, packed pack.Packed) error {
 	for _, gap := range packed.Case.Missing {
 		warn(cmd, "missing: %s", gap)
 	}
@@ -94,7 +94,7 @@ func (c *packCommand) report(cmd *cobra.Command, packed extract.Packed) error {
 }
 
 // summary says what the file holds, so that its owner can decide whether to send it.
-func (c *packCommand) summary(packed extract.Packed) string {
+func (c *packCommand) summary(packed pack.Packed) string {
 	var text strings.Builder
 	item := func(format string, args ...any) { fmt.Fprintf(&text, "  - "+format+"\n", args...) }
 	fmt.Fprintf(&text, "Wrote %s (%s), with %s of the process's memory. It holds:\n",

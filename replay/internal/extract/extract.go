@@ -58,7 +58,7 @@ func Extract(image *core.Image, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return extractJVM(vm, options)
+	return FromVM(vm, options)
 }
 
 // FolderName returns the default name of the case folder for a dump's path.

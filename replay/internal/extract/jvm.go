@@ -28,7 +28,8 @@ type target struct {
 	read        func(ci.Options) (*ci.Result, error)
 }
 
-func extractJVM(vm *hotspot.VM, options Options) (*Result, error) {
+// FromVM is [Extract] for a JVM that is already open.
+func FromVM(vm *hotspot.VM, options Options) (*Result, error) {
 	j := &jvmJob{Options: options, vm: vm, Result: &Result{Case: &repro.Case{Replays: map[string][]byte{}}}}
 	targets, err := j.targets()
 	if err != nil {

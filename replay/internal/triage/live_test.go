@@ -22,6 +22,7 @@ import (
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/extract"
 	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/pack"
 	"github.com/replay/replay/replay/internal/plain"
 	"github.com/replay/replay/replay/internal/repro"
 	"github.com/replay/replay/replay/internal/triage"
@@ -67,7 +68,7 @@ func agree(t *testing.T, crash jvm.Crash) triage.Summary {
 func checkPacked(t *testing.T, whole triage.Summary) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "small.zst")
-	if _, err := (extract.PackJob{Input: whole.Input, Output: path}).Run(t.Context()); err != nil {
+	if _, err := (pack.Job{Input: whole.Input, Output: path}).Run(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	packed := summary(t, path)

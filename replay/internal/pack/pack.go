@@ -1,4 +1,5 @@
-package extract
+// Package pack shrinks a dump to the bytes that the other commands read.
+package pack
 
 import (
 	"bytes"
@@ -8,29 +9,35 @@ import (
 	"os"
 
 	"github.com/replay/replay/core"
+	"github.com/replay/replay/replay/internal/extract"
 	"github.com/replay/replay/replay/internal/outfile"
 )
 
-// PackJob is a dump to pack into a file.
-type PackJob struct {
-	PackOptions
+// Job is a dump to pack into a file.
+type Job struct {
+	Options
 	Input, Output string
 	Force         bool
 	Dump          core.Options
 }
 
-// Packed says what a [PackJob] wrote.
+// Packed says what a [Job] wrote.
 type Packed struct {
-	*Result // what the packed core extracts to; nil if none was written
+	*extract.Result // what the packed core extracts to; nil if none was written
 	core.PackStats
 	Cut   bool   // the dump's end was missing
 	Whole string // where the entire core went, if it was kept
 }
 
+// CompilerCrash reports whether the dump held a compiler's crash, and all of it could be read.
+func (p Packed) CompilerCrash() bool {
+	return len(p.Compilations) > 0 && p.Compilations[0].Crashed && !p.Case.Approximate && len(p.Case.Missing) == 0
+}
+
 // Run writes the packed core. A pipe is the only copy of its dump, so unless
 // that was a compiler's crash and was packed whole, Run also keeps all of it,
 // after an error too.
-func (j PackJob) Run(ctx context.Context) (packed Packed, err error) {
+func (j Job) Run(ctx context.Context) (packed Packed, err error) {
 	if err := outfile.RefuseInput(j.Output, j.Input); err != nil {
 		return packed, err
 	}
@@ -59,8 +66,8 @@ func (j PackJob) Run(ctx context.Context) (packed Packed, err error) {
 	return j.write(ctx, image)
 }
 
-func (j PackJob) write(ctx context.Context, image *core.Image) (Packed, error) {
-	result, err := selectBytes(image, j.PackOptions)
+func (j Job) write(ctx context.Context, image *core.Image) (Packed, error) {
+	result, err := selectBytes(image, j.Options)
 	if err != nil {
 		return Packed{}, err
 	}

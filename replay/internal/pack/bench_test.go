@@ -1,4 +1,4 @@
-package extract_test
+package pack_test
 
 import (
 	"cmp"
@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"github.com/replay/replay/fixtures"
-	"github.com/replay/replay/replay/internal/extract"
+	"github.com/replay/replay/replay/internal/pack"
 )
 
 // BenchmarkPack packs a committed core, or the one that $REPLAY_CORE names.
 func BenchmarkPack(b *testing.B) {
-	job := extract.PackJob{
+	job := pack.Job{
 		Input:  cmp.Or(os.Getenv("REPLAY_CORE"), fixtures.Core(b, fixtures.JDK21)),
 		Output: filepath.Join(b.TempDir(), "packed"), Force: true,
 	}
