@@ -48,6 +48,8 @@ type Options struct {
 
 // An Image is an open dump. Its methods are safe for concurrent use.
 type Image struct {
+	OS          OS
+	Arch        Arch
 	Machine     elf.Machine
 	PointerSize int
 	ByteOrder   binary.ByteOrder

@@ -44,6 +44,7 @@ func (im *Image) Unrecorded() *Image {
 		return im
 	}
 	return &Image{
+		OS: im.OS, Arch: im.Arch,
 		Machine: im.Machine, PointerSize: im.PointerSize, ByteOrder: im.ByteOrder, PID: im.PID, Signal: im.Signal, Threads: im.Threads,
 		options: im.options, contents: im.contents, segments: im.segments, missing: im.missing,
 		fileRanges: im.fileRanges, auxv: im.auxv, modules: im.modules, packed: im.packed, absences: im.absences,

@@ -49,6 +49,7 @@ func (im *Image) parse() error {
 		return err
 	}
 	im.Machine, im.PointerSize, im.ByteOrder = h.machine, h.wordSize, h.order
+	im.OS, im.Arch = Linux, archOf(h.machine, h.wordSize, h.order)
 	count, err := im.programCount(h)
 	if err != nil {
 		return err

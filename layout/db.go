@@ -74,6 +74,8 @@ type Constant struct {
 type DB struct {
 	Version Version // of the VM that it describes
 
+	os          core.OS
+	arch        core.Arch
 	pointerSize int
 	base        core.Address // what static fields are relative to
 	types       map[string]*Type

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/replay/replay/core"
 )
 
 const (
@@ -55,11 +57,13 @@ type fieldEntry struct {
 }
 
 type condition struct {
-	Has         []string `json:"has"`
-	Lacks       []string `json:"lacks"`
-	Since       *Version `json:"since"`
-	Before      *Version `json:"before"`
-	PointerSize int      `json:"pointer_size"`
+	Has         []string  `json:"has"`
+	Lacks       []string  `json:"lacks"`
+	Since       *Version  `json:"since"`
+	Before      *Version  `json:"before"`
+	PointerSize int       `json:"pointer_size"`
+	OS          core.OS   `json:"os"`
+	Arch        core.Arch `json:"arch"`
 }
 
 // Parse reads a layout file. The name is shown in errors and as the origin of its facts.
@@ -110,6 +114,9 @@ func (e *entry) validate() error {
 	case e.Size < 0 || e.Size > maxOffset:
 		return fmt.Errorf("%s has the impossible size %d", e.Type, e.Size)
 	}
+	if err := e.When.validate(); err != nil {
+		return err
+	}
 	for _, f := range e.Fields {
 		switch {
 		case f.Name == "" || f.Offset == nil && f.From == nil && f.Words == 0:
@@ -126,9 +133,23 @@ func (e *entry) validate() error {
 	return nil
 }
 
+// validate refuses a misspelt name, which would make the condition never hold.
+func (c *condition) validate() error {
+	switch {
+	case c == nil:
+	case c.OS != "" && !slices.Contains(core.Systems(), c.OS):
+		return fmt.Errorf(`"os" is %q, not one of %v`, c.OS, core.Systems())
+	case c.Arch != "" && !slices.Contains(core.Archs(), c.Arch):
+		return fmt.Errorf(`"arch" is %q, not one of %v`, c.Arch, core.Archs())
+	}
+	return nil
+}
+
 func (c *condition) holds(db *DB) bool {
 	return c == nil ||
 		(c.PointerSize == 0 || c.PointerSize == db.pointerSize) &&
+			(c.OS == "" || c.OS == db.os) &&
+			(c.Arch == "" || c.Arch == db.arch) &&
 			(c.Since == nil || !db.Version.Before(*c.Since)) &&
 			(c.Before == nil || db.Version.Before(*c.Before)) &&
 			!slices.ContainsFunc(c.Has, func(name string) bool { return !db.Has(name) }) &&

@@ -100,3 +100,27 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestWhenNamesASystemAndAProcessor(t *testing.T) {
+	file, err := Parse("f", strings.NewReader(`
+		{"when": {"os": "windows"}, "constant": "windows", "value": 1}
+		{"when": {"os": "linux", "arch": "arm64"}, "constant": "linux/arm64", "value": 1}
+		{"when": {"os": "linux", "arch": "amd64"}, "constant": "linux/amd64", "value": 1}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	db := newDB(8, 0)
+	db.os, db.arch = "linux", "arm64"
+	if err := db.complete("none", file); err != nil {
+		t.Fatal(err)
+	}
+	if got := db.Constants(); len(got) != 1 || got[0].Name != "linux/arm64" {
+		t.Errorf("got %v", got)
+	}
+	for _, when := range []string{`{"os": "win"}`, `{"arch": "aarch64"}`} {
+		_, err := Parse("f", strings.NewReader(`{"when": `+when+`, "then": []}`))
+		if err == nil || !strings.Contains(err.Error(), "not one of") {
+			t.Errorf("%s: got %v", when, err)
+		}
+	}
+}

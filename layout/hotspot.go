@@ -23,7 +23,7 @@ func ForHotSpot(image *core.Image, library *core.Module, overlay *File) (*Reader
 
 func readHotSpot(image *core.Image, base core.Address, lookup func(symbol string) (core.Address, error), overlay *File) (*Reader, error) {
 	t := tables{Reader{newDB(image.PointerSize, 1024), image}, lookup}
-	t.base = base
+	t.base, t.os, t.arch = base, image.OS, image.Arch
 	if err := Try(t.read); err != nil {
 		return nil, fmt.Errorf("reading the JVM's type tables: %w", err)
 	}
