@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/replay/replay/replay/internal/crash"
 )
 
 const (
@@ -47,16 +49,16 @@ func (p *parser) header(line []byte) {
 	case strings.HasPrefix(text, "Core dump w"):
 		p.CoreWritten = true
 	case strings.HasPrefix(text, insufficientMemory):
-		p.Exhaustion = &Exhaustion{}
+		p.Exhaustion = &crash.Exhaustion{}
 	case strings.HasPrefix(text, "Possible reasons"): // not the request, even if that is missing
 	case p.Console: // the program's own output may follow
 	case p.PID == 0 && strings.Contains(text, "pid="):
 		p.event(text)
-	case strings.HasPrefix(text, nativeAllocation), p.Exhaustion != nil && *p.Exhaustion == Exhaustion{}:
+	case strings.HasPrefix(text, nativeAllocation), p.Exhaustion != nil && *p.Exhaustion == crash.Exhaustion{}:
 		p.Exhaustion = new(parseExhaustion(text))
 	case strings.HasPrefix(text, "java.lang.OutOfMemoryError: requested"): // JDK 6
 		size, _ := strconv.ParseUint(between(text, "requested ", " "), 10, 64)
-		p.Exhaustion = &Exhaustion{Call: "malloc", Bytes: size, Purpose: between(text, " bytes for ", ".")}
+		p.Exhaustion = &crash.Exhaustion{Call: "malloc", Bytes: size, Purpose: between(text, " bytes for ", ".")}
 	case p.PID == 0 && p.Signal == "" && p.Failure == nil && isEvent(text):
 		p.event(text) // cut before its pid
 	}
@@ -71,36 +73,36 @@ func (p *parser) event(text string) {
 	p.PID, _ = strconv.Atoi(between(text, "pid=", ",] "))
 	switch {
 	case strings.HasPrefix(text, "Out of Memory Error"):
-		p.Exhaustion = cmp.Or(p.Exhaustion, &Exhaustion{})
+		p.Exhaustion = cmp.Or(p.Exhaustion, &crash.Exhaustion{})
 	case p.Exhaustion != nil:
 	case strings.HasPrefix(text, "Internal Error") && !strings.Contains(text, " at pc="):
 		place, _, _ := strings.Cut(text, "), pid=")
 		place = place[strings.LastIndexAny(place, `(/\`)+1:]
-		p.Failure, p.inMessage = &Failure{}, true
+		p.Failure, p.inMessage = &crash.Failure{}, true
 		if file, line, ok := strings.Cut(place, ":"); ok {
 			p.Failure.File = file
 			p.Failure.Line, _ = strconv.Atoi(line)
 		}
 	case strings.HasPrefix(text, "INVALID (0xe0000000)"): // late updates of JDK 8 lose the file and line
-		p.Failure, p.inMessage = &Failure{}, true
+		p.Failure, p.inMessage = &crash.Failure{}, true
 	case isEvent(text):
 		p.Signal, _, _ = strings.Cut(text, " (")
 		if p.Signal == "Internal Error" { // a Windows exception that the VM has no name for
 			p.Signal = "EXCEPTION_" + between(text, "(", ")")
 		}
-		p.PC, _ = strconv.ParseUint(between(text, "pc=0x", ", "), 16, 64)
+		p.PC, _ = parseAddress(between(text, "pc=", ", "))
 		if strings.Contains(text, "(sent by kill)") {
-			p.SignalCode = "SI_USER"
+			p.Siginfo.Code = "SI_USER"
 		}
 	}
 }
 
 // parseExhaustion reads the line under the banner: a request with its size, or free text.
-func parseExhaustion(text string) Exhaustion {
+func parseExhaustion(text string) crash.Exhaustion {
 	if !strings.HasPrefix(text, nativeAllocation) {
-		return Exhaustion{Purpose: strings.TrimSuffix(text, ".")}
+		return crash.Exhaustion{Purpose: strings.TrimSuffix(text, ".")}
 	}
-	e := Exhaustion{Call: between(text, "(", ")")}
+	e := crash.Exhaustion{Call: between(text, "(", ")")}
 	request, purpose, ok := strings.Cut(text, " bytes")
 	if ok {
 		e.Bytes, _ = strconv.ParseUint(request[strings.LastIndexByte(request, ' ')+1:], 10, 64)
@@ -143,9 +145,7 @@ func (p *parser) javaVM(text string) {
 	}
 }
 
-// ParseVMInfo reads a VM's description of itself: "NAME (VERSION) for linux-amd64 JRE (VERSION), built on …".
-func ParseVMInfo(text string) JVM {
-	name, _, _ := strings.Cut(text, " (")
-	versions, _, _ := strings.Cut(text, "), built") // a vendor may put its own before the JDK's
-	return JVM{Name: name, Version: versions[strings.LastIndexByte(versions, '(')+1:], Platform: between(text, ") for ", " ")}
+func parseAddress(text string) (crash.Address, bool) {
+	n, err := strconv.ParseUint(strings.TrimPrefix(text, "0x"), 16, 64)
+	return crash.Address(n), err == nil
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/replay/replay/replay/internal/crash"
 )
 
 const compilerCrash = `#
@@ -59,7 +61,7 @@ Memory: 4k page, system-wide physical 3863M (264M free)
 TotalPageFile size 19164M (AvailPageFile size 0M)
 `
 
-func parse(t testing.TB, text string) *Crash {
+func parse(t testing.TB, text string) *crash.Crash {
 	t.Helper()
 	c, err := Parse(strings.NewReader(text))
 	if err != nil {
@@ -69,14 +71,15 @@ func parse(t testing.TB, text string) *Crash {
 }
 
 func TestParseHoweverSaved(t *testing.T) {
-	top := LibraryFrame("libjvm.so", 0x65c816, "PhaseChaitin::Register_Allocate()", 0x36)
-	want := &Crash{
-		Signal: "SIGSEGV", SignalCode: "SEGV_MAPERR", FaultAddress: "0x0000000000000058", PC: 0x7faa5de5c816, PID: 15546,
-		JVM:         JVM{"OpenJDK 64-Bit Server VM", "25.0.2+10", "linux-amd64"},
+	top := crash.LibraryFrame("libjvm.so", 0x65c816, "PhaseChaitin::Register_Allocate()", 0x36)
+	want := &crash.Crash{
+		Signal: "SIGSEGV", Siginfo: crash.Siginfo{Code: "SEGV_MAPERR", Address: new(crash.Address(0x58))},
+		PC: 0x7faa5de5c816, PID: 15546,
+		JVM:         crash.JVM{Name: "OpenJDK 64-Bit Server VM", Version: "25.0.2+10", Platform: "linux-amd64"},
 		Frame:       top,
-		Thread:      Thread{"C2 CompilerThread0", "JavaThread", "_thread_in_native", 15607},
-		Task:        &Task{"c2", 40, 4, "Ledger::settle", 12},
-		NativeStack: []Frame{top, LibraryFrame("libjvm.so", 0x70660d, "", 0)},
+		Thread:      crash.Thread{Name: "C2 CompilerThread0", Kind: "JavaThread", State: crash.InNative, ID: 15607},
+		Task:        &crash.Task{Compiler: "c2", ID: 40, Level: 4, Method: "Ledger::settle", EntryBCI: 12},
+		NativeStack: []crash.Frame{top, crash.LibraryFrame("libjvm.so", 0x70660d, "", 0)},
 		CoreWritten: true, Complete: true,
 	}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(compilerCrash)
@@ -120,11 +123,11 @@ func TestCutLogNamesNoWrongMethod(t *testing.T) {
 
 func TestExhaustion(t *testing.T) {
 	c := parse(t, exhaustion)
-	if diff := cmp.Diff(&Exhaustion{"malloc", 1092440, "Chunk::new"}, c.Exhaustion); diff != "" {
+	if diff := cmp.Diff(&crash.Exhaustion{Call: "malloc", Bytes: 1092440, Purpose: "Chunk::new"}, c.Exhaustion); diff != "" {
 		t.Error(diff)
 	}
 	size := func(n uint64) *uint64 { return &n }
-	want := Memory{
+	want := crash.Memory{
 		Physical: size(3863 << 20), PhysicalFree: size(264 << 20), Swap: size(19164 << 20), SwapFree: size(0),
 		ContainerLimit: size(512 << 10), AddressSpaceLimit: size(2 << 20),
 	}
@@ -134,11 +137,11 @@ func TestExhaustion(t *testing.T) {
 }
 
 func TestTasks(t *testing.T) {
-	for line, want := range map[string]Task{
-		"C2:     26    2   !b        b::s (84 bytes)":          {"c2", 2, 0, "b::s", NoBCI},
-		"C1:9416758 25684  s!   3       a.B::<init> (9 bytes)": {"c1", 25684, 3, "a.B::<init>", NoBCI},
-		"C2:    234   1%     sun.a.B.lock()V @ 12 (56 bytes)":  {"c2", 1, 0, "sun.a.B::lock", 12},
-		"C2:1 2 4 a.KtTest::adds two numbers (5 bytes)":        {"c2", 2, 4, "a.KtTest::adds two numbers", NoBCI},
+	for line, want := range map[string]crash.Task{
+		"C2:     26    2   !b        b::s (84 bytes)":          {Compiler: "c2", ID: 2, Level: 0, Method: "b::s", EntryBCI: -1},
+		"C1:9416758 25684  s!   3       a.B::<init> (9 bytes)": {Compiler: "c1", ID: 25684, Level: 3, Method: "a.B::<init>", EntryBCI: -1},
+		"C2:    234   1%     sun.a.B.lock()V @ 12 (56 bytes)":  {Compiler: "c2", ID: 1, Level: 0, Method: "sun.a.B::lock", EntryBCI: 12},
+		"C2:1 2 4 a.KtTest::adds two numbers (5 bytes)":        {Compiler: "c2", ID: 2, Level: 4, Method: "a.KtTest::adds two numbers", EntryBCI: -1},
 	} {
 		if diff := cmp.Diff(&want, parseTask(line)); diff != "" {
 			t.Errorf("%s: %s", line, diff)
@@ -164,22 +167,10 @@ func TestSignatures(t *testing.T) {
 		"j  a.B.main([Ljava/lang/String;)V+9":                                       "interpreted a.B::main",
 		"v  ~StubRoutines::call_stub 0x00007ff19ca0":                                "StubRoutines::call_stub",
 	} {
-		c := Crash{Signal: "SIGSEGV", Frame: ParseFrame(line)}
+		c := crash.Crash{Signal: "SIGSEGV", Frame: ParseFrame(line)}
 		if got := c.Signature(); got != "SIGSEGV in "+want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
-	}
-}
-
-func TestSameAllowsForMissingSymbols(t *testing.T) {
-	at := func(offset uint64, symbol string) *Crash {
-		return &Crash{Signal: "SIGSEGV", Frame: LibraryFrame("libjvm.so", offset, symbol, 0)}
-	}
-	if !Same(at(1, "f()"), at(1, "")) || !Same(at(1, "f()"), at(2, "f(int)")) {
-		t.Error("one bug was taken for two")
-	}
-	if Same(at(1, "f()"), at(2, "g()")) || Same(at(1, ""), at(2, "")) || Same(&Crash{}, &Crash{}) {
-		t.Error("two bugs were taken for one")
 	}
 }
 
@@ -197,23 +188,8 @@ func TestFailureWithoutItsLine(t *testing.T) {
 	if here.Signature() != "internal error at a.cpp:1" || nowhere.Signature() != "internal error: guarantee(p) failed: at N" {
 		t.Errorf("signatures %q and %q", here.Signature(), nowhere.Signature())
 	}
-	if !Same(here, nowhere) || !Same(nowhere, here) || Same(here, there) {
+	if !same(here, nowhere) || !same(nowhere, here) || same(here, there) {
 		t.Error("a line must count only where both have one")
-	}
-}
-
-func TestExcludeOption(t *testing.T) {
-	for method, want := range map[string]string{
-		"a.B$C::<init>":                               "a.B$C::<init>",
-		"a.B::lambda$main$0":                          "a.B::lambda$main$0",
-		"a.B$$Lambda$14/0x0000000800c01000::apply":    "a.B$$Lambda*::apply",
-		"java.lang.invoke.LambdaForm$MH+0x7f01::call": "java.lang.invoke.LambdaForm$MH*::call",
-		"a.KtTest::adds two numbers":                  "a.KtTest::adds*",
-		"a.B::m\nlog,*::*":                            "a.B::m*",
-	} {
-		if got := ExcludeOption(method); got != "-XX:CompileCommand=exclude,"+want {
-			t.Errorf("%q: got %q, want %q", method, got, want)
-		}
 	}
 }
 
@@ -224,7 +200,7 @@ func FuzzParse(f *testing.F) {
 		"Current thread (0x1): VMThread [id=1]\nNative frames:\nJ 1% c2 a.B.m()V\nv  ~Stub\nJava frames:\nj  a.B.m()V+1\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := Parse(bytes.NewReader(data))
-		if err == nil && c.Signature() != "" && !Same(c, c) {
+		if err == nil && c.Signature() != "" && !same(c, c) {
 			t.Errorf("%q is not the same as itself", c.Signature())
 		}
 	})
@@ -235,3 +211,5 @@ func TestReadFileNamesTheInput(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func same(a, b *crash.Crash) bool { return a.Identity().Same(b.Identity()) }

@@ -1,3 +1,4 @@
+// Package hserr reads HotSpot's fatal error logs (hs_err_pid*.log) into the facts of a crash.
 package hserr
 
 import (
@@ -11,6 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/replay/replay/replay/internal/crash"
 )
 
 var (
@@ -26,7 +29,7 @@ const (
 )
 
 // ReadFile parses the log in a file.
-func ReadFile(path string) (*Crash, error) {
+func ReadFile(path string) (*crash.Crash, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -41,7 +44,7 @@ func ReadFile(path string) (*Crash, error) {
 
 // Parse reads a log of JDK 6 or later from any system, or the head of one that a JVM printed to its
 // console. It takes what there is of a log that was cut short, and reads no further than it needs.
-func Parse(r io.Reader) (*Crash, error) {
+func Parse(r io.Reader) (*crash.Crash, error) {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Split(splitLines())
 	margin, err := findBanner(lines)
@@ -55,8 +58,7 @@ func Parse(r io.Reader) (*Crash, error) {
 			p.section(line)
 		}
 	}
-	crash := p.Crash
-	return &crash, lines.Err()
+	return new(p.Crash), lines.Err()
 }
 
 // splitLines ends a line at LF or CR, and drops the excess of an overlong one.
@@ -85,9 +87,9 @@ func splitLines() bufio.SplitFunc {
 
 // parser fills a Crash. Each section of the log has a method that takes its lines.
 type parser struct {
-	Crash
+	crash.Crash
 	section   func(line []byte) // nil once the rest is of no use
-	stack     *[]Frame          // the stack being read
+	stack     *[]crash.Frame    // the stack being read
 	inMessage bool              // header lines continue the Failure's message
 	wantFrame bool
 	wantTask  bool

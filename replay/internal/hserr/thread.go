@@ -3,6 +3,8 @@ package hserr
 import (
 	"strconv"
 	"strings"
+
+	"github.com/replay/replay/replay/internal/crash"
 )
 
 // thread takes the lines about the crashing thread.
@@ -22,7 +24,7 @@ func (p *parser) thread(line []byte) {
 		if p.Task = parseTask(string(line)); p.Task == nil {
 			p.thread(line)
 		}
-	case hasPrefix(line, "Current thread") && p.Thread == Thread{}:
+	case hasPrefix(line, "Current thread") && p.Thread == crash.Thread{}:
 		p.Thread = parseThread(string(line))
 	case hasPrefix(line, "Current CompileTask:"):
 		p.wantTask = true
@@ -31,7 +33,7 @@ func (p *parser) thread(line []byte) {
 	case hasPrefix(line, "Java frames:") && p.JavaStack == nil:
 		p.stack = &p.JavaStack
 	case hasPrefix(line, "JavaThread 0x"): // the stack that follows is of a thread that the collector was scanning
-		p.JavaStack = []Frame{}
+		p.JavaStack = []crash.Frame{}
 	case hasPrefix(line, "siginfo:"):
 		p.siginfo(string(line))
 	case hasPrefix(line, "Instructions: (pc=") && p.Frame.Library == "libjvm.so" && p.Frame.Symbol == "":
@@ -47,12 +49,12 @@ func (p *parser) thread(line []byte) {
 }
 
 // parseThread reads `Current thread (0x…):  JavaThread "main" daemon [_thread_in_vm, id=7, stack(…)]`.
-func parseThread(line string) Thread {
+func parseThread(line string) crash.Thread {
 	_, text, ok := strings.Cut(line, "):")
 	if !ok {
-		return Thread{}
+		return crash.Thread{}
 	}
-	var t Thread
+	var t crash.Thread
 	t.Kind, text, _ = strings.Cut(strings.TrimSpace(text), " ")
 	if open, end := strings.IndexByte(text, '"'), strings.LastIndexByte(text, '"'); open < end {
 		t.Name, text = text[open+1:end], text[end:]
@@ -68,7 +70,7 @@ func parseThread(line string) Thread {
 
 // parseTask reads "C2:  6930 1963 % !   4   a.B::m @ 92 (269 bytes)": time, id, attributes, level and method.
 // Early JDK 6 has no time, and JDK 6 writes the method as "a.B.m()V".
-func parseTask(line string) *Task {
+func parseTask(line string) *crash.Task {
 	compiler, rest, ok := strings.Cut(line, ":")
 	if !ok || strings.Contains(compiler, " ") {
 		return nil
@@ -90,7 +92,7 @@ func parseTask(line string) *Task {
 	if len(numbers) == 0 || !whole {
 		return nil
 	}
-	t := &Task{Compiler: strings.ToLower(compiler), ID: numbers[min(1, len(numbers)-1)], EntryBCI: NoBCI}
+	t := &crash.Task{Compiler: strings.ToLower(compiler), ID: numbers[min(1, len(numbers)-1)], EntryBCI: crash.NoBCI}
 	if len(numbers) > 2 {
 		t.Level = numbers[2]
 	}
@@ -107,11 +109,11 @@ func parseTask(line string) *Task {
 
 func (p *parser) siginfo(line string) {
 	if _, code, ok := strings.Cut(line, "si_code"); ok {
-		p.SignalCode = between(code, "(", ")")
+		p.Siginfo.Code = between(code, "(", ")")
 	}
 	for _, label := range []string{"si_addr: ", "si_addr=", "ing address "} {
-		if address := between(line, label, ", "); address != "" {
-			p.FaultAddress = address
+		if address, ok := parseAddress(between(line, label, ", ")); ok {
+			p.Siginfo.Address = &address
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/replay/replay/replay/internal/crash"
 )
 
 // instructions takes the dump of the code around the pc, for the row that starts there.
@@ -27,7 +29,7 @@ func (p *parser) instructions(line []byte) {
 		slices.Reverse(unit) // aarch64's are little-endian words
 		code = append(code, unit...)
 	}
-	if at == p.PC && len(code) == rowBytes {
+	if crash.Address(at) == p.PC && len(code) == rowBytes {
 		p.Unnamed.Instructions = string(code)
 	}
 }

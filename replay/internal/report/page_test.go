@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/replay/replay/fixtures"
-	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/profile"
 	"github.com/replay/replay/replay/internal/triage"
 )
@@ -43,14 +43,14 @@ func branchy(name string) *profile.Method {
 
 // hostile returns a result with a name in every place that shows one.
 func hostile(name string) *triage.Result {
-	frame, task := hserr.Frame{Kind: hserr.VM, Text: name}, hserr.Task{Method: name}
+	frame, task := crash.Frame{Kind: crash.VM, Text: name}, crash.Task{Method: name}
 	v := &triage.Verdict{
 		Cause: triage.CompilerCrash, Headline: name, Evidence: []string{name}, Frame: frame, Method: name + "::" + name, Signature: name,
-		Crash: &hserr.Crash{Signal: name, Thread: hserr.Thread{Name: name}, Failure: &hserr.Failure{Message: name}},
+		Crash: &crash.Crash{Signal: name, Thread: crash.Thread{Name: name}, Failure: &crash.Failure{Message: name}},
 		Files: map[triage.Kind]string{triage.Core: name},
 		Process: &triage.Process{
-			Stack: []hserr.Frame{frame}, JavaFrames: []triage.JavaFrame{{Method: name}}, Missing: []string{name},
-			Compilers: []triage.CompilerThread{{Name: name, Task: &task}}, Queues: []triage.Queue{{Compiler: name, Length: 1, Tasks: []hserr.Task{task}}},
+			Stack: []crash.Frame{frame}, JavaFrames: []triage.JavaFrame{{Method: name}}, Missing: []string{name},
+			Compilers: []triage.CompilerThread{{Name: name, Task: &task}}, Queues: []triage.Queue{{Compiler: name, Length: 1, Tasks: []crash.Task{task}}},
 		},
 		Inlining: &triage.Call{Method: name, Callees: []*triage.Call{{Method: name + ".A::b", Crashed: true}}},
 		Profiles: []*profile.Method{branchy(name)},

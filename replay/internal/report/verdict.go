@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/plain"
 	"github.com/replay/replay/replay/internal/triage"
 )
@@ -119,7 +120,7 @@ func facts(v *triage.Verdict) (list []fact) {
 	}
 	c := v.Crash
 	add("Cause", string(v.Cause))
-	add("Signal", c.Signal, optional(" (%s)", c.SignalCode), optional(" at pc %s", v.PC()), optional(", address %s", shortAddress(c.FaultAddress)))
+	add("Signal", c.Signal, optional(" (%s)", c.Siginfo.Code), optional(" at pc %s", v.PC()), optional(", address %s", address(c.Siginfo.Address)))
 	if f := c.Failure; f != nil {
 		add("Error", cmp.Or(f.Message, "internal error"), optional(" (%s)", f.Place()))
 	}
@@ -145,11 +146,11 @@ func optional(format, value string) string {
 	return fmt.Sprintf(format, value)
 }
 
-func shortAddress(address string) string {
-	if digits, ok := strings.CutPrefix(address, "0x"); ok {
-		return "0x" + cmp.Or(strings.TrimLeft(digits, "0"), "0")
+func address(a *crash.Address) string {
+	if a == nil {
+		return ""
 	}
-	return address
+	return a.String()
 }
 
 func entry(bci int) string {

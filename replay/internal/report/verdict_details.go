@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/triage"
 )
 
@@ -47,13 +47,13 @@ func sectionsOf(v *triage.Verdict) (sections []section) {
 	}
 	p := v.Process
 	if p == nil || len(p.Stack) == 0 {
-		add("Stack", linesOf(v.Crash.NativeStack, hserr.Frame.String))
-		add("Java frames", linesOf(v.Crash.JavaStack, hserr.Frame.String))
+		add("Stack", linesOf(v.Crash.NativeStack, crash.Frame.String))
+		add("Java frames", linesOf(v.Crash.JavaStack, crash.Frame.String))
 	}
 	if p == nil {
 		return sections
 	}
-	add("Stack", linesOf(p.Stack, hserr.Frame.String))
+	add("Stack", linesOf(p.Stack, crash.Frame.String))
 	add("Java frames", linesOf(p.JavaFrames, func(f triage.JavaFrame) string {
 		if f.Approximate {
 			return fmt.Sprintf("%-11s  %s, approximately", f.Mode, f)
@@ -81,7 +81,7 @@ func linesOf[T any](items []T, line func(T) string) []string {
 	return lines
 }
 
-func taskLine(t hserr.Task) string {
+func taskLine(t crash.Task) string {
 	return fmt.Sprintf("%s%s (compile id %d, level %d)", t.Method, entry(t.EntryBCI), t.ID, t.Level)
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/plain"
 )
 
@@ -20,7 +20,7 @@ func (v *Verdict) Workaround() string {
 	if v.Cause != CompilerCrash && v.Cause != CompiledCodeCrash {
 		return ""
 	}
-	return hserr.ExcludeOption(v.Method)
+	return crash.ExcludeOption(v.Method)
 }
 
 // Steps returns what to do next, most urgent first.
@@ -112,7 +112,7 @@ func (v *Verdict) keepCore() Step {
 		[]string{"ulimit -c unlimited"}}
 }
 
-func minidumpOption(jvm hserr.JVM) string {
+func minidumpOption(jvm crash.JVM) string {
 	if strings.HasPrefix(jvm.Version, "1.") {
 		return "-XX:+CreateMinidumpOnCrash"
 	}

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/crash"
 )
 
 // judge decides the cause of a crash.
-func judge(c *hserr.Crash) *Verdict {
+func judge(c *crash.Crash) *Verdict {
 	v := &Verdict{Crash: c, Frame: c.Frame, Signature: c.Signature(), site: c.Site(), Compiler: c.Thread.Compiler()}
 	if c.Task != nil {
 		v.Compiler, v.Method = c.Task.Compiler, c.Task.Method
@@ -24,15 +24,15 @@ func judge(c *hserr.Crash) *Verdict {
 			"-XX:+CrashOnOutOfMemoryError turns an OutOfMemoryError into a fatal error. Nothing is wrong with the JVM.")
 		_, resource, _ := strings.Cut(c.Failure.Message, javaExhaustion)
 		v.sign("OutOfMemoryError" + resource)
-	case c.SignalCode == "SI_USER":
+	case c.Sent():
 		v.sign(c.Signal + " sent by kill")
 		v.decide(Unknown, "The JVM was killed by a signal that was sent to it.",
 			c.Signal+" came from a call of kill, not from a fault, so the thread and the frame are chance.")
 	case v.Compiler != "", c.WroteReplay, c.Thread.Name == "" && (isCompiler(culprit) || slices.ContainsFunc(c.NativeStack, isCompiler)):
 		v.compilerCrash()
-	case c.Halted(), culprit.Kind == hserr.Compiled && !isNativeWrapper(culprit):
+	case c.Halted(), culprit.Kind == crash.Compiled && !isNativeWrapper(culprit):
 		v.compiledCodeCrash(culprit)
-	case c.Failure == nil && culprit.Kind == hserr.Native:
+	case c.Failure == nil && culprit.Kind == crash.Native:
 		v.nativeCrash(culprit)
 	case c.Failure != nil || culprit.Kind != 0:
 		v.vmCrash(culprit)
@@ -67,15 +67,15 @@ func (v *Verdict) compilerCrash() {
 }
 
 // isCompiler knows the best-known classes of C1 and C2, for a record that does not name the thread.
-func isCompiler(f hserr.Frame) bool {
+func isCompiler(f crash.Frame) bool {
 	class, _, _ := strings.Cut(f.Function(), "::")
-	return f.Kind == hserr.VM && (strings.HasPrefix(class, "Phase") || strings.HasPrefix(class, "LinearScan") || slices.Contains([]string{
+	return f.Kind == crash.VM && (strings.HasPrefix(class, "Phase") || strings.HasPrefix(class, "LinearScan") || slices.Contains([]string{
 		"Compile", "Parse", "GraphKit", "Matcher", "Node", "PhiNode", "ConnectionGraph", "IdealLoopTree", "SuperWord", "GraphBuilder", "LIRGenerator",
 	}, class))
 }
 
-func (v *Verdict) compiledCodeCrash(culprit hserr.Frame) {
-	if culprit.Kind == hserr.Compiled {
+func (v *Verdict) compiledCodeCrash(culprit crash.Frame) {
+	if culprit.Kind == crash.Compiled {
 		v.Compiler, v.Method = culprit.Compiler, culprit.Method
 	}
 	v.decide(CompiledCodeCrash, fmt.Sprintf("The machine code that the %s made for %s crashed.",
@@ -92,24 +92,24 @@ func (v *Verdict) compiledCodeCrash(culprit hserr.Frame) {
 
 // isNativeWrapper tells the glue around a native method, which no compiler made, from compiled Java.
 // Before JDK 8 a frame names no compiler and has no id either.
-func isNativeWrapper(f hserr.Frame) bool { return f.Compiler == "" && f.CompileID != 0 }
+func isNativeWrapper(f crash.Frame) bool { return f.Compiler == "" && f.CompileID != 0 }
 
-func (v *Verdict) nativeCrash(culprit hserr.Frame) {
+func (v *Verdict) nativeCrash(culprit crash.Frame) {
 	c := v.Crash
 	stack, caller := c.NativeStack, culprit
 	inVM := c.Thread.State == "_thread_in_vm" || c.Thread.Kind != "" && c.Thread.Kind != "JavaThread"
-	if i := slices.IndexFunc(stack, func(f hserr.Frame) bool { return f.Function() == "jni_FatalError" }); i >= 0 {
+	if i := slices.IndexFunc(stack, func(f crash.Frame) bool { return f.Function() == "jni_FatalError" }); i >= 0 {
 		stack, inVM = stack[i+1:], false // the VM only did as it was asked
 	}
-	if i := slices.IndexFunc(stack, func(f hserr.Frame) bool { return !isSystem(f) }); i >= 0 && isSystem(culprit) {
+	if i := slices.IndexFunc(stack, func(f crash.Frame) bool { return !isSystem(f) }); i >= 0 && isSystem(culprit) {
 		caller = stack[i]
 	}
 	if c.Signal == "SIGABRT" { // every abort ends in the same instruction
-		abort := hserr.Crash{Signal: c.Signal, Frame: caller}
+		abort := crash.Crash{Signal: c.Signal, Frame: caller}
 		v.Signature, v.site = abort.Signature(), abort.Site()
 	}
 	switch {
-	case inVM && isSystem(culprit) && (caller.Kind != hserr.Native || isSystem(caller)):
+	case inVM && isSystem(culprit) && (caller.Kind != crash.Native || isSystem(caller)):
 		v.vmCrash(caller)
 		v.note("The fault is in %s, but it was the VM that had called it.", cmp.Or(culprit.Library, "code outside any library"))
 		return
@@ -118,7 +118,7 @@ func (v *Verdict) nativeCrash(culprit hserr.Frame) {
 		return
 	}
 	v.Library = culprit.Library
-	if caller.Kind == hserr.Native {
+	if caller.Kind == crash.Native {
 		v.Library = caller.Library
 	}
 	v.decide(NativeLibraryCrash, fmt.Sprintf("Native code in %s crashed.", cmp.Or(v.Library, "an unknown library")),
@@ -135,7 +135,7 @@ func (v *Verdict) nativeCrash(culprit hserr.Frame) {
 }
 
 // innermostMethod returns the Java method that the crashing thread was in, or "".
-func innermostMethod(c *hserr.Crash) string {
+func innermostMethod(c *crash.Crash) string {
 	for _, f := range slices.Concat(c.JavaStack, c.NativeStack) {
 		if f.Method != "" {
 			return f.Method
@@ -145,7 +145,7 @@ func innermostMethod(c *hserr.Crash) string {
 }
 
 // isSystem reports whether a frame is in a C or C++ run-time library, or in no library at all.
-func isSystem(f hserr.Frame) bool { return f.Kind == hserr.Native && isSystemLibrary(f.Library) }
+func isSystem(f crash.Frame) bool { return f.Kind == crash.Native && isSystemLibrary(f.Library) }
 
 func isSystemLibrary(name string) bool {
 	name = strings.ToLower(name)
@@ -155,11 +155,11 @@ func isSystemLibrary(name string) bool {
 	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-func (v *Verdict) vmCrash(culprit hserr.Frame) {
+func (v *Verdict) vmCrash(culprit crash.Frame) {
 	v.decide(VMCrash, "The JVM crashed in its own code, outside the JIT compiler.")
 	c := v.Crash
 	switch name := culprit.Function(); {
-	case c.Thread.Name == "" && !c.Complete && (c.Failure != nil || culprit.Kind == hserr.VM):
+	case c.Thread.Name == "" && !c.Complete && (c.Failure != nil || culprit.Kind == crash.VM):
 		v.decide(Unknown, "The JVM crashed in its own code, but it is not known on which thread.",
 			"The record does not name the thread, so a crash of the compiler cannot be told from any other.")
 		return
@@ -171,11 +171,11 @@ func (v *Verdict) vmCrash(culprit hserr.Frame) {
 		return
 	case strings.HasPrefix(name, "jni_"):
 		v.note("It was carrying out a JNI call, so the native caller probably passed a bad argument.")
-	case culprit.Kind == hserr.Interpreted:
+	case culprit.Kind == crash.Interpreted:
 		v.note("The fault is in the interpreter, which was running %s.", culprit.Method)
 	case strings.Contains(name, "arraycopy"):
 		v.note("It was copying memory, so a bad address given to Unsafe or a direct buffer that was freed or unmapped is likely.")
-	case culprit.Kind != hserr.VM:
+	case culprit.Kind != crash.VM:
 		v.note("The fault is in glue code that the VM generates for itself.")
 	default:
 		v.note("The fault is in the JVM's library, on a thread that was compiling nothing.")

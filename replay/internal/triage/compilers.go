@@ -8,10 +8,10 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 	"github.com/replay/replay/replay/internal/hotspot/heap"
-	"github.com/replay/replay/replay/internal/hserr"
 	"github.com/replay/replay/replay/internal/profile"
 )
 
@@ -27,9 +27,9 @@ func (x *examiner) compilerOf(level int) string {
 	return "jvmci"
 }
 
-func (x *examiner) task(object layout.Object) *hserr.Task {
+func (x *examiner) task(object layout.Object) *crash.Task {
 	t := ci.TaskOf(x.vm, object)
-	return &hserr.Task{Compiler: x.compilerOf(t.Level), ID: t.ID, Level: t.Level, Method: profile.MethodName(t.Method.Ref()), EntryBCI: t.EntryBCI}
+	return &crash.Task{Compiler: x.compilerOf(t.Level), ID: t.ID, Level: t.Level, Method: profile.MethodName(t.Method.Ref()), EntryBCI: t.EntryBCI}
 }
 
 func (x *examiner) threadName(t hotspot.Thread) string {
@@ -93,7 +93,7 @@ func (x *examiner) queue(t hotspot.CompilerThread) (latest time.Duration) {
 		latest = max(latest, hotspot.Queued(task))
 		if q.Length++; q.Length <= maxQueued {
 			// The method of a waiting task may have been unloaded.
-			if named, err := layout.Get(func() *hserr.Task { return x.task(task) }); err == nil {
+			if named, err := layout.Get(func() *crash.Task { return x.task(task) }); err == nil {
 				q.Tasks = append(q.Tasks, *named)
 			}
 		}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/codecache"
 	"github.com/replay/replay/replay/internal/hotspot/heap"
-	"github.com/replay/replay/replay/internal/hserr"
 	"github.com/replay/replay/replay/internal/plain"
 )
 
@@ -24,7 +24,7 @@ type examiner struct {
 	vm      *hotspot.VM      // nil if its tables cannot be read
 	cache   *codecache.Cache // likewise
 	heap    *heap.Heap       // found when first needed
-	crash   hserr.Crash
+	crash   crash.Crash
 	process Process
 
 	thread     hotspot.Thread // the one that crashed; null if the VM does not know it
@@ -95,7 +95,7 @@ func (x *examiner) lack(what string, err error) {
 func (x *examiner) identify() *Verdict {
 	c := &x.crash
 	c.PID, c.JVM.Platform = x.image.PID, "linux"
-	x.try("the JVM's version", func() { c.JVM = hserr.ParseVMInfo(x.vm.Description()) })
+	x.try("the JVM's version", func() { c.JVM = crash.ParseVMInfo(x.vm.Description()) })
 	x.try("the code cache", func() { x.cache = codecache.Open(x.vm) })
 	x.doubtful = true
 	x.try("the VM's error record", func() {
@@ -136,9 +136,9 @@ func (x *examiner) recordError(e *hotspot.FatalError) {
 	switch {
 	case e == nil:
 	case e.Call() != "":
-		x.crash.Exhaustion = &hserr.Exhaustion{Call: e.Call(), Bytes: e.Size, Purpose: strings.TrimSuffix(cmp.Or(e.Detail, e.Message), ".")}
+		x.crash.Exhaustion = &crash.Exhaustion{Call: e.Call(), Bytes: e.Size, Purpose: strings.TrimSuffix(cmp.Or(e.Detail, e.Message), ".")}
 	default:
-		x.crash.Failure = &hserr.Failure{File: e.File, Line: e.Line, Message: e.Message}
+		x.crash.Failure = &crash.Failure{File: e.File, Line: e.Line, Message: e.Message}
 		if e.Detail != "" {
 			x.crash.Failure.Message += ": " + strings.Join(strings.Fields(e.Detail), " ")
 		}
@@ -225,7 +225,7 @@ func (x *examiner) explain(v *Verdict) {
 		for _, c := range p.Compilers {
 			if c.Memory >= runaway {
 				v.note("However, the compilation of %s held %s, far more than is usual. Excluding it may help: %s",
-					c.Task.Method, humanize.IBytes(c.Memory), plain.Shell(hserr.ExcludeOption(c.Task.Method)))
+					c.Task.Method, humanize.IBytes(c.Memory), plain.Shell(crash.ExcludeOption(c.Task.Method)))
 			}
 		}
 	case v.Cause == NoCrash && v.Method != "":

@@ -16,6 +16,7 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/hserr"
 	"github.com/replay/replay/replay/internal/profile"
 	"github.com/replay/replay/replay/internal/repro"
@@ -94,7 +95,7 @@ func (in *Input) readText(text *bufio.Reader, r *reader) error {
 		in.Kind = Replay
 		return in.readReplay(text, r.Options)
 	}
-	crash, err := hserr.Parse(text)
+	c, err := hserr.Parse(text)
 	switch {
 	case errors.Is(err, hserr.ErrReformatted):
 		return unrecognized{fmt.Errorf("%s: %w", in.Path, err)}
@@ -103,9 +104,9 @@ func (in *Input) readText(text *bufio.Reader, r *reader) error {
 	case err != nil:
 		return fmt.Errorf("%s: %w", in.Path, err)
 	}
-	r.names.complete(crash, r.Core)
-	in.Kind, in.Verdict = Log, judge(crash)
-	if crash.Console {
+	r.names.complete(c, r.Core)
+	in.Kind, in.Verdict = Log, judge(c)
+	if c.Console {
 		in.Kind = Console
 	}
 	return nil
@@ -135,7 +136,7 @@ func (in *Input) readReplay(r io.Reader, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", in.Path, err)
 	}
-	v := &Verdict{Crash: &hserr.Crash{PID: pidInName(in.Path)}}
+	v := &Verdict{Crash: &crash.Crash{PID: pidInName(in.Path)}}
 	v.decide(Unknown, "The JVM died during a compilation, but a replay file does not say why.",
 		"HotSpot writes one for any fatal error on a compiler's thread. Often that is only a lack of native memory.")
 	if !v.takeCompile(doc, opts) {
@@ -157,7 +158,7 @@ func (v *Verdict) takeCompile(doc *replay.Document, opts Options) bool {
 		return false
 	}
 	v.Compiler, v.Method, v.Inlining = compilerOfLevel(c.Level), profile.MethodName(c.Method), treeOfCompile(c)
-	v.Crash.Task = &hserr.Task{Compiler: v.Compiler, Level: c.Level, Method: v.Method, EntryBCI: c.EntryBCI}
+	v.Crash.Task = &crash.Task{Compiler: v.Compiler, Level: c.Level, Method: v.Method, EntryBCI: c.EntryBCI}
 	if opts.Profiles {
 		v.profilesOfFile(doc)
 	}
@@ -174,7 +175,7 @@ func (in *Input) readCase(opts Options) error {
 		return fmt.Errorf("%s holds no HotSpot compilation, and so no verdict. Dart's counters are in its %s, and Dalvik's traces in its %s",
 			in.Path, repro.CountersFile, repro.TracesFile)
 	}
-	v := &Verdict{Crash: &hserr.Crash{PID: pidInName(c.Main)}}
+	v := &Verdict{Crash: &crash.Crash{PID: pidInName(c.Main)}}
 	if c.JVM != nil {
 		v.Crash.JVM.Version = c.JVM.Version
 	}
@@ -183,19 +184,19 @@ func (in *Input) readCase(opts Options) error {
 		return fmt.Errorf("%s: %w", filepath.Join(in.Path, c.Main), err)
 	}
 	v.takeCompile(doc, opts)
-	crash := cmp.Or(c.Crash, &repro.Crash{})
-	v.Frame, v.Signature, v.site = hserr.ParseFrame(crash.Frame), crash.Signature, crash.Site
-	v.Crash.Signal, v.Crash.Thread.Name = crash.Signal, crash.Thread
+	stored := cmp.Or(c.Crash, &repro.Crash{})
+	v.Frame, v.Signature, v.site = hserr.ParseFrame(stored.Frame), stored.Signature, stored.Site
+	v.Crash.Signal, v.Crash.Thread.Name = stored.Signal, stored.Thread
 	const recorded = "That was the verdict on the core that this case came from."
-	switch Cause(crash.Cause) {
+	switch Cause(stored.Cause) {
 	case CompilerCrash:
 		v.compilerCrash()
 		v.Evidence = []string{recorded}
 	case CompiledCodeCrash:
-		v.compiledCodeCrash(hserr.Frame{})
+		v.compiledCodeCrash(crash.Frame{})
 		v.Evidence = []string{recorded}
 	case OutOfMemory:
-		v.Crash.Exhaustion = &hserr.Exhaustion{}
+		v.Crash.Exhaustion = &crash.Exhaustion{}
 		v.nativeExhaustion()
 	default:
 		v.decide(Unknown, "This case holds a compilation that was not to blame for any crash.", "The core that it came from says what became of the JVM.")

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/replay/replay/replay/internal/hserr"
 )
 
 // join gives the inputs that tell of one death one verdict. Processes in containers share their
@@ -68,7 +66,7 @@ func (in *Input) agrees(other *Input, near bool) bool {
 	v, w := in.Verdict, other.Verdict
 	a, b := v.Crash, w.Crash
 	// At one address, it does not matter what each side calls the code.
-	sameFault := a.PC == b.PC && (hserr.Same(a, b) || a.PC != 0 && a.Site() == b.Site())
+	sameFault := a.PC == b.PC && (a.Identity().Same(b.Identity()) || a.PC != 0 && a.Site() == b.Site())
 	switch {
 	case in.Kind == Core:
 		sameThread := a.Thread.ID == b.Thread.ID || b.Thread.ID == 0

@@ -1,8 +1,6 @@
 package triage
 
-import (
-	"github.com/replay/replay/replay/internal/hserr"
-)
+import "github.com/replay/replay/replay/internal/crash"
 
 // A Summary is the verdict on one input as scripts read it. What is not known is left out.
 type Summary struct {
@@ -103,7 +101,7 @@ func (s *Summary) addProcess(p *Process) {
 	}
 }
 
-func summarize(t *hserr.Task) *taskSummary {
+func summarize(t *crash.Task) *taskSummary {
 	if t == nil {
 		return nil
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/replay/replay/fixtures/jvm"
 	"github.com/replay/replay/fixtures/programs"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/extract"
 	"github.com/replay/replay/replay/internal/hserr"
 	"github.com/replay/replay/replay/internal/pack"
@@ -282,6 +283,8 @@ func recompile(t *testing.T, crash jvm.Crash, compileID int) *replay.Compile {
 	return doc.Compile()
 }
 
+func isC2(f crash.Frame) bool { return f.Compiler == "c2" }
+
 func TestLiveCompiledCodeCase(t *testing.T) {
 	for _, version := range []string{fixtures.JDK21, fixtures.JDK25} {
 		die := mishaps(t, version)
@@ -291,7 +294,7 @@ func TestLiveCompiledCodeCase(t *testing.T) {
 		// Here the compiled method is a bystander, and the log gives its id.
 		crash := die(t, "jni")
 		stack := run(t, crash.HsErr).Inputs[0].Verdict.Crash.JavaStack
-		frame := stack[slices.IndexFunc(stack, func(f hserr.Frame) bool { return f.Compiler == "c2" })]
+		frame := stack[slices.IndexFunc(stack, isC2)]
 		if line := recompile(t, crash, frame.CompileID); line.Method.String() != frame.Method || len(line.Inline) < 2 {
 			t.Errorf("%s: compiles %v with %v, for %v", version, line.Method, line.Inline, frame)
 		}

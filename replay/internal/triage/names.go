@@ -6,7 +6,7 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/core/unwind"
-	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/crash"
 )
 
 // names looks up the frames that a VM left unnamed, as some builds of JDK 8 do although they have
@@ -16,11 +16,11 @@ type names struct {
 }
 
 type namedPlace struct {
-	hserr.UnnamedCode
+	crash.UnnamedCode
 	offset uint64
 }
 
-func (n *names) complete(c *hserr.Crash, opts core.Options) {
+func (n *names) complete(c *crash.Crash, opts core.Options) {
 	place := namedPlace{c.Unnamed, c.Frame.Offset}
 	if place.Library == "" {
 		return

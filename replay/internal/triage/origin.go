@@ -3,12 +3,11 @@ package triage
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/core/unwind"
-	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/crash"
 )
 
 // origin returns the native frames as they were when things went wrong, before any reporting.
@@ -28,9 +27,9 @@ func (x *examiner) origin(registers core.Thread, stoppedItself bool) unwind.Trac
 		trace.Frames[0].Interrupted = &unwind.Interruption{Signal: signal, Registers: map[string]core.Address{}}
 	}
 	c := &x.crash
-	c.Signal, c.SignalCode, c.PC = signal.Name, signalCode(signal), uint64(trace.Frames[0].PC)
+	c.Signal, c.Siginfo.Code, c.PC = signal.Name, signalCode(signal), crash.Address(trace.Frames[0].PC)
 	if signal.Code > 0 {
-		c.FaultAddress = fmt.Sprintf("0x%016x", uint64(signal.Address))
+		c.Siginfo.Address = new(crash.Address(signal.Address))
 	}
 	return trace
 }
@@ -56,7 +55,7 @@ func (x *examiner) failedCheck(registers core.Thread) (trace unwind.Trace) {
 		calls[i] = f.PC - 1 // these calls do not return, so their return address may lie in the next function
 	}
 	frames := nativeFrames(x.image, calls)
-	start := max(0, slices.IndexFunc(frames, func(f hserr.Frame) bool { return f.Kind == hserr.VM }))
+	start := max(0, slices.IndexFunc(frames, func(f crash.Frame) bool { return f.Kind == crash.VM }))
 	for i, f := range frames[:len(frames)-1] {
 		if f.ReportsError() {
 			start = i + 1

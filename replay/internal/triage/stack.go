@@ -8,6 +8,7 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/core/unwind"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/hotspot/codecache"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
 	"github.com/replay/replay/replay/internal/hserr"
@@ -20,7 +21,7 @@ const maxFrames = 512
 
 // A stackBuilder collects frames. Native ones are named together at the end, in one pass over the symbols.
 type stackBuilder struct {
-	frames    []hserr.Frame
+	frames    []crash.Frame
 	nativePCs []core.Address
 	nativeAt  []int
 }
@@ -81,7 +82,7 @@ func (x *examiner) addNative(b *stackBuilder, trace unwind.Trace) (codecache.Reg
 			return r, true
 		}
 		b.nativePCs, b.nativeAt = append(b.nativePCs, f.PC), append(b.nativeAt, len(b.frames))
-		b.frames = append(b.frames, hserr.Frame{})
+		b.frames = append(b.frames, crash.Frame{})
 	}
 	return codecache.Registers{}, false
 }
@@ -109,13 +110,13 @@ func (x *examiner) addJava(b *stackBuilder, top codecache.Registers) (codecache.
 	return codecache.Registers{}, false
 }
 
-func nativeFrames(image *core.Image, pcs []core.Address) []hserr.Frame {
-	frames := make([]hserr.Frame, len(pcs))
+func nativeFrames(image *core.Image, pcs []core.Address) []crash.Frame {
+	frames := make([]crash.Frame, len(pcs))
 	for i, l := range unwind.Locate(image, pcs...) {
 		if l.Module == nil {
 			frames[i] = hserr.ParseFrame("C  " + l.String())
 		} else {
-			frames[i] = hserr.LibraryFrame(l.Module.Name(), l.Offset, l.Function, l.FunctionOffset)
+			frames[i] = crash.LibraryFrame(l.Module.Name(), l.Offset, l.Function, l.FunctionOffset)
 		}
 	}
 	return frames
@@ -135,7 +136,7 @@ func (x *examiner) line(f codecache.Frame) string {
 	id, compiler, offset := fmt.Sprint(n.ID()), "", fmt.Sprintf("0x%016x", uint64(f.PC-n.CodeStart()))
 	if !n.Native {
 		compiler = x.compilerOf(n.Level())
-		if n.EntryBCI() != hserr.NoBCI {
+		if n.EntryBCI() != crash.NoBCI {
 			id += "%"
 		}
 	}

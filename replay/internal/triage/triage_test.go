@@ -184,7 +184,7 @@ func TestAdviceDoesNotBlameTheCalled(t *testing.T) {
 func TestLogJoinsCoreThatNamesItsFrameOtherwise(t *testing.T) {
 	path := fixtures.Core(t, fixtures.JDK21)
 	c := run(t, path).Inputs[0].Verdict.Crash
-	text := head(fmt.Sprintf("SIGSEGV (0xb) at pc=%#x, pid=%d", c.PC, c.PID), fmt.Sprintf("V  [libjvm.so+%#x]  other+0x1", c.Frame.Offset))
+	text := head(fmt.Sprintf("SIGSEGV (0xb) at pc=%v, pid=%d", c.PC, c.PID), fmt.Sprintf("V  [libjvm.so+%#x]  other+0x1", c.Frame.Offset))
 	if groups := run(t, path, folder(t, map[string]string{"log": text})).Groups; len(groups) != 1 || groups[0].Count != 1 {
 		t.Errorf("%d groups, the first of %d", len(groups), groups[0].Count)
 	}

@@ -1,7 +1,7 @@
 // Package triage says why a JVM died and what to do about it, from whatever is at hand:
 // cores, hs_err files, replay files and cases.
 //
-// A core is first brought into the form of an hs_err file, a [hserr.Crash], so that one set of
+// A core is first brought into the form of an hs_err file, a [crash.Crash], so that one set of
 // rules judges both.
 package triage
 
@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/profile"
 )
 
@@ -47,9 +47,9 @@ type Verdict struct {
 	Cause    Cause
 	Headline string   // the cause in a sentence
 	Evidence []string // why, a sentence each
-	Crash    *hserr.Crash
+	Crash    *crash.Crash
 
-	Frame    hserr.Frame // where it happened
+	Frame    crash.Frame // where it happened
 	Library  string      // the native library to blame
 	Compiler string      // c1, c2 or jvmci
 	Method   string      // being compiled or, for a crash in compiled code, being run
@@ -75,7 +75,7 @@ type Call struct {
 
 // Process is what only a core tells.
 type Process struct {
-	Stack      []hserr.Frame    // of the crashing thread, native and Java, innermost first
+	Stack      []crash.Frame    // of the crashing thread, native and Java, innermost first
 	JavaFrames []JavaFrame      // of the crashing thread, innermost first
 	Compilers  []CompilerThread // busy or idle
 	Queues     []Queue
@@ -96,7 +96,7 @@ type JavaFrame struct {
 // A CompilerThread is one of the JIT's threads.
 type CompilerThread struct {
 	Name    string
-	Task    *hserr.Task   // nil if idle
+	Task    *crash.Task   // nil if idle
 	Started time.Duration // the VM's age when it took up Task; 0 if that is not recorded
 	Elapsed time.Duration // on Task, at least
 	Memory  uint64        // bytes in the compilation's arenas; 0 if unknown
@@ -106,7 +106,7 @@ type CompilerThread struct {
 type Queue struct {
 	Compiler string
 	Length   int
-	Tasks    []hserr.Task // the first of them
+	Tasks    []crash.Task // the first of them
 }
 
 // Whole reports whether the verdict is decided and rests on all that it needed.
@@ -119,7 +119,7 @@ func (v *Verdict) PC() string {
 	if v.Crash.PC == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%#x", v.Crash.PC)
+	return v.Crash.PC.String()
 }
 
 // String returns the method and the position: "a.B::m (B.java:12, bci 4)".

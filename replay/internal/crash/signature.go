@@ -1,4 +1,4 @@
-package hserr
+package crash
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 )
+
+const failedCheck = "internal error"
 
 // Signature names the bug, as "SIGSEGV in PhaseCFG::do_DFS". It holds no address, id or time, so it
 // is the same in every run. It rests on the culprit frame alone, since that is all a cut log keeps and
@@ -19,7 +21,7 @@ func (c *Crash) Signature() string {
 	case c.Halted():
 		return "halt in " + cmp.Or(stable(c.Culprit().Method), "generated code")
 	case c.Failure != nil && c.Failure.Place() != "":
-		return "internal error at " + c.Failure.Place()
+		return failedCheck + " at " + c.Failure.Place()
 	}
 	return c.name(c.Culprit())
 }
@@ -35,19 +37,14 @@ func (c *Crash) Site() string {
 	return c.name(f)
 }
 
-// Matches reports whether the crash shows the bug that another's Signature and Site name. It allows
-// for one side knowing less, as when a core is read without its libjvm.so.
+// Matches reports whether the crash shows the bug that another's Signature and Site name.
 func (c *Crash) Matches(signature, site string) bool {
-	own := c.Signature()
-	return own != "" && (own == signature || own == site || c.Site() == signature)
+	return c.Identity().Same(Identity{Signature: signature, Site: site})
 }
-
-// Same reports whether two crashes show one bug.
-func Same(a, b *Crash) bool { return a.Matches(b.Signature(), b.Site()) }
 
 func (c *Crash) name(f Frame) string {
 	if c.Failure != nil {
-		return strings.TrimSuffix("internal error: "+numbers().ReplaceAllString(c.Failure.Message, "N"), ": ")
+		return strings.TrimSuffix(failedCheck+": "+numbers().ReplaceAllString(c.Failure.Message, "N"), ": ")
 	}
 	if place := f.place(); c.Signal != "" && place != "" {
 		return c.Signal + " in " + place

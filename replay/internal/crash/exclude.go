@@ -1,4 +1,4 @@
-package hserr
+package crash
 
 import (
 	"strings"

@@ -1,0 +1,193 @@
+// Package crash holds the facts of a JVM's death, whether a log or a core told them, and names the bug by a
+// signature. It reads nothing and judges nothing: see hserr and hotspot/postmortem, and diagnose.
+package crash
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// An Address is a location in the process that died.
+type Address uint64
+
+func (a Address) String() string { return fmt.Sprintf("%#x", uint64(a)) }
+
+// A Crash is what is known of a JVM's death. What the record does not tell is zero.
+type Crash struct {
+	Signal  string // SIGSEGV, EXCEPTION_ACCESS_VIOLATION; empty when the VM stopped itself
+	Siginfo Siginfo
+	PC      Address
+	PID     int
+
+	Failure    *Failure    // a check that failed inside the VM
+	Exhaustion *Exhaustion // an allocation that the system refused
+
+	JVM    JVM
+	Frame  Frame // the "problematic frame"; older VMs give none for a Failure, and none does for an Exhaustion
+	Thread Thread
+	Task   *Task // what Thread was compiling
+
+	NativeStack []Frame // innermost first; may hold Java frames too
+	JavaStack   []Frame
+	Unnamed     UnnamedCode
+	Memory      Memory
+
+	CoreWritten bool // the VM expected the system to write a core
+	Console     bool // this is only the head of the log, which the VM also prints to its console
+	WroteReplay bool // the console says that the VM wrote a replay file, as it does on a compiler's thread
+	Complete    bool // the record reaches the end of its account of the thread
+
+	Process *Process // nil without a core
+}
+
+// Siginfo is what the system said about a signal.
+type Siginfo struct {
+	Code    string   // SEGV_MAPERR, SI_USER
+	Address *Address // that the faulting instruction tried to use; nil if not stated
+}
+
+// UnnamedCode is what it takes to look up a problematic frame in the VM that the log gives no name.
+type UnnamedCode struct {
+	Library      string // the path, on the machine that crashed
+	Instructions string // the bytes from the pc on, which tell that build from any other
+}
+
+// A Failure is a guarantee, assertion or fatal error.
+type Failure struct {
+	File    string // without its folder
+	Line    int
+	Message string
+}
+
+// Place returns "file.cpp:12", or "" if the VM did not say.
+func (f *Failure) Place() string {
+	if f.Line <= 0 {
+		return ""
+	}
+	return f.File + ":" + strconv.Itoa(f.Line)
+}
+
+// An Exhaustion is a failed request for native memory.
+type Exhaustion struct {
+	Call    string // malloc, mmap or mprotect
+	Bytes   uint64 // 0 if not stated
+	Purpose string
+}
+
+// Memory is the state of the machine. A nil figure was not reported.
+type Memory struct {
+	Physical, PhysicalFree         *uint64
+	Swap, SwapFree                 *uint64 // on Windows, the commit limit: RAM and page file together
+	ContainerLimit, ContainerUsage *uint64
+	AddressSpaceLimit              *uint64
+}
+
+// JVM names the build that crashed.
+type JVM struct {
+	Name     string // OpenJDK 64-Bit Server VM
+	Version  string // 21.0.1+12-29
+	Platform string // linux-amd64
+}
+
+// ParseVMInfo reads a VM's description of itself: "NAME (VERSION) for linux-amd64 JRE (VERSION), built on …".
+func ParseVMInfo(text string) JVM {
+	name, _, _ := strings.Cut(text, " (")
+	versions, _, _ := strings.Cut(text, "), built") // a vendor may put its own before the JDK's
+	_, platform, _ := strings.Cut(text, ") for ")
+	platform, _, _ = strings.Cut(platform, " ")
+	return JVM{Name: name, Version: versions[strings.LastIndexByte(versions, '(')+1:], Platform: platform}
+}
+
+// System returns linux, windows, bsd (which is mostly macOS), solaris or aix, or "" if that is not on record.
+func (j JVM) System() string {
+	system, _, _ := strings.Cut(j.Platform, "-")
+	return system
+}
+
+// Arch returns the processor as HotSpot spells it, such as amd64, x86 or aarch64, or "".
+func (j JVM) Arch() string {
+	_, arch, _ := strings.Cut(j.Platform, "-")
+	return arch
+}
+
+// Thread is the thread that crashed.
+type Thread struct {
+	Name  string
+	Kind  string // JavaThread, GCTaskThread, VMThread; empty for a thread that the VM does not know
+	State string // InJava, InVM, InNative or a rarer one
+	ID    int
+}
+
+// The common states of a Java thread, by the VM's names.
+const (
+	InJava   = "_thread_in_Java"
+	InVM     = "_thread_in_vm"
+	InNative = "_thread_in_native"
+)
+
+// Compiler returns the compiler that the thread runs, going by its name, or "".
+func (t Thread) Compiler() string {
+	name, _, isCompiler := strings.Cut(t.Name, " CompilerThread")
+	name, _, _ = strings.Cut(name, "-")
+	if isCompiler && (name == "C1" || name == "C2" || name == "JVMCI") {
+		return strings.ToLower(name)
+	}
+	return ""
+}
+
+// NoBCI is the entry bci of a compilation that is not on-stack replacement.
+const NoBCI = -1
+
+// A Task is one compilation.
+type Task struct {
+	Compiler string // c1, c2 or jvmci
+	ID       int
+	Level    int    // 0 if not stated, as without tiered compilation
+	Method   string // java.lang.String::length
+	EntryBCI int
+}
+
+// Sent reports whether the signal came from a call of kill, and not from a fault.
+func (c *Crash) Sent() bool { return c.Siginfo.Code == "SI_USER" }
+
+// Halted reports whether generated code reached a point that its compiler had marked as impossible.
+func (c *Crash) Halted() bool {
+	if c.Failure == nil {
+		return false
+	}
+	const onAMD64, onAArch64 = "DEBUG MESSAGE: ", "stop: "
+	return strings.Contains(c.Failure.Message, onAMD64) || strings.HasPrefix(c.Failure.Message, onAArch64)
+}
+
+// InCompiledCode reports whether the code that a compiler made for a Java method faulted or halted.
+func (c *Crash) InCompiledCode() bool {
+	culprit := c.Culprit()
+	ranJava := culprit.Kind == Compiled && !culprit.IsNativeWrapper()
+	return c.Exhaustion == nil && !c.Sent() && (c.Halted() || ranJava)
+}
+
+// Culprit returns the frame to look at first. That is the problematic frame, but for a halt it is the
+// code that called the VM to stop, and where the VM named no frame, the one that raised the error.
+func (c *Crash) Culprit() Frame {
+	if c.Halted() {
+		for _, f := range c.NativeStack {
+			if f.Kind != VM {
+				return f
+			}
+		}
+	}
+	if c.Frame.Kind != 0 {
+		return c.Frame
+	}
+	for _, f := range c.NativeStack {
+		if f.ReportsError() {
+			continue
+		}
+		if f.Kind == VM && f.Symbol == "" && c.Signal == "" {
+			break // without names, the reporting frames cannot be told from the rest
+		}
+		return f
+	}
+	return Frame{}
+}

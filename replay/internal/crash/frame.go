@@ -1,0 +1,91 @@
+package crash
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Kind is the letter that starts a frame's line.
+type Kind byte
+
+// The kinds of frame.
+const (
+	VM          Kind = 'V' // the JVM's own library
+	Native      Kind = 'C' // any other machine code
+	Compiled    Kind = 'J'
+	Interpreted Kind = 'j'
+	Stub        Kind = 'v' // code that the VM generated for its own use
+)
+
+// A Frame is one line of a stack. The zero Frame is "no frame".
+type Frame struct {
+	Kind Kind
+	Text string // the line as HotSpot prints it, only ever to be shown
+
+	Library string // libjvm.so
+	Offset  uint64 // from the library's base
+	Symbol  string // with its parameters, if any; for a Stub, its name
+
+	Method    string // java.lang.String::length
+	Compiler  string // c1, c2 or jvmci; empty for the wrapper of a native method
+	CompileID int
+}
+
+// IsNativeWrapper tells the glue around a native method, which no compiler made, from compiled Java.
+// Before JDK 8 a frame names no compiler and has no id either.
+func (f Frame) IsNativeWrapper() bool {
+	return f.Kind == Compiled && f.Compiler == "" && f.CompileID != 0
+}
+
+func (f Frame) String() string { return f.Text }
+
+// LibraryFrame returns the frame that HotSpot prints for a pc in a shared library. The symbol may be empty.
+func LibraryFrame(library string, offset uint64, symbol string, symbolOffset uint64) Frame {
+	f := Frame{Kind: Native, Library: library, Offset: offset, Symbol: symbol}
+	if library == "libjvm.so" {
+		f.Kind = VM
+	}
+	f.Text = fmt.Sprintf("%c  [%s+%#x]", f.Kind, library, offset)
+	if symbol != "" {
+		f.Text += fmt.Sprintf("  %s+%#x", symbol, symbolOffset)
+	}
+	return f
+}
+
+// Function returns the symbol without what varies between builds and demanglers:
+// return type, template arguments, parameters and clone suffixes.
+func (f Frame) Function() string {
+	symbol := strings.ReplaceAll(f.Symbol, "(anonymous namespace)::", "")
+	if f.Kind == Stub { // a log puts the kind of block before its name
+		return strings.TrimPrefix(strings.TrimPrefix(symbol, "BufferBlob::"), "RuntimeStub::")
+	}
+	var name []byte
+	depth := 0
+	for i := range len(symbol) {
+		switch c := symbol[i]; {
+		case depth == 0 && strings.HasPrefix(symbol[i:], "::operator"),
+			i == 0 && strings.HasPrefix(symbol, "operator "):
+			operator, _, _ := strings.Cut(symbol[i:], "(")
+			return string(name) + operator
+		case c == '<':
+			depth++
+		case c == '>':
+			depth--
+		case depth > 0:
+		case c == '(' || c == '.' || strings.HasPrefix(symbol[i:], " ["):
+			return string(name)
+		case c == ' ':
+			name = name[:0]
+		default:
+			name = append(name, c)
+		}
+	}
+	return string(name)
+}
+
+// ReportsError tells the frames of the VM's error reporting from those of the code that met the error.
+func (f Frame) ReportsError() bool {
+	name := f.Function()
+	reports := strings.HasPrefix(name, "VMError::") || strings.HasPrefix(name, "report_") || name == "os::abort"
+	return f.Kind == VM && reports
+}
