@@ -48,7 +48,7 @@ func (f *fitting) revert(state *replay.ClassState, class hotspot.Class, shipped 
 			continue
 		}
 		var was []byte
-		if member := shipped.Method(m.Name(), m.Signature()); member != nil {
+		if member := shipped.Method(m.Name(), m.Descriptor()); member != nil {
 			if code := must(shipped.Code(member)); code != nil {
 				was = code.Bytecode
 			}

@@ -40,7 +40,7 @@ func (f *fitting) addDormantLinks(rehearsed bool) {
 			if rehearsed && isForm(ref.Class.Name) {
 				return
 			}
-			for site := range method.Sites() {
+			for site := range method.CallSites() {
 				start := replay.Path{Host: ref.Class, Method: ref.Name, Signature: ref.Signature, Index: site.BCI}
 				if !live[start] && (reached(site) || hasPrefix(ref.Class.Name, "java/lang/invoke/")) && (!site.Dynamic || f.acceptStart(start)) {
 					f.beforeCompile(repro.LinkLine(fmt.Sprintf("@bci %s %s %s %d <adapter> ;", host, ref.Name, ref.Signature, site.BCI)))

@@ -91,7 +91,7 @@ func (f *fitting) handleIn(field *replay.StaticField) (handle, bool) {
 		return handle{}, false
 	}
 	f.use(holder, linked)
-	h := handle{invokeVirtual, classfile.Reference{Class: holder.Name(), Name: method.Name(), Descriptor: method.Signature()}, holder.Access()&classfile.Interface != 0}
+	h := handle{invokeVirtual, classfile.Reference{Class: holder.Name(), Name: method.Name(), Descriptor: method.Descriptor()}, holder.Access()&classfile.Interface != 0}
 	switch {
 	case method.Access()&classfile.Static != 0:
 		h.kind = invokeStatic

@@ -22,7 +22,7 @@ func (f *fitting) linkSites() {
 	usable := func(class hotspot.Class) bool { return f.sourceOf(class) != nowhere }
 	for _, method := range f.parsed {
 		f.attempt(func() {
-			for site := range method.Sites() {
+			for site := range method.CallSites() {
 				if class, ok := f.paths.Through(site, usable); ok {
 					lines = append(lines, &replay.InstanceKlass{Class: class})
 				}
@@ -124,10 +124,10 @@ func (c liveCode) Bootstraps() []classfile.Bootstrap { return c.bootstraps }
 
 func (c liveCode) CallAt(name, descriptor string, bci int) classfile.Index {
 	for _, m := range c.class.Methods() {
-		if m.Name() != name || m.Signature() != descriptor {
+		if m.Name() != name || m.Descriptor() != descriptor {
 			continue
 		}
-		for site := range m.Sites() {
+		for site := range m.CallSites() {
 			if site.BCI == bci {
 				return classfile.Index(site.PoolIndex)
 			}

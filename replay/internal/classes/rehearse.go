@@ -24,7 +24,7 @@ func (f *fitting) addRehearsals() (all bool) {
 	for _, method := range f.parsed {
 		f.attempt(func() {
 			var pool classfile.Pool
-			for site := range method.Sites() {
+			for site := range method.CallSites() {
 				if !reached(site) || isForm(method.Holder().Name()) {
 					continue
 				}
@@ -51,10 +51,10 @@ func isForm(name string) bool {
 
 // reachedSites returns a test of whether the compiler may have met a site. C2 inlines the adapter
 // of each that it meets, so the inline tree tells, where there is one.
-func (f *fitting) reachedSites() func(hotspot.Site) bool {
+func (f *fitting) reachedSites() func(hotspot.CallSite) bool {
 	compile := f.file.Compile()
 	if compile == nil || compile.Inline == nil {
-		return func(hotspot.Site) bool { return true }
+		return func(hotspot.CallSite) bool { return true }
 	}
 	type call struct {
 		caller uint64
@@ -64,11 +64,11 @@ func (f *fitting) reachedSites() func(hotspot.Site) bool {
 	for _, node := range compile.Inline {
 		calls[call{callers[node.Depth-1], node.BCI}], callers[node.Depth] = true, node.Method.Address
 	}
-	return func(site hotspot.Site) bool { return calls[call{uint64(site.Method.Address), site.BCI}] }
+	return func(site hotspot.CallSite) bool { return calls[call{uint64(site.Method.Address), site.BCI}] }
 }
 
 // shapeOf describes a site, if its bootstrap method is one that can be rehearsed.
-func shapeOf(site hotspot.Site, pool classfile.Pool) (shape repro.Rehearsal, ok bool) {
+func shapeOf(site hotspot.CallSite, pool classfile.Pool) (shape repro.Rehearsal, ok bool) {
 	if !site.Dynamic {
 		return shape, false
 	}

@@ -108,7 +108,7 @@ func newJDKRule(vm *hotspot.VM) (rule jdkRule, err error) {
 		vm.CheckModules()
 		rule.modules = vm.HasModules()
 		for _, name := range [...]string{"SharedArchiveFile", "AOTCache"} {
-			flag, known := vm.Flag(name)
+			flag, known := vm.LookupFlag(name)
 			rule.ownArchive = rule.ownArchive || known && flag.Origin() != hotspot.Default && vm.SharesClasses()
 		}
 	})

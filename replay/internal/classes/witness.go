@@ -47,7 +47,7 @@ func (f *fitting) addWitnesses() {
 	for _, class := range classes {
 		f.attempt(func() {
 			switch {
-			case class.Is(classfile.Interface):
+			case class.HasAccess(classfile.Interface):
 				w.implementors(class)
 			case !class.Super().IsNull() && class.Pointer("_subklass") != 0:
 				w.overriders(class)
@@ -66,7 +66,7 @@ func (w *witnesses) note(class hotspot.Class, how use) {
 		if was >= how {
 			return
 		}
-		if w.present[c.Address] = how; was != unused || super.IsNull() || c.Is(classfile.Interface) {
+		if w.present[c.Address] = how; was != unused || super.IsNull() || c.HasAccess(classfile.Interface) {
 			continue
 		}
 		w.below[super.Address] = append(w.below[super.Address], c)
@@ -175,7 +175,7 @@ func (w *witnesses) implementors(iface hotspot.Class) {
 	w.complete(enough, iface, jarClass, func(yield func(hotspot.Class) bool) {
 		for _, search := range searches {
 			for c := range search {
-				if c.Implements(iface) && !c.Is(classfile.Interface) && !c.Super().Implements(iface) && !yield(c) {
+				if c.Implements(iface) && !c.HasAccess(classfile.Interface) && !c.Super().Implements(iface) && !yield(c) {
 					return
 				}
 			}
@@ -186,7 +186,7 @@ func (w *witnesses) implementors(iface hotspot.Class) {
 // subclasses keeps a class from passing for a leaf, and an abstract one for its only subclass.
 func (w *witnesses) subclasses(class hotspot.Class) {
 	n, fair := 1, jarClass
-	if class.Is(classfile.Abstract) {
+	if class.HasAccess(classfile.Abstract) {
 		n = enough
 	}
 	if w.sourceOf(class) == fromJDK {
@@ -254,12 +254,12 @@ func (w *witnesses) receivers(context hotspot.Class) iter.Seq[hotspot.Class] {
 				continue
 			}
 			visited[class.Address] = true
-			if pending = append(pending, w.below[class.Address]...); !class.Is(classfile.Abstract) && !yield(class) {
+			if pending = append(pending, w.below[class.Address]...); !class.HasAccess(classfile.Abstract) && !yield(class) {
 				return
 			}
 		}
 		for class := range context.Descendants() {
-			if class.IsLinked() && !class.Is(classfile.Abstract) && !yield(class) {
+			if class.IsLinked() && !class.HasAccess(classfile.Abstract) && !yield(class) {
 				return
 			}
 		}

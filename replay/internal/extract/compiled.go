@@ -66,7 +66,7 @@ func compiledTarget(code codecache.NMethod) target {
 			if err != nil {
 				return nil, fmt.Errorf("the compiled code's record of what it inlined: %w", err)
 			}
-			return ci.Rebuild(task, tree, options)
+			return ci.Estimate(task, tree, options)
 		},
 	}
 }

@@ -32,7 +32,7 @@ func (j *jvmJob) methodTarget() (target, error) {
 		}
 		if len(matches) > 1 {
 			j.Notes = append(j.Notes, fmt.Sprintf("%d profiled methods match %s; this is the hottest, %v%s. Add a signature to pick another.",
-				len(matches), pattern, task.Method.Ref(), task.Method.Signature()))
+				len(matches), pattern, task.Method.Ref(), task.Method.Descriptor()))
 		}
 		return estimatedTarget(task, "The case shows the profile at the time of the dump, not at an earlier compilation, and its inline tree is an estimate.")
 	})

@@ -45,5 +45,5 @@ func (j *jvmJob) targets() ([]target, error) {
 
 // estimatedTarget is a compilation made from the live profiles alone.
 func estimatedTarget(task ci.Task, why string) target {
-	return target{Task: task, approximate: why, read: func(options ci.Options) (*ci.Result, error) { return ci.Rebuild(task, nil, options) }}
+	return target{Task: task, approximate: why, read: func(options ci.Options) (*ci.Result, error) { return ci.Estimate(task, nil, options) }}
 }

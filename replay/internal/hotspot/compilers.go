@@ -15,7 +15,7 @@ type CompilerThread struct{ Thread }
 func (t Thread) AsCompiler() (CompilerThread, bool) {
 	c := CompilerThread{Thread{t.vm, t.vm.At("CompilerThread", t.Address)}}
 	// For any other thread this field lies past the object's end.
-	return c, c.Has("_queue") && t.vm.ReadIf(c.AddressOf("_queue"), func(queue core.Address) bool {
+	return c, t.vm.Provides("CompilerThread::_queue") && t.vm.ReadIf(c.AddressOf("_queue"), func(queue core.Address) bool {
 		name, _ := t.vm.peek(t.vm.At("CompileQueue", queue).AddressOf("_name"))
 		text := strings.ToLower(t.vm.peekText(name))
 		return strings.HasSuffix(text, "queue") && (strings.Contains(text, "compile") || strings.Contains(text, "method"))

@@ -31,7 +31,7 @@ func (c Class) FieldOffset(name string) (int64, bool) {
 				return f.Offset, true
 			}
 		}
-		if !c.VM.Has("Symbol::_vm_symbols[0]") {
+		if !c.VM.Provides("Symbol::_vm_symbols[0]") {
 			continue // the names of injected fields are not to be had
 		}
 		for _, f := range injected {
@@ -45,7 +45,7 @@ func (c Class) FieldOffset(name string) (int64, bool) {
 }
 
 func (c Class) fieldTable() (declared, injected []Field) {
-	if c.Has("_fieldinfo_stream") {
+	if c.VM.Provides("InstanceKlass::_fieldinfo_stream") {
 		return c.fieldStream()
 	}
 	return c.fieldRows()

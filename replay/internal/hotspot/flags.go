@@ -43,15 +43,15 @@ func (vm *VM) Flags() []Flag {
 		flags := make([]Flag, max(statics.Count("numFlags", maxFlags)-1, 0)) // the last row is empty
 		for i := range flags {
 			row := first.Index(i)
-			flags[i] = Flag{vm.Text(row.Pointer("_name"), maxNameLength), vm, row}
+			flags[i] = Flag{Name: vm.Text(row.Pointer("_name"), maxNameLength), vm: vm, Object: row}
 		}
 		vm.flags = flags
 	}
 	return vm.flags
 }
 
-// Flag returns the named flag, and whether this VM has it.
-func (vm *VM) Flag(name string) (Flag, bool) {
+// LookupFlag returns the named flag, and whether this VM has it.
+func (vm *VM) LookupFlag(name string) (Flag, bool) {
 	at := slices.IndexFunc(vm.Flags(), func(f Flag) bool { return f.Name == name })
 	if at < 0 {
 		return Flag{}, false
@@ -59,16 +59,33 @@ func (vm *VM) Flag(name string) (Flag, bool) {
 	return vm.flags[at], true
 }
 
-// IntFlag returns the value of a numeric or boolean flag, or 0 if this VM has no such flag.
+// IntFlag returns the value of a numeric or boolean flag. A release that has no such flag behaves as
+// the layout's constant flag::NAME says. With neither, the walk fails: a flag that is gone may well be on for good.
 func (vm *VM) IntFlag(name string) int64 {
-	if f, ok := vm.Flag(name); ok {
+	if f, ok := vm.LookupFlag(name); ok {
 		return f.Number()
 	}
-	return 0
+	return vm.Constant("flag::" + name)
 }
 
-// BoolFlag reports whether this VM has the flag, switched on.
+// BoolFlag is [VM.IntFlag] for a switch.
 func (vm *VM) BoolFlag(name string) bool { return vm.IntFlag(name) != 0 }
+
+// IntFlagOr is [VM.IntFlag] for a flag that a build of any release may lack.
+func (vm *VM) IntFlagOr(name string, otherwise int64) int64 {
+	if f, ok := vm.LookupFlag(name); ok {
+		return f.Number()
+	}
+	return otherwise
+}
+
+// BoolFlagOr is [VM.IntFlagOr] for a switch.
+func (vm *VM) BoolFlagOr(name string, otherwise bool) bool {
+	if f, ok := vm.LookupFlag(name); ok {
+		return f.Number() != 0
+	}
+	return otherwise
+}
 
 // Origin says who last set the flag.
 func (f Flag) Origin() FlagOrigin {

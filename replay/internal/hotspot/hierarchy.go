@@ -12,14 +12,14 @@ import (
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
-// Is reports whether the class has any of the access flags.
-func (c Class) Is(flags classfile.Access) bool { return c.Access()&flags != 0 }
+// HasAccess reports whether the class has any of the access flags.
+func (c Class) HasAccess(flags classfile.Access) bool { return c.Access()&flags != 0 }
 
 // LoadedBeside yields the classes that the class's loader has loaded, newest first and without
 // the arrays. It yields none in JDK 8, which does not describe that list.
 func (c Class) LoadedBeside() iter.Seq[Class] {
 	return func(yield func(Class) bool) {
-		if !c.Has("_next_link") {
+		if !c.VM.Provides("Klass::_next_link") {
 			return
 		}
 		first, loaded := c.Follow("_class_loader_data", "ClassLoaderData").Pointer("_klasses"), c.VM.Constant("InstanceKlass::loaded")
@@ -58,7 +58,7 @@ func (c Class) Implementor() Class {
 // FileField returns a number from the class file's header, such as "_major_version". JDK 15 moved
 // these from the class to its pool.
 func (c Class) FileField(field string) uint16 {
-	if c.Has(field) {
+	if c.VM.Provides("InstanceKlass::" + field) {
 		return uint16(c.Uint(field))
 	}
 	return uint16(c.Pool().Uint(field))
@@ -67,7 +67,7 @@ func (c Class) FileField(field string) uint16 {
 // Unchanged returns the class file as it was before an agent that can retransform changed it, or nil.
 func (c Class) Unchanged() []byte {
 	const limit = 1 << 26
-	if !c.Has("_cached_class_file") || c.Pointer("_cached_class_file") == 0 {
+	if !c.VM.Provides("InstanceKlass::_cached_class_file") || c.Pointer("_cached_class_file") == 0 {
 		return nil
 	}
 	cached := c.Follow("_cached_class_file", "JvmtiCachedClassFileData")

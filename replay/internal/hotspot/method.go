@@ -21,7 +21,7 @@ func (vm *VM) MethodOf(ref replay.Method) Method { return vm.MethodAt(core.Addre
 
 // Ref returns the method as a replay file refers to it.
 func (m Method) Ref() replay.Method {
-	return replay.Method{Class: m.Holder().Ref(), Name: m.Name(), Signature: m.Signature(), Address: uint64(m.Address)}
+	return replay.Method{Class: m.Holder().Ref(), Name: m.Name(), Signature: m.Descriptor(), Address: uint64(m.Address)}
 }
 
 // Const returns the ConstMethod: the parts that never change.
@@ -36,8 +36,8 @@ func (m Method) Holder() Class { return m.Pool().Holder() }
 // Name returns the method's name.
 func (m Method) Name() string { return m.Pool().Utf8(int(m.Const().Uint("_name_index"))) }
 
-// Signature returns the method's descriptor.
-func (m Method) Signature() string { return m.Pool().Utf8(int(m.Const().Uint("_signature_index"))) }
+// Descriptor returns the types of the method's parameters and result, such as (I)V.
+func (m Method) Descriptor() string { return m.Pool().Utf8(int(m.Const().Uint("_signature_index"))) }
 
 // Access returns the access flags.
 func (m Method) Access() classfile.Access { return classfile.Access(m.Uint("_access_flags")) }
@@ -64,3 +64,6 @@ func (m Method) IsSignaturePolymorphic() bool {
 	id := int64(m.Uint("_intrinsic_id"))
 	return id >= m.VM.Constant("vmIntrinsics::_invokeBasic")-1 && id <= m.VM.Constant(last)
 }
+
+// Signature is [Method.Descriptor].
+func (m Method) Signature() string { return m.Descriptor() }

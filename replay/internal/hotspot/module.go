@@ -6,7 +6,7 @@ import (
 )
 
 // HasModules reports whether the VM has the module system, as from JDK 9 on.
-func (vm *VM) HasModules() bool { return vm.class.Has("_package_entry") }
+func (vm *VM) HasModules() bool { return vm.Provides("InstanceKlass::_package_entry") }
 
 // CheckModules is the self-check of the fields that [Class.Module] and [Class.IsExported] read.
 func (vm *VM) CheckModules() {
@@ -44,7 +44,7 @@ func (c Class) packageEntry() layout.Object { return c.Follow("_package_entry", 
 
 // SharesClasses reports whether the VM mapped an archive of classes.
 func (vm *VM) SharesClasses() bool {
-	if vm.Has("MetaspaceObj::_shared_metaspace_base") {
+	if vm.Provides("MetaspaceObj::_shared_metaspace_base") {
 		return vm.Statics("MetaspaceObj").Pointer("_shared_metaspace_base") != 0
 	}
 	return vm.BoolFlag("UseSharedSpaces")
@@ -52,7 +52,7 @@ func (vm *VM) SharesClasses() bool {
 
 // IsShared reports whether an address is in that archive. It says no if the VM does not tell.
 func (vm *VM) IsShared(at core.Address) bool {
-	if !vm.Has("MetaspaceObj::_shared_metaspace_top") {
+	if !vm.Provides("MetaspaceObj::_shared_metaspace_top") {
 		return false
 	}
 	archive := vm.Statics("MetaspaceObj")

@@ -68,18 +68,18 @@ func (p Pool) ReferenceMap() []uint16 {
 func (p Pool) References() core.Address { return p.referenceField("_resolved_references") }
 
 func (p Pool) referenceField(name string) core.Address {
-	owner := p.Object
-	if !owner.Has(name) {
-		if owner = p.Cache(); owner.IsNull() {
-			return 0
-		}
+	if p.VM.Provides("ConstantPool::" + name) {
+		return p.Pointer(name)
 	}
-	return owner.Pointer(name)
+	if cache := p.Cache(); !cache.IsNull() {
+		return cache.Pointer(name)
+	}
+	return 0
 }
 
 // BootstrapCount returns the number of bootstrap specifiers.
 func (p Pool) BootstrapCount() int {
-	if p.Has("_bsm_entries") {
+	if p.VM.Provides("ConstantPool::_bsm_entries") {
 		return p.VM.ArrayLength(p.bootstrapTable().Pointer("_offsets"))
 	}
 	if p.VM.ArrayLength(p.Pointer("_operands")) == 0 {
@@ -101,7 +101,7 @@ func (p Pool) Bootstrap(i int) (handle int, arguments []int) {
 // bootstrapAt returns where specifier i starts. The offsets precede the specifiers or, from an
 // update of JDK 25 on, have an array of their own.
 func (p Pool) bootstrapAt(i int) (array core.Address, start int) {
-	if p.Has("_bsm_entries") {
+	if p.VM.Provides("ConstantPool::_bsm_entries") {
 		table := p.bootstrapTable()
 		return table.Pointer("_bootstrap_methods"), int(p.VM.Uint(p.VM.ArrayElement(table.Pointer("_offsets"), i, 4), 4))
 	}

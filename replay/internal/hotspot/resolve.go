@@ -30,7 +30,7 @@ func (c Class) FindMethod(name, signature string) Method {
 	find := func(class Class, array string) (Method, bool) {
 		for _, at := range c.VM.ArrayPointers(class.Pointer(array)) {
 			m := c.VM.MethodAt(at)
-			if string(m.Pool().utf8Bytes(int(m.Const().Uint("_name_index")))) == name && m.Signature() == signature {
+			if string(m.Pool().utf8Bytes(int(m.Const().Uint("_name_index")))) == name && m.Descriptor() == signature {
 				return m, true
 			}
 		}
@@ -56,7 +56,7 @@ func (p Pool) ResolvedClass(i int) Class {
 		return p.VM.ClassAt(0)
 	}
 	slot := p.Slot(i)
-	if p.Has("_resolved_klasses") {
+	if p.VM.Provides("ConstantPool::_resolved_klasses") {
 		index, _ := p.Halves(i)
 		slot = p.VM.ArrayElement(p.Pointer("_resolved_klasses"), index, int64(p.VM.Image.PointerSize))
 	}

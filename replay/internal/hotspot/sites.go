@@ -7,8 +7,8 @@ import (
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
-// Site is a linked invokedynamic, or a linked call of a method handle.
-type Site struct {
+// CallSite is a linked invokedynamic, or a linked call of a method handle.
+type CallSite struct {
 	Method    Method
 	BCI       int
 	Dynamic   bool   // invokedynamic
@@ -17,15 +17,15 @@ type Site struct {
 	Appendix  int    // the index of its extra argument among the pool's resolved references, or -1
 }
 
-// Sites yields the method's linked sites in order.
-func (m Method) Sites() iter.Seq[Site] {
-	return func(yield func(Site) bool) {
+// CallSites yields the method's linked sites in order.
+func (m Method) CallSites() iter.Seq[CallSite] {
+	return func(yield func(CallSite) bool) {
 		pool := m.Pool()
 		for in, err := range classfile.Instructions(m.Code(), m.translate) {
 			if err != nil {
 				layout.Failf("the bytecode of %v: %w", m.Ref(), err)
 			}
-			var site Site
+			var site CallSite
 			switch {
 			case in.Opcode == classfile.InvokeDynamic:
 				index := int32(m.VM.Decode(in.Operands))
@@ -59,9 +59,9 @@ func (m Method) CallsAt(bci int) bool {
 	return bci >= 0 && bci < m.CodeSize() && m.translate(bci, classfile.Opcode(m.VM.Uint(m.Const().End().Add(int64(bci)), 1))).IsInvoke()
 }
 
-// MayHaveSites reports, without reading any code, whether a class with so many sites may have linked one.
-func (p Pool) MayHaveSites(sites int) bool {
-	if sites == 0 || !p.Cache().Has("_resolved_indy_entries") {
+// MayHaveCallSites reports, without reading any code, whether a class with so many sites may have linked one.
+func (p Pool) MayHaveCallSites(sites int) bool {
+	if sites == 0 || !p.VM.Provides("ConstantPoolCache::_resolved_indy_entries") {
 		return sites > 0
 	}
 	dynamic := p.VM.ArrayLength(p.Cache().Pointer("_resolved_indy_entries"))
@@ -73,8 +73,8 @@ func (p Pool) MayHaveSites(sites int) bool {
 	return sites > dynamic
 }
 
-func (p Pool) dynamicSite(i int) Site {
-	if !p.Cache().Has("_resolved_indy_entries") {
+func (p Pool) dynamicSite(i int) CallSite {
+	if !p.VM.Provides("ConstantPoolCache::_resolved_indy_entries") {
 		return p.cachedSite(i, classfile.InvokeDynamic)
 	}
 	entry := p.entry("_resolved_indy_entries", "ResolvedIndyEntry", i)
@@ -86,8 +86,8 @@ func (p Pool) dynamicSite(i int) Site {
 	return site
 }
 
-func (p Pool) handleSite(i int) Site {
-	if !p.Cache().Has("_resolved_method_entries") {
+func (p Pool) handleSite(i int) CallSite {
+	if !p.VM.Provides("ConstantPoolCache::_resolved_method_entries") {
 		return p.cachedSite(i, classfile.InvokeHandle)
 	}
 	entry := p.entry("_resolved_method_entries", "ResolvedMethodEntry", i)
@@ -102,8 +102,8 @@ func (p Pool) entry(array, typeName string, i int) layout.Object {
 	return p.VM.At(typeName, p.VM.ArrayElement(p.Cache().Pointer(array), i, p.VM.SizeOf(typeName)))
 }
 
-func (p Pool) linkedSite(entry layout.Object, hasAppendix bool) Site {
-	site := Site{Adapter: p.VM.MethodAt(entry.Pointer("_method")), Appendix: -1}
+func (p Pool) linkedSite(entry layout.Object, hasAppendix bool) CallSite {
+	site := CallSite{Adapter: p.VM.MethodAt(entry.Pointer("_method")), Appendix: -1}
 	if site.Adapter.IsNull() {
 		return site
 	}
@@ -119,7 +119,7 @@ func (p Pool) linkedSite(entry layout.Object, hasAppendix bool) Site {
 }
 
 // cachedSite reads the kind of entry that served all fields and calls before JDK 21 and 22.
-func (p Pool) cachedSite(i int, op classfile.Opcode) Site {
+func (p Pool) cachedSite(i int, op classfile.Opcode) CallSite {
 	cache := p.Cache()
 	if n := cache.Count("_length", maxElements); i >= n {
 		layout.Failf("the pool cache at %v has %d entries, and no entry %d", cache.Address, n, i)
@@ -127,9 +127,9 @@ func (p Pool) cachedSite(i int, op classfile.Opcode) Site {
 	entry := p.VM.At("ConstantPoolCacheEntry", cache.End()).Index(i)
 	indices := entry.Uint("_indices")
 	if classfile.Opcode(indices>>16) != op {
-		return Site{}
+		return CallSite{}
 	}
-	site := Site{Dynamic: op == classfile.InvokeDynamic, PoolIndex: int(uint16(indices)), Adapter: p.VM.MethodAt(entry.Pointer("_f1")), Appendix: -1}
+	site := CallSite{Dynamic: op == classfile.InvokeDynamic, PoolIndex: int(uint16(indices)), Adapter: p.VM.MethodAt(entry.Pointer("_f1")), Appendix: -1}
 	if entry.Uint("_flags")>>p.VM.Constant("ConstantPoolCacheEntry::has_appendix_shift")&1 != 0 {
 		site.Appendix = int(entry.Uint("_f2"))
 	}

@@ -14,7 +14,7 @@ type Thread struct {
 // Threads returns the VM's Java threads.
 func (vm *VM) Threads() []Thread {
 	var threads []Thread
-	if !vm.Has("ThreadsSMRSupport::_java_thread_list") {
+	if !vm.Provides("ThreadsSMRSupport::_java_thread_list") {
 		for t := range Chain(vm.Statics("Threads").Follow("_thread_list", "JavaThread"), "_next") {
 			threads = append(threads, Thread{vm, t})
 		}
@@ -40,7 +40,7 @@ func (t Thread) OnStack(at core.Address) bool {
 
 // Crashed reports whether this is the thread whose error ended the VM.
 func (t Thread) Crashed() bool {
-	if t.vm.Has("VMError::_thread") {
+	if t.vm.Provides("VMError::_thread") {
 		if reporter := t.vm.Statics("VMError").Pointer("_thread"); reporter != 0 {
 			return reporter == t.Address
 		}

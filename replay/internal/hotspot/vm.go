@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
@@ -28,8 +29,9 @@ type VM struct {
 	// Null objects of the types that are walked in bulk.
 	class, method, constMethod, pool, symbol, array layout.Object
 
-	flags  []Flag
-	byName map[string][]Class
+	flags    []Flag
+	provided map[string]bool
+	byName   map[string][]Class
 }
 
 // Open finds the JVM in an image. The overlay may be nil.
@@ -50,7 +52,7 @@ func Open(image *core.Image, overlay *layout.File) (*VM, error) {
 	}
 	return layout.Get(func() *VM {
 		return &VM{
-			Reader: reader, Library: library,
+			Reader: reader, Library: library, provided: map[string]bool{},
 			class: reader.At("InstanceKlass", 0), method: reader.At("Method", 0), constMethod: reader.At("ConstMethod", 0),
 			pool: reader.At("ConstantPool", 0), symbol: reader.At("Symbol", 0), array: reader.At("Array", 0),
 		}
@@ -83,6 +85,23 @@ func Locator(javaHome string) func(mapped string) []string {
 		}
 		return places
 	}
+}
+
+// Provides reports whether the VM has a field, written "Type::field", that only some releases have.
+// It fails if the layout's constant expect::Type::field says that this release is among them, so
+// that a renamed field does not pass for a feature that the VM lacks.
+func (vm *VM) Provides(name string) bool {
+	has, known := vm.provided[name]
+	if known {
+		return has
+	}
+	has = vm.Has(name)
+	if !has && vm.Is("expect::"+name) {
+		typeName, field, _ := strings.Cut(name, "::")
+		vm.Statics(typeName).Field(field) // fails, and says what the field is found by
+	}
+	vm.provided[name] = has
+	return has
 }
 
 // Description returns the line with which the VM describes its build, as in an hs_err file's vm_info.

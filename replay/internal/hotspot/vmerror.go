@@ -42,7 +42,7 @@ func (e *FatalError) Call() string {
 // It need not be a Java thread.
 func (vm *VM) Reporter() (Thread, bool) {
 	var at core.Address
-	if vm.Has("VMError::_thread") {
+	if vm.Provides("VMError::_thread") {
 		at = vm.Statics("VMError").Pointer("_thread")
 	} else if _, object := vm.errorOnStack(); object != 0 {
 		at = vm.At("VMError#1", object).Pointer("_thread")
@@ -55,7 +55,7 @@ func (vm *VM) FatalError() *FatalError {
 	if !vm.Has("VMError#1") {
 		return nil
 	}
-	if !vm.Has("VMError::_thread") {
+	if !vm.Provides("VMError::_thread") {
 		e, _ := vm.errorOnStack()
 		return e
 	}
@@ -80,7 +80,7 @@ func (vm *VM) FatalError() *FatalError {
 // ErrorContexts returns addresses among which is that of the registers that the VM saved at a
 // failed check, if it saved any. The C++ compiler decides which.
 func (vm *VM) ErrorContexts() (candidates []core.Address) {
-	if vm.Has("VMError::_thread") {
+	if vm.Provides("VMError::_thread") {
 		for words := int64(1); words <= 3; words++ {
 			at := vm.Statics("VMError").AddressOf("_thread").Add(-words * int64(vm.Image.PointerSize))
 			if vm.ReadIf(at, vm.Image.Mapped) {

@@ -29,7 +29,7 @@ type reader struct {
 func newReader(vm *hotspot.VM) *reader {
 	r := &reader{vm: vm, shape: ci.Shape(vm), reasons: trapReasons(vm), classNames: map[uint64]string{}, pools: rebuild.Pools{}}
 	header, prefix := vm.At("MethodData", 0), "_compiler_counters."
-	if !header.Has(prefix + "_nof_decompiles") {
+	if !vm.Provides("MethodData::_compiler_counters._nof_decompiles") {
 		prefix = ""
 	}
 	offset := func(field string) int { return int(header.Field(field).Offset) }

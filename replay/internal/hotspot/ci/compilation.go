@@ -88,7 +88,7 @@ func compilationOf(vm *hotspot.VM, thread hotspot.Thread) (Compilation, bool) {
 	env := compiler.Follow("_env", "ciEnv")
 	vm.Pointer(arenaField(vm, env.Address)) // a packed core must pass the same test
 	task := env.Follow("_task", "CompileTask")
-	if compiler.Has("_task") && compiler.Pointer("_task") != task.Address {
+	if vm.Provides("CompilerThread::_task") && compiler.Pointer("_task") != task.Address {
 		if task.IsNull() && !thread.Crashed() {
 			return Compilation{}, false // its ciEnv is still being set up
 		}

@@ -8,7 +8,7 @@ import (
 
 // Through searches from a site as if no search had gone before, and returns the nearest usable
 // hidden class that it reaches, with the path from there. A JVM that follows the path links the site.
-func (p *Paths) Through(site hotspot.Site, usable func(hotspot.Class) bool) (class replay.Class, ok bool) {
+func (p *Paths) Through(site hotspot.CallSite, usable func(hotspot.Class) bool) (class replay.Class, ok bool) {
 	found, visited := p.found, p.visited
 	p.found, p.visited = map[core.Address]*replay.Path{}, map[core.Address]bool{}
 	defer func() { p.found, p.visited = found, visited }()

@@ -110,9 +110,9 @@ func (p *Paths) SearchClass(class hotspot.Class) {
 	}
 	// Each site has a resolved reference, after those of the constants.
 	constants := pool.ReferenceMap()
-	if pool.MayHaveSites(references.Length() - len(constants)) {
+	if pool.MayHaveCallSites(references.Length() - len(constants)) {
 		for _, method := range class.Methods() {
-			for site := range method.Sites() {
+			for site := range method.CallSites() {
 				p.searchSite(site)
 			}
 		}
@@ -128,7 +128,7 @@ func (p *Paths) SearchClass(class hotspot.Class) {
 }
 
 // searchSite searches from one call site.
-func (p *Paths) searchSite(site hotspot.Site) {
+func (p *Paths) searchSite(site hotspot.CallSite) {
 	pool, method := site.Method.Pool(), site.Method.Ref()
 	if !site.Dynamic {
 		if holder, _ := pool.Halves(site.PoolIndex); pool.Tag(holder) != classfile.TagClass {

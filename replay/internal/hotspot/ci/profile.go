@@ -21,19 +21,11 @@ func Shape(vm *hotspot.VM) mdo.Shape {
 	return mdo.Shape{
 		WordSize:           vm.Image.PointerSize,
 		TypeProfileWidth:   int(vm.IntFlag("TypeProfileWidth")),
-		MethodProfileWidth: int(vm.IntFlag("MethodProfileWidth")),
-		BciProfileWidth:    bciProfileWidth(vm),
+		MethodProfileWidth: int(vm.IntFlagOr("MethodProfileWidth", 0)),
+		BciProfileWidth:    int(vm.IntFlag("BciProfileWidth")),
 		NonProfiledCount:   vm.Is("INCLUDE_JVMCI") && vm.Is("ReceiverTypeData::has_nonprofiled_count"),
-		NarrowHeader:       !vm.Has("DataLayout::_header._struct._traps"),
+		NarrowHeader:       !vm.Provides("DataLayout::_header._struct._traps"),
 	}
-}
-
-// bciProfileWidth is a flag in some builds and a constant in others.
-func bciProfileWidth(vm *hotspot.VM) int {
-	if flag, ok := vm.Flag("BciProfileWidth"); ok {
-		return int(flag.Number())
-	}
-	return int(vm.Constant("BciProfileWidth"))
 }
 
 // profile writes the compiler's copy of a profile.

@@ -26,7 +26,7 @@ type codeHeap struct {
 // Open finds the code cache. It is empty if the VM died before making one.
 func Open(vm *hotspot.VM) *Cache {
 	var heaps []core.Address
-	if statics := vm.Statics("CodeCache"); !statics.Has("_heaps") {
+	if statics := vm.Statics("CodeCache"); !vm.Provides("CodeCache::_heaps") {
 		heaps = []core.Address{statics.Pointer("_heap")}
 	} else if list := statics.Pointer("_heaps"); list != 0 {
 		heaps = vm.GrowablePointers(list)
@@ -120,7 +120,7 @@ func (b Blob) Name() string {
 
 // CodeStart returns the address of the first instruction.
 func (b Blob) CodeStart() core.Address {
-	if b.Has("_code_begin") {
+	if b.vm.Provides("CodeBlob::_code_begin") {
 		return b.Pointer("_code_begin")
 	}
 	return b.offset("_code_offset")

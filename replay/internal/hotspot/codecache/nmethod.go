@@ -51,18 +51,18 @@ type debugInfo struct {
 func (n NMethod) debugInfo() debugInfo {
 	d := debugInfo{vm: n.vm}
 	var start, end core.Address
-	if n.Has("_immutable_data") { // since JDK 23 the tables lie outside the code cache
+	if n.vm.Provides("nmethod::_immutable_data") { // since JDK 23 the tables lie outside the code cache
 		data := n.Pointer("_immutable_data")
 		start, d.scopes = data.Add(n.Int("_scopes_pcs_offset")), data.Add(n.Int("_scopes_data_offset"))
 		end, d.scopesEnd = d.scopes, data.Add(n.Int("_immutable_data_size"))
-		if n.Has("_mutable_data") {
+		if n.vm.Provides("nmethod::_mutable_data") {
 			d.metadata = n.Pointer("_mutable_data").Add(n.Int("_relocation_size"))
 		} else {
 			d.metadata = n.offset("_data_offset") + core.Address(n.Uint("_metadata_offset"))
 		}
 	} else {
 		start, end, d.metadata = n.offset("_scopes_pcs_offset"), n.offset("_dependencies_offset"), n.offset("_metadata_offset")
-		if d.scopesEnd = start; n.Has("_scopes_data_begin") {
+		if d.scopesEnd = start; n.vm.Provides("nmethod::_scopes_data_begin") {
 			d.scopes = n.Pointer("_scopes_data_begin")
 		} else {
 			d.scopes = n.offset("_scopes_data_offset")

@@ -21,7 +21,7 @@ func (b *builder) attributes() (all classfile.Attributes) {
 	if enclosing := inner[rows*columns:]; len(enclosing) == 2 && enclosing[0] != 0 {
 		b.add(&all, "EnclosingMethod", classfile.AppendU2(nil, enclosing...))
 	}
-	if c.Has("_nest_host_index") {
+	if vm.Provides("InstanceKlass::_nest_host_index") {
 		b.add(&all, "NestHost", single(b.index(c.Object, "_nest_host_index", classfile.TagClass)))
 	}
 	b.add(&all, "NestMembers", b.classList("_nest_members"))
@@ -41,7 +41,7 @@ func (b *builder) annotations(field string) core.Address {
 
 // classList returns the body of an attribute that lists classes, or nil if this VM has no such thing.
 func (b *builder) classList(field string) []byte {
-	if !b.class.Has(field) {
+	if !b.class.VM.Provides("InstanceKlass::" + field) {
 		return nil
 	}
 	classes := indices(b.class.VM.ArrayShorts(b.class.Pointer(field)))
@@ -54,7 +54,7 @@ func (b *builder) classList(field string) []byte {
 // record returns the components. A record may have none, which differs from being no record.
 func (b *builder) record() []byte {
 	const field = "_record_components"
-	if !b.class.Has(field) || b.class.Pointer(field) == 0 {
+	if !b.class.VM.Provides("InstanceKlass::"+field) || b.class.Pointer(field) == 0 {
 		return nil
 	}
 	components := b.class.VM.ArrayPointers(b.class.Pointer(field))

@@ -46,7 +46,7 @@ func newUnwriter(pool hotspot.Pool) *unwriter {
 	}
 	// One table served all three kinds until JDK 21 began to split it.
 	table := func(field, entry string) cacheTable {
-		if !cache.Has(field) {
+		if !vm.Provides("ConstantPoolCache::" + field) {
 			return cacheTable{vm.At("ConstantPoolCacheEntry", cache.End()), cache.Count("_length", math.MaxInt32), "_indices"}
 		}
 		array := cache.Pointer(field)

@@ -62,7 +62,7 @@ func overpassesOf(methods []hotspot.Method, pool classfile.Pool, u *unwriter) ov
 			default:
 			}
 		}
-		g.needs = append(g.needs, text(m.Name()), text(m.Signature()))
+		g.needs = append(g.needs, text(m.Name()), text(m.Descriptor()))
 	}
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(a.message, b.message) })
 

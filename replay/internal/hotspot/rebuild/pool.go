@@ -24,7 +24,7 @@ func Pool(p hotspot.Pool) classfile.Pool {
 			pool[i].Text, indexOf[symbol] = vm.Symbol(symbol), classfile.Index(i)
 		}
 	}
-	classesByIndex := p.Has("_resolved_klasses")
+	classesByIndex := vm.Provides("ConstantPool::_resolved_klasses")
 	for i := 1; i < len(pool); i++ {
 		c, halves := &pool[i], order.Uint32(slots[i*size:])
 		low, high := classfile.Index(halves), classfile.Index(halves>>16)

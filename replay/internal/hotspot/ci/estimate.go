@@ -11,10 +11,10 @@ import (
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
-// Rebuild makes a replay file with no compiler's snapshot to go by, from the
+// Estimate makes a replay file with no compiler's snapshot to go by, from the
 // profiles at the time of the dump. The inline tree has all of recorded, which
 // may be nil, and beside that the calls that C2 would probably inline.
-func Rebuild(task Task, recorded *codecache.Inlined, options Options) (*Result, error) {
+func Estimate(task Task, recorded *codecache.Inlined, options Options) (*Result, error) {
 	return layout.Get(func() *Result {
 		vm := task.Method.VM
 		p := &plan{builder: newBuilder(vm, options), limits: inlineLimitsOf(vm), bodies: map[hotspot.Method]*body{}}
@@ -99,9 +99,9 @@ func (p *plan) noteClass(class hotspot.Class) {
 func soleSubtype(class hotspot.Class) hotspot.Class {
 	none := class.VM.ClassAt(0)
 	switch {
-	case class.Is(classfile.Interface):
+	case class.HasAccess(classfile.Interface):
 		return class.Implementor() // the interface itself if there are several
-	case !class.Is(classfile.Abstract):
+	case !class.HasAccess(classfile.Abstract):
 		return none
 	}
 	if first := class.VM.ClassAt(class.Pointer("_subklass")); !first.IsNull() && first.Pointer("_next_sibling") == 0 {
@@ -122,7 +122,7 @@ func (p *plan) noteMethod(m hotspot.Method) {
 		return
 	}
 	p.noteClass(m.Holder())
-	p.noteTypes(m.Holder(), m.Signature())
+	p.noteTypes(m.Holder(), m.Descriptor())
 	if m.Profile().IsNull() {
 		return
 	}
@@ -168,7 +168,7 @@ func (p *plan) bodyOf(m hotspot.Method) *body {
 			p.noteClass(pool.ResolvedClass(i))
 		}
 	}
-	for site := range m.Sites() {
+	for site := range m.CallSites() {
 		p.noteMethod(site.Adapter)
 	}
 	profile := p.callProfile(m)
