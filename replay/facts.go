@@ -2,11 +2,12 @@ package replay
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf16"
+
+	"github.com/replay/replay/replay/internal/java"
 )
 
 // call is a node of an inline tree, identified by the way to it from the root.
@@ -77,28 +78,25 @@ func (c Class) lasting() string {
 	return c.String()
 }
 
-func (m Method) lasting() string { return m.Class.lasting() + "::" + m.Name + m.Signature }
+func (m Method) lasting() string { return m.Class.lasting() + "::" + java.Decode(m.Name+m.Signature) }
 
 func (c *Compile) addCalls(calls map[call]int, add func(topic, statement)) {
-	type frame struct {
-		depth, number int
-		method        Method
-	}
-	stack := []frame{{depth: math.MinInt, method: c.Method}}
-	for _, node := range c.Inline {
-		for stack[len(stack)-1].depth >= node.Depth {
-			stack = stack[:len(stack)-1]
+	tree := c.Tree()
+	numbers := make([]int, len(tree))
+	for i, node := range tree {
+		key, caller := call{bci: node.BCI, method: node.Method.lasting()}, c.Method
+		if node.Caller != NoCaller {
+			key.caller, caller = numbers[node.Caller], tree[node.Caller].Method
 		}
-		caller := stack[len(stack)-1]
-		key := call{caller.number, node.BCI, node.Method.lasting()}
 		if calls[key] == 0 {
 			calls[key] = len(calls) + 1
 		}
-		stack = append(stack, frame{node.Depth, calls[key], node.Method})
+		numbers[i] = calls[key]
 
 		subject, summary := key.method, "root of the inline tree"
 		if node.Depth > 0 {
-			subject = fmt.Sprintf("%s at bci %d of %s::%s, depth %d", key.method, node.BCI, caller.method.Class.lasting(), caller.method.Name, node.Depth)
+			subject = fmt.Sprintf("%s at bci %d of %s::%s, depth %d",
+				key.method, node.BCI, caller.Class.lasting(), java.Decode(caller.Name), node.Depth)
 			summary = "inlined"
 		}
 		if node.Late {

@@ -2,8 +2,9 @@ package replay
 
 import (
 	"archive/zip"
-	"slices"
 	"strings"
+
+	"github.com/replay/replay/replay/internal/java"
 )
 
 // Supplied reports whether a class, by its internal name, is among those that
@@ -26,17 +27,15 @@ func whyUnloadable(c Class, releases Releases, supplied Supplied) string {
 		}
 		return ""
 	}
-	name := c.Name
-	if strings.HasPrefix(name, "[") {
-		name = strings.TrimSuffix(strings.TrimPrefix(strings.TrimLeft(name, "["), "L"), ";")
-	}
+	name := java.ElementClass(c.Name)
 	why := ""
-	switch {
-	case IsHiddenName(name):
+	switch generator := java.GeneratorOf(name); {
+	case generator == java.Hidden:
 		why = "is a hidden class, whose name lasts for one run"
-	case isAnonymous(name) && releases.Oldest < 15:
+	case generator == java.Anonymous && releases.Oldest < 15:
 		why = "is a VM-anonymous class, which has no name to be loaded by"
-	case isGenerated(name, releases):
+	case generator == java.Proxy, generator == java.Accessor,
+		generator == java.Species && !isShippedSpecies(strings.TrimPrefix(name, java.SpeciesPrefix), releases):
 		why = "was generated at run time, and has no class file"
 	}
 	if why != "" && supplied != nil && supplied(name) {
@@ -55,42 +54,10 @@ func (p *Path) isCut() bool {
 	return len(w.text) == len(" ")+maxPath+len(" ;")
 }
 
-// withoutNumber strips the serial number that ends a generated name.
-func withoutNumber(name string) (stem string, numbered bool) {
-	end := len(name)
-	for end > 0 && isDigit(name[end-1]) {
-		end--
-	}
-	return name[:end], end < len(name)
-}
-
-func isAnonymous(name string) bool {
-	stem, numbered := withoutNumber(name)
-	if form, ok := strings.CutPrefix(stem, "java/lang/invoke/LambdaForm$"); ok {
-		return slices.Contains([]string{"MH", "DMH", "BMH", "NFI", "VH"}, form)
-	}
-	return numbered && strings.HasSuffix(stem, "$$Lambda$") || strings.HasSuffix(name, "InjectedInvoker")
-}
-
-func isGenerated(name string, releases Releases) bool {
-	if types, ok := strings.CutPrefix(name, "java/lang/invoke/BoundMethodHandle$Species_"); ok {
-		return !isShippedSpecies(types, releases)
-	}
-	stem, numbered := withoutNumber(name)
-	return numbered && (isProxy(name) ||
-		strings.HasSuffix(stem, "Accessor") && (strings.HasPrefix(stem, "sun/reflect/Generated") || strings.HasPrefix(stem, "jdk/internal/reflect/Generated")))
-}
-
-func isProxy(name string) bool {
-	stem, numbered := withoutNumber(name)
-	return numbered && strings.HasSuffix(stem, "/$Proxy")
-}
-
 // OnlyInJar reports whether no application has the class on its class path: it is a proxy, or
 // a case's stand-in for a hidden class.
 func (c Class) OnlyInJar() bool {
-	_, _, hasAddress := CutAddress(c.Name)
-	return hasAddress && !IsHiddenName(c.Name) || isProxy(c.Name)
+	return java.IsStandIn(c.Name) || java.GeneratorOf(c.Name) == java.Proxy
 }
 
 // isShippedSpecies errs towards yes, since each vendor's build chooses its own.

@@ -127,16 +127,14 @@ func (c *Compile) canBeMended() bool {
 }
 
 func (c *Compile) dropCalls(unwanted func(Method) bool) {
-	const none = -1
-	droppedDepth := none
-	c.Inline = slices.DeleteFunc(c.Inline, func(node InlineNode) bool {
-		if droppedDepth != none && node.Depth > droppedDepth {
-			return true
+	tree, kept := c.Tree(), c.Inline[:0]
+	for i := 0; i < len(tree); {
+		if tree[i].Depth > 0 && unwanted(tree[i].Method) {
+			i = tree[i].End
+			continue
 		}
-		droppedDepth = none
-		if node.Depth > 0 && unwanted(node.Method) {
-			droppedDepth = node.Depth
-		}
-		return droppedDepth != none
-	})
+		kept = append(kept, tree[i].InlineNode)
+		i++
+	}
+	c.Inline = kept
 }

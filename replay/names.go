@@ -1,50 +1,32 @@
 package replay
 
-import "strings"
+import (
+	"strings"
 
-// String returns the class's name with dots, or its path if the name is not known.
+	"github.com/replay/replay/replay/internal/java"
+)
+
+// String returns the class's name as people write it, such as java.lang.String or int[], or its path if the name is
+// not known.
 func (c Class) String() string {
 	if c.Name == "" && c.Path != nil {
 		var w writer
 		w.class(c)
-		return strings.TrimSpace(string(w.text))
+		return java.Decode(strings.TrimSpace(string(w.text)))
 	}
-	return strings.ReplaceAll(c.Name, "/", ".")
+	return java.ClassName(c.Name)
 }
 
 // String returns the method as people write it: java.lang.String::length.
-func (m Method) String() string { return m.Class.String() + "::" + m.Name }
+func (m Method) String() string { return m.Class.String() + "::" + java.Decode(m.Name) }
 
 // IsHiddenName reports whether a name is that of a hidden class, or of an array
 // of one. The VM makes such a name by adding "+" and an address.
-func IsHiddenName(name string) bool {
-	at := addressIn(name)
-	return at >= 0 && name[at] == '+'
-}
+func IsHiddenName(name string) bool { return java.IsHidden(name) }
 
 // CutAddress splits the name of a hidden class at its address. It also takes the
 // name of the class that stands in for one in a case, which has "_" for the "+".
-func CutAddress(name string) (stem, address string, found bool) {
-	at := addressIn(name)
-	if at < 0 || name[at] != '+' && name[at] != '_' {
-		return name, "", false
-	}
-	return name[:at], name[at+1:], true
-}
-
-// addressIn returns the index of the character before the address that ends a name, or -1.
-func addressIn(name string) int {
-	const shortestAddress = 8
-	name = strings.TrimSuffix(name, ";")
-	end := len(name)
-	for end > 0 && (isDigit(name[end-1]) || 'a' <= name[end-1] && name[end-1] <= 'f') {
-		end--
-	}
-	if len(name)-end < shortestAddress || !strings.HasSuffix(name[:end], "0x") {
-		return -1
-	}
-	return end - len("+0x")
-}
+func CutAddress(name string) (stem, address string, found bool) { return java.CutAddress(name) }
 
 // EachClass calls visit for every class that a line names, the hosts of paths
 // aside. It may change them.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/replay/replay/replay/internal/java"
 )
 
 func isKeyword(word string) bool { return slices.Contains(Keywords(), word) }
@@ -31,7 +33,7 @@ func (p *parser) name(what string) string {
 
 	p.doc.Dialect.Faults.Escapes = true
 	units, _, _ := unescape(name)
-	decoded := encodeModifiedUTF8(units)
+	decoded := java.FromUnits(units)
 	if Spellable(decoded) {
 		p.note(Escape, fmt.Sprintf(`a JVM ends the name %s at its first \u escape`, excerpt(name)), repairRespell)
 	} else {
@@ -45,7 +47,7 @@ func (p *parser) name(what string) string {
 func unescape(text string) (units []uint16, escapes, backslashes bool) {
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		units = append(units, DecodeUTF16(before)...)
+		units = append(units, java.Units(before)...)
 		if !found {
 			return units, escapes, backslashes
 		}
@@ -64,18 +66,6 @@ func escapedUnit(text string) (unit uint16, ok bool) {
 	}
 	n, err := strconv.ParseUint(text[1:5], 16, 16)
 	return uint16(n), err == nil && string(appendEscaped(nil, uint16(n))[1:]) == text[:5]
-}
-
-func encodeModifiedUTF8(units []uint16) string {
-	text := make([]byte, 0, len(units))
-	for _, unit := range units {
-		if unit > 0 && unit <= math.MaxInt8 {
-			text = append(text, byte(unit))
-		} else {
-			text = appendStringUnit(text, unit)
-		}
-	}
-	return string(text)
 }
 
 func (p *parser) class() Class {
@@ -142,25 +132,15 @@ func (p *parser) member() (name, signature string) {
 	if next := p.peek(); next != '(' && next != '"' {
 		if more, _, found := strings.Cut(p.rest, " ("); found && !strings.ContainsAny(name+more, "/;()\"\x00") {
 			units, _, _ := unescape(more)
-			name, p.rest = name+" "+encodeModifiedUTF8(units), p.rest[len(more):]
+			name, p.rest = name+" "+java.FromUnits(units), p.rest[len(more):]
 			p.doc.Dialect.Faults.Escapes = true
 			p.note(Unescaped, fmt.Sprintf("a JVM ends the method name %q at its first space", excerpt(name)), repairRespell)
 		}
 	}
-	if signature = p.name("a method's signature"); !p.failed() && !isMethodSignature(signature) {
+	signature = p.name("a method's signature")
+	if !p.failed() && !java.IsMethodType(signature) {
 		p.ranOut = p.rest == ""
 		p.fail("%q is no whole method signature", excerpt(signature))
 	}
 	return name, signature
-}
-
-// isMethodSignature looks at the two ends only, which is where a cut shows.
-func isMethodSignature(s string) bool {
-	end := strings.LastIndexByte(s, ')')
-	return s[0] == '(' && end > 0 && (s[end+1:] == "V" || isFieldSignature(s[end+1:]) || strings.HasSuffix(s, ";") && strings.Count(s, ")") > 1)
-}
-
-func isFieldSignature(s string) bool {
-	s = strings.TrimLeft(s, "[")
-	return len(s) == 1 && strings.ContainsAny(s, "BCDFIJSZ") || len(s) > 2 && s[0] == 'L' && s[len(s)-1] == ';'
 }

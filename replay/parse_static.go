@@ -6,13 +6,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/replay/replay/replay/internal/java"
 )
 
 func (p *parser) staticField() Line {
 	f := &StaticField{Class: p.class()}
 	p.harmless = f.Class.isBoot()
 	f.Name, f.Signature = p.name("a field's name"), p.name("its signature")
-	if !p.failed() && !isFieldSignature(f.Signature) {
+	if !p.failed() && !java.Type(f.Signature).Valid() {
 		p.fail("%q is no whole field signature", excerpt(f.Signature))
 	}
 	if p.failed() {
@@ -156,10 +158,5 @@ func (c Class) isBoot() bool {
 	for c.Path != nil {
 		c = c.Path.Host
 	}
-	within := func(packages ...string) bool {
-		return slices.ContainsFunc(packages, func(p string) bool { return strings.HasPrefix(c.Name, p) })
-	}
-	return within("java/", "sun/", "jdk/internal/", "jdk/jfr/", "jdk/xml/", "com/sun/org/apache/", "com/sun/crypto/", "com/sun/jmx/",
-		"javax/crypto/", "javax/management/", "javax/naming/", "javax/net/", "javax/security/auth/", "javax/swing/", "org/w3c/dom/", "org/xml/sax/") &&
-		!within("java/sql/", "java/net/http/", "jdk/internal/net/http/", "sun/tools/", "sun/util/resources/cldr/provider/")
+	return java.PackageOf(c.Name).Has(java.Boot)
 }

@@ -3,8 +3,8 @@ package replay
 import (
 	"fmt"
 	"strings"
-	"unicode/utf16"
 
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/plain"
 )
 
@@ -17,11 +17,7 @@ type Pattern struct {
 
 // ParsePattern reads a pattern.
 func ParsePattern(text string) (Pattern, error) {
-	var spelled []byte
-	for _, unit := range utf16.Encode([]rune(strings.TrimSpace(text))) {
-		spelled = appendStringUnit(spelled, unit)
-	}
-	head, signature := string(spelled), "*"
+	head, signature := java.Encode(strings.TrimSpace(text)), "*"
 	if at := strings.IndexByte(head, '('); at >= 0 {
 		head, signature = strings.TrimSpace(head[:at]), strings.ReplaceAll(head[at:], ".", "/")
 		if strings.HasSuffix(signature, ")") {
@@ -35,9 +31,7 @@ func ParsePattern(text string) (Pattern, error) {
 	if !ok || class == "" || name == "" {
 		return Pattern{}, fmt.Errorf("%q does not name a method; write it as java.lang.String::length, with * for any text", text)
 	}
-	// Java puts a slash before the address in a hidden class's name, and the VM a plus.
-	class = strings.ReplaceAll(strings.ReplaceAll(class, ".", "/"), "/0x", "+0x")
-	return Pattern{text, class, name, signature}, nil
+	return Pattern{text: text, class: java.InternalName(java.Decode(class)), name: name, signature: signature}, nil
 }
 
 func (p Pattern) String() string { return p.text }
@@ -61,7 +55,7 @@ func (p Pattern) NoMatch(methods []Method) error {
 		}
 	}
 	near := overloads[:min(len(overloads), suggestions)]
-	class := strings.ReplaceAll(p.class, "/", ".")
+	class := java.ClassName(p.class)
 	for _, typed := range []string{class + "::" + p.name, class + "::", "::" + p.name} {
 		if typed = strings.ReplaceAll(typed, "*", ""); len(near) == 0 && typed != "::" {
 			near = plain.Nearest(typed, names, suggestions)

@@ -1,6 +1,10 @@
 package replay
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/replay/replay/replay/internal/java"
+)
 
 // name writes a class, method or field name or a signature, after a space.
 func (w *writer) name(s string) {
@@ -9,7 +13,7 @@ func (w *writer) name(s string) {
 	case isPlain(s):
 		w.raw(s)
 	case w.Faults.Escapes:
-		for _, unit := range DecodeUTF16(s) {
+		for _, unit := range java.Units(s) {
 			w.text = appendEscaped(w.text, unit)
 		}
 	case needsQuotes(s):
@@ -54,32 +58,12 @@ func appendEscaped(text []byte, unit uint16) []byte {
 // end the token or the line, or drive a terminal, takes the overlong two-byte
 // form, which the VM's decoder accepts.
 func appendStringUnit(text []byte, unit uint16) []byte {
-	switch {
-	case unit >= ' ' && unit <= '~' && unit != '"' && unit != '\\':
+	if unit >= ' ' && unit <= '~' && unit != '"' && unit != '\\' {
 		return append(text, byte(unit))
-	case unit < 0x800:
-		return append(text, 0xc0|byte(unit>>6), 0x80|byte(unit&0x3f))
-	default:
-		return append(text, 0xe0|byte(unit>>12), 0x80|byte(unit>>6&0x3f), 0x80|byte(unit&0x3f))
 	}
+	return java.AppendLongForm(text, unit)
 }
 
 // DecodeUTF16 decodes modified UTF-8 as the VM does: overlong forms count, and
 // a byte that starts no sequence stands for itself.
-func DecodeUTF16(s string) []uint16 {
-	units := make([]uint16, 0, len(s))
-	continues := func(i int) bool { return i < len(s) && s[i]&0xc0 == 0x80 }
-	for i := 0; i < len(s); i++ {
-		unit := uint16(s[i])
-		switch {
-		case unit&0xe0 == 0xc0 && continues(i+1):
-			unit = unit&0x1f<<6 | uint16(s[i+1]&0x3f)
-			i++
-		case unit&0xf0 == 0xe0 && continues(i+1) && continues(i+2):
-			unit = unit<<12 | uint16(s[i+1]&0x3f)<<6 | uint16(s[i+2]&0x3f)
-			i += 2
-		}
-		units = append(units, unit)
-	}
-	return units
-}
+func DecodeUTF16(s string) []uint16 { return java.Units(s) }

@@ -3,6 +3,8 @@ package classfile
 import (
 	"iter"
 	"strings"
+
+	"github.com/replay/replay/replay/internal/java"
 )
 
 // ClassNames yields the classes that the class refers to, in constants and in descriptors. It
@@ -29,7 +31,7 @@ func (c *Class) ClassNames() iter.Seq[string] {
 			descriptors = append(descriptors, m.Descriptor)
 		}
 		for _, i := range descriptors {
-			for name := range ClassesIn(c.Pool.Text(i)) {
+			for name := range java.ClassesIn(c.Pool.Text(i)) {
 				if !yield(name) {
 					return
 				}

@@ -1,0 +1,52 @@
+package java
+
+import "strings"
+
+// ClassName returns the printed name of a class, given its internal one: java.lang.String, int[] or
+// Main$$Lambda/0x00007f0001000a00. That is how Java's own stack traces and an hs_err file spell it.
+func ClassName(internal string) string {
+	if strings.HasPrefix(internal, "[") {
+		return Type(internal).String()
+	}
+	name := strings.ReplaceAll(internal, "/", ".")
+	if stem, address, hidden := CutAddress(name); hidden {
+		name = stem + "/" + address
+	}
+	return Decode(name)
+}
+
+// MethodName returns the printed name of a method, given the internal names of its class and itself:
+// java.lang.String::length.
+func MethodName(class, method string) string { return ClassName(class) + "::" + Decode(method) }
+
+// InternalName is the reverse of [ClassName], for a class that is no array. It takes slashes for dots too.
+func InternalName(printed string) string {
+	name := strings.ReplaceAll(Encode(printed), ".", "/")
+	return strings.ReplaceAll(name, "/0x", "+0x")
+}
+
+// FrameMethod returns the printed name of the method in a stack frame as HotSpot writes it: "a.B.m(I)V+12" gives
+// "a.B::m". A name that is already printed stays as it is.
+func FrameMethod(frame string) string {
+	name, _, _ := strings.Cut(frame, "(")
+	name = strings.Replace(Decode(strings.TrimSpace(name)), "+0x", "/0x", 1) // a hidden class is spelled both ways
+	dot := strings.LastIndexByte(name, '.')
+	if dot < 0 || strings.Contains(name, "::") {
+		return name
+	}
+	return name[:dot] + "::" + name[dot+1:]
+}
+
+// FrameText spells a method, given in internal form, as HotSpot does in a stack frame: a.B.m(I)V.
+func FrameText(class, method, descriptor string) string {
+	return Decode(strings.ReplaceAll(class, "/", ".") + "." + method + descriptor)
+}
+
+// ElementClass returns the internal name of an array class's innermost element, or "" if that is primitive.
+// Any other class is its own element.
+func ElementClass(internal string) string {
+	if strings.HasPrefix(internal, "[") {
+		return Type(internal).Element().Class()
+	}
+	return internal
+}
