@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/outfile"
 	"github.com/replay/replay/replay/internal/report"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 type checkFlags struct {
@@ -51,9 +51,9 @@ func (f *checkFlags) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	// A case's jar may hold classes that were generated at run time.
-	supplied, err := replay.InJar(filepath.Join(filepath.Dir(path), repro.ClassesFile))
+	supplied, err := replay.InJar(filepath.Join(filepath.Dir(path), casefile.ClassesFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		warn(cmd, "ignoring the %s beside the file: %v", repro.ClassesFile, err)
+		warn(cmd, "ignoring the %s beside the file: %v", casefile.ClassesFile, err)
 	}
 
 	result := struct {

@@ -13,9 +13,9 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/extract"
 	"github.com/replay/replay/replay/internal/plain"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 type extractCommand struct {
@@ -148,10 +148,10 @@ func printSummary(w io.Writer, folder string, result *extract.Result) error {
 	}
 	fmt.Fprintf(&text, "Wrote %s\n", folder)
 	if result.Case.Counters != nil {
-		fmt.Fprintf(&text, "The counters, hottest first, are in %s\n", filepath.Join(folder, repro.CountersFile))
+		fmt.Fprintf(&text, "The counters, hottest first, are in %s\n", filepath.Join(folder, casefile.CountersFile))
 	}
 	if result.Case.Traces != nil {
-		fmt.Fprintf(&text, "The traces are in %s\n", filepath.Join(folder, repro.TracesFile))
+		fmt.Fprintf(&text, "The traces are in %s\n", filepath.Join(folder, casefile.TracesFile))
 	}
 	if len(result.Compilations) > 0 {
 		fmt.Fprintf(&text, "\nNext, with a JDK of the same version:\n  replay run %s\n", plain.Shell(folder))

@@ -11,9 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/outfile"
 	"github.com/replay/replay/replay/internal/plain"
-	"github.com/replay/replay/replay/internal/repro"
+	"github.com/replay/replay/replay/internal/reduce"
+	"github.com/replay/replay/replay/internal/report"
 )
 
 func newReduce() *cobra.Command {
@@ -43,7 +45,7 @@ the crash. An interrupt keeps the best case so far.`,
 				return err
 			}
 			progress, done := reduceProgress(cmd)
-			reduction, err := runner.Reduce(cmd.Context(), c, progress)
+			reduction, err := reduce.Reduce(cmd.Context(), runner, c, progress)
 			done()
 			if err != nil {
 				return err
@@ -56,7 +58,7 @@ the crash. An interrupt keeps the best case so far.`,
 					err = printJSON(cmd.OutOrStdout(), reduction)
 				}
 				return errors.Join(err, negative(fmt.Errorf("the case does not reproduce its crash, so there is nothing to keep:\n%s",
-					strings.TrimSpace(reduction.Before.String()))))
+					strings.TrimSpace(report.Run(reduction.Before)))))
 			}
 			if err := saveReduced(reduction.Case, output, force); err != nil {
 				return err
@@ -78,7 +80,7 @@ func reducedName(input string) string {
 }
 
 // saveReduced does not lose minutes of work to a name that is taken.
-func saveReduced(c *repro.Case, dir string, force bool) error {
+func saveReduced(c *casefile.Case, dir string, force bool) error {
 	err := c.Write(dir, force)
 	if !errors.Is(err, outfile.ErrExists) {
 		return err
@@ -90,11 +92,11 @@ func saveReduced(c *repro.Case, dir string, force bool) error {
 	return err
 }
 
-func printReduction(cmd *cobra.Command, flags runFlags, reduction *repro.Reduction, dir string, options []string) (err error) {
+func printReduction(cmd *cobra.Command, flags runFlags, reduction *reduce.Reduction, dir string, options []string) (err error) {
 	if flags.json {
 		err = printJSON(cmd.OutOrStdout(), struct {
 			Case string `json:"case"`
-			*repro.Reduction
+			*reduce.Reduction
 		}{dir, reduction})
 	} else {
 		next := []string{"replay", "run", dir}
@@ -107,7 +109,7 @@ func printReduction(cmd *cobra.Command, flags runFlags, reduction *repro.Reducti
 		if len(options) > 0 {
 			next = append(append(next, "--"), options...)
 		}
-		_, err = fmt.Fprint(cmd.OutOrStdout(), plain.Lines(reduction.Summary(dir, next)))
+		_, err = fmt.Fprint(cmd.OutOrStdout(), plain.Lines(report.Reduction(reduction, dir, next)))
 	}
 	if err == nil && !reduction.Whole {
 		return errNegative
@@ -116,7 +118,7 @@ func printReduction(cmd *cobra.Command, flags runFlags, reduction *repro.Reducti
 }
 
 // reduceProgress keeps one line up to date on a terminal.
-func reduceProgress(cmd *cobra.Command) (progress repro.Progress, done func()) {
+func reduceProgress(cmd *cobra.Command) (progress reduce.Progress, done func()) {
 	out := cmd.ErrOrStderr()
 	if progressOn(out) == nil {
 		return func(string, int, int64) {}, func() {}

@@ -9,8 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/engine/cireplay"
 	"github.com/replay/replay/replay/internal/plain"
-	"github.com/replay/replay/replay/internal/repro"
+	"github.com/replay/replay/replay/internal/report"
 )
 
 // runFlags are the flags of the commands that start a JVM.
@@ -23,25 +26,28 @@ type runFlags struct {
 func (f *runFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.javaHome, "java-home", "", "`DIR` of the JDK to replay on (default $JAVA_HOME, then the java on the PATH)")
-	flags.DurationVar(&f.timeout, "timeout", repro.DefaultTimeout, "how long one replay may take, such as 30s or 10m")
+	flags.DurationVar(&f.timeout, "timeout", engine.DefaultTimeout, "how long one replay may take, such as 30s or 10m")
 	flags.BoolVar(&f.trustCode, "trust-code", false, "let the JVM run the application's own bootstrap methods")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 }
 
 // open reads the case that args[0] names, and finds the JVM. The other arguments are for that JVM.
-func (f *runFlags) open(cmd *cobra.Command, args []string) (repro.Runner, *repro.Case, error) {
-	runner := repro.Runner{Timeout: f.timeout, TrustCode: f.trustCode, Options: args[1:]}
+func (f *runFlags) open(cmd *cobra.Command, args []string) (engine.Runner, *casefile.Case, error) {
+	runner := engine.Runner{Timeout: f.timeout, TrustCode: f.trustCode, Engine: cireplay.Engine{}}
 	if f.timeout <= 0 {
 		return runner, nil, errors.New("--timeout must be above zero, such as 30s")
 	}
-	c, err := repro.Open(args[0])
+	c, err := casefile.Open(args[0])
 	if err != nil {
 		return runner, nil, err
 	}
 	if c.Main == "" {
-		return runner, nil, negative(repro.ErrNoCompilation)
+		return runner, nil, negative(engine.ErrNoCompilation)
 	}
-	runner.Java, err = repro.FindJava(cmd.Context(), f.javaHome)
+	if runner.User, err = engine.ParseUserOptions(args[1:]); err != nil {
+		return runner, nil, err
+	}
+	runner.Java, err = engine.FindJava(cmd.Context(), f.javaHome)
 	return runner, c, err
 }
 
@@ -66,7 +72,7 @@ a JVM is no sandbox: replay a stranger's case in a container.`,
 			if err != nil {
 				return err
 			}
-			if verbose || slices.ContainsFunc(runner.Options, asksForOutput) {
+			if verbose || slices.ContainsFunc(args[1:], asksForOutput) {
 				runner.Echo = func(line string) { cmd.PrintErrln(plain.Lines(line)) }
 			}
 			result, err := runner.Run(cmd.Context(), c)
@@ -76,12 +82,12 @@ a JVM is no sandbox: replay a stranger's case in a container.`,
 			if flags.json {
 				err = printJSON(cmd.OutOrStdout(), result)
 			} else {
-				_, err = fmt.Fprint(cmd.OutOrStdout(), plain.Lines(result.String()))
+				_, err = fmt.Fprint(cmd.OutOrStdout(), plain.Lines(report.Run(result)))
 			}
 			for _, note := range result.Notes {
 				warn(cmd, "%s", note)
 			}
-			if err == nil && result.Outcome != repro.SameCrash {
+			if err == nil && result.Outcome != engine.SameCrash {
 				return errNegative
 			}
 			return err

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/replay/replay/replay"
-	"github.com/replay/replay/replay/internal/repro"
+	"github.com/replay/replay/replay/internal/casefile/links"
 )
 
 // addDormantLinks links the call sites that no line without an error can: those that lead to no
@@ -43,7 +43,7 @@ func (f *fitting) addDormantLinks(rehearsed bool) {
 			for site := range method.CallSites() {
 				start := replay.Path{Host: ref.Class, Method: ref.Name, Signature: ref.Signature, Index: site.BCI}
 				if !live[start] && (reached(site) || hasPrefix(ref.Class.Name, "java/lang/invoke/")) && (!site.Dynamic || f.acceptStart(start)) {
-					f.beforeCompile(repro.LinkLine(fmt.Sprintf("@bci %s %s %s %d <adapter> ;", host, ref.Name, ref.Signature, site.BCI)))
+					f.beforeCompile(links.Line(fmt.Sprintf("@bci %s %s %s %d <adapter> ;", host, ref.Name, ref.Signature, site.BCI)))
 				}
 			}
 		})

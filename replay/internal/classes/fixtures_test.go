@@ -3,6 +3,7 @@ package classes_test
 import (
 	"bytes"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +21,7 @@ func TestCommittedCores(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			path := fixtures.Core(t, version)
 			c := extractCase(t, path, extract.Options{}).Case
-			if again := extractCase(t, path, extract.Options{}).Case; !bytes.Equal(c.Classes, again.Classes) || mainFile(c) != mainFile(again) {
+			if again := extractCase(t, path, extract.Options{}).Case; !maps.EqualFunc(c.Classes, again.Classes, bytes.Equal) || mainFile(c) != mainFile(again) {
 				t.Error("two extractions differ")
 			}
 			if mainFile(extractCase(t, path, extract.Options{MainOnly: true}).Case) != mainFile(c) {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/heap"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
 	"github.com/replay/replay/replay/internal/java/classfile"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 // A compiler folds a static final method handle into the call of its target, but a replay file can
@@ -134,9 +134,9 @@ func (f *fitting) copyWith(state *replay.ClassState, read handles) {
 	copied.Tags = append(copied.Tags, state.Tags[length-1:]...)
 	line := (&replay.File{Dialect: f.file.Dialect, Lines: []replay.Line{&copied}}).Bytes()
 	f.file.Lines = slices.Insert(f.file.Lines, slices.Index(f.file.Lines, replay.Line(state))+1,
-		replay.Line(&replay.Comment{Text: repro.DormantMark + strings.TrimSpace(string(line))}))
+		replay.Line(&replay.Comment{Text: links.DormantMark + strings.TrimSpace(string(line))}))
 	for _, index := range slices.Sorted(maps.Values(constants)) {
-		f.beforeCompile(repro.LinkLine(fmt.Sprintf("@cpi %s %d form vmentry <vmtarget> ;", state.Class.Name, index)))
+		f.beforeCompile(links.Line(fmt.Sprintf("@cpi %s %d form vmentry <vmtarget> ;", state.Class.Name, index)))
 	}
 }
 
@@ -166,7 +166,7 @@ func (hs handles) addTo(file *classfile.Class) map[classfile.Index]classfile.Ind
 	return constants
 }
 
-// Copies returns the classes of [repro.Case.Handles], given those of the jar by name.
+// Copies returns the classes of [casefile.Case.Handles], given those of the jar by name.
 func (s *Set) Copies(classes map[string][]byte) (map[string][]byte, error) {
 	copies := map[string][]byte{}
 	for name, read := range s.copies {

@@ -1,10 +1,7 @@
 package classes_test
 
 import (
-	"archive/zip"
-	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,9 +12,10 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/fixtures/jvm"
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/extract"
 	"github.com/replay/replay/replay/internal/java/classfile"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 func must[T any](value T, err error) T {
@@ -46,16 +44,13 @@ func extractCase(t testing.TB, path string, options extract.Options) *extract.Re
 	return result
 }
 
-func mainFile(c *repro.Case) string { return string(c.Replays[c.Main]) }
+func mainFile(c *casefile.Case) string { return string(c.MainCompilation().Text()) }
 
 // jarOf returns the classes of a case by entry name, less the suffix.
-func jarOf(c *repro.Case) map[string]*classfile.Class {
+func jarOf(c *casefile.Case) map[string]*classfile.Class {
 	classes := map[string]*classfile.Class{}
-	if c.Classes == nil {
-		return classes
-	}
-	for _, entry := range must(zip.NewReader(bytes.NewReader(c.Classes), int64(len(c.Classes)))).File {
-		classes[strings.TrimSuffix(entry.Name, ".class")] = must(classfile.Parse(must(io.ReadAll(must(entry.Open())))))
+	for name, content := range c.Classes {
+		classes[name] = must(classfile.Parse(content))
 	}
 	return classes
 }
@@ -110,14 +105,14 @@ func replayWith(t testing.TB, jdk jvm.JDK, dir string, args ...string) trial {
 const ignoreErrors = "-XX:+ReplayIgnoreInitErrors"
 
 // replayCase replays a case by hand, as its jvm.args advises: plainly, or with its method handle calls linked.
-func replayCase(t testing.TB, jdk jvm.JDK, c *repro.Case, link bool) trial {
+func replayCase(t testing.TB, jdk jvm.JDK, c *casefile.Case, link bool) trial {
 	t.Helper()
-	dir, args := t.TempDir(), []string{"@" + repro.ArgsFile}
+	dir, args := t.TempDir(), []string{"@" + casefile.ArgsFile}
 	if err := c.Write(dir, false); err != nil {
 		t.Fatal(err)
 	}
-	if link && strings.Contains(mainFile(c), repro.DormantMark) {
-		args = append(args, "-XX:ReplayDataFile="+repro.LinkedFile, ignoreErrors)
+	if link && strings.Contains(mainFile(c), links.DormantMark) {
+		args = append(args, "-XX:ReplayDataFile="+casefile.LinkedFile, ignoreErrors)
 	}
 	return replayWith(t, jdk, dir, args...)
 }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/engine/vetting"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
 	"github.com/replay/replay/replay/internal/java/classfile"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 // linkSites makes the replaying JVM link the compiled code's call sites, since it compiles an
@@ -104,7 +104,7 @@ func (f *fitting) acceptStart(start replay.Path) bool {
 }
 
 // hostCode is the vetter's view of a class that has been given its name.
-func (s *Set) hostCode(name string) (repro.Code, error) {
+func (s *Set) hostCode(name string) (vetting.Code, error) {
 	if s.hosts[name] == nil {
 		pool := s.owners[name].Pool()
 		s.hosts[name] = liveCode{s.owners[name], rebuild.Pool(pool), rebuild.Bootstraps(pool)}
@@ -112,7 +112,7 @@ func (s *Set) hostCode(name string) (repro.Code, error) {
 	return s.hosts[name], nil
 }
 
-// liveCode is the [repro.Code] of a class in the dead VM.
+// liveCode is the [vetting.Code] of a class in the dead VM.
 type liveCode struct {
 	class      hotspot.Class
 	pool       classfile.Pool

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
 	"github.com/replay/replay/replay/internal/java/classfile"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 // addRehearsals lists the shapes of the invokedynamic sites that the compiler inlined. It reports
@@ -20,7 +20,7 @@ func (f *fitting) addRehearsals() (all bool) {
 	compile := f.file.Compile()
 	all = compile == nil || !isForm(compile.Method.Class.Name)
 	reached := f.reachedSites()
-	var shapes []repro.Rehearsal
+	var shapes []links.Rehearsal
 	for _, method := range f.parsed {
 		f.attempt(func() {
 			var pool classfile.Pool
@@ -68,7 +68,7 @@ func (f *fitting) reachedSites() func(hotspot.CallSite) bool {
 }
 
 // shapeOf describes a site, if its bootstrap method is one that can be rehearsed.
-func shapeOf(site hotspot.CallSite, pool classfile.Pool) (shape repro.Rehearsal, ok bool) {
+func shapeOf(site hotspot.CallSite, pool classfile.Pool) (shape links.Rehearsal, ok bool) {
 	if !site.Dynamic {
 		return shape, false
 	}
@@ -81,14 +81,14 @@ func shapeOf(site hotspot.CallSite, pool classfile.Pool) (shape repro.Rehearsal,
 
 	switch bootstrap := target(handle); bootstrap.Class {
 	case "java/lang/invoke/LambdaMetafactory":
-		return repro.Rehearsal{Kind: "lambda", Types: strings.ReplaceAll(operands, "T", "L")}, true
+		return links.Rehearsal{Kind: "lambda", Types: strings.ReplaceAll(operands, "T", "L")}, true
 	case "java/lang/invoke/StringConcatFactory":
 		if len(arguments) > 0 {
 			operands = withTexts(operands, pool.Text(pool.At(classfile.Index(arguments[0])).First))
 		}
-		return repro.Rehearsal{Kind: "concat", Types: operands}, true
+		return links.Rehearsal{Kind: "concat", Types: operands}, true
 	case "java/lang/runtime/SwitchBootstraps":
-		return repro.Rehearsal{Kind: "switch"}, bootstrap.Name == "typeSwitch" && (operands == "LI" || operands == "TI")
+		return links.Rehearsal{Kind: "switch"}, bootstrap.Name == "typeSwitch" && (operands == "LI" || operands == "TI")
 	case "java/lang/runtime/ObjectMethods":
 		const beforeGetters = 2
 		shape.Kind = name
@@ -100,7 +100,7 @@ func shapeOf(site hotspot.CallSite, pool classfile.Pool) (shape repro.Rehearsal,
 	return shape, false
 }
 
-// letters spells a run of field descriptors as [repro.Rehearsal.Types] does.
+// letters spells a run of field descriptors as [links.Rehearsal.Types] does.
 func letters(descriptors string) string {
 	var types []byte
 	for descriptors != "" {

@@ -10,10 +10,10 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/engine/vetting"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 	"github.com/replay/replay/replay/internal/java/classfile"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 // Set is the classes of one case. The replaying JVM has one loader for all of them, so a name
@@ -22,11 +22,11 @@ type Set struct {
 	Notes []string // what the files lose, a sentence each
 
 	vm      *hotspot.VM
-	vetter  *repro.Vetter // nil if the application's code is trusted
+	vetter  *vetting.Vetter // nil if the application's code is trusted
 	jdk     jdkRule
 	sources map[core.Address]source
 	owners  map[string]hotspot.Class // of the names given out
-	hosts   map[string]repro.Code    // as the vetter sees them
+	hosts   map[string]vetting.Code  // as the vetter sees them
 	refused map[string]bool          // the sites that it refused
 
 	// What the replaying JVM will do with each class, and the classes in the order met.
@@ -53,11 +53,11 @@ const (
 // whose bootstrap method is the application's.
 func New(vm *hotspot.VM, trustCode bool) (*Set, error) {
 	s := &Set{
-		vm: vm, sources: map[core.Address]source{}, owners: map[string]hotspot.Class{}, hosts: map[string]repro.Code{},
+		vm: vm, sources: map[core.Address]source{}, owners: map[string]hotspot.Class{}, hosts: map[string]vetting.Code{},
 		uses: map[core.Address]use{}, standIns: map[core.Address]bool{}, refused: map[string]bool{},
 	}
 	if !trustCode {
-		s.vetter = &repro.Vetter{Find: s.hostCode, Major: vm.Version.Major()}
+		s.vetter = &vetting.Vetter{Find: s.hostCode, Major: vm.Version.Major()}
 	}
 	var err error
 	s.jdk, err = newJDKRule(vm)

@@ -5,10 +5,10 @@ import (
 	"iter"
 
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/classes"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 // replayFile reads a compilation, and notes the classes that it needs.
@@ -51,17 +51,12 @@ func (j *jvmJob) addClasses() error {
 		for name, file := range files {
 			contents[name] = file.Bytes()
 		}
-		var err error
-		if j.Case.Classes, err = repro.Jar(contents); err != nil {
-			return err
-		}
+		j.Case.Classes = contents
 		copies, err := j.classes.Copies(contents)
 		if err != nil {
 			return err
 		}
-		if err := j.Case.SetHandles(copies); err != nil {
-			return err
-		}
+		j.Case.SetHandles(copies)
 		j.Case.Options = append(j.Case.Options, options...)
 	}
 	j.Case.UntrustedCode = j.classes.Untrusted()
@@ -89,5 +84,5 @@ func (j *jvmJob) doWithoutJar(file *replay.File, compiled replay.Class) {
 		file.Drop(replay.Class.OnlyInJar)
 		effect = "leaves such classes out, and may compile differently"
 	}
-	j.Notes = append(j.Notes, fmt.Sprintf("%v was generated at run time, so the file %s. Without -o -, extract puts them in %s.", generated, effect, repro.ClassesFile))
+	j.Notes = append(j.Notes, fmt.Sprintf("%v was generated at run time, so the file %s. Without -o -, extract puts them in %s.", generated, effect, casefile.ClassesFile))
 }

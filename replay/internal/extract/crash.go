@@ -3,7 +3,7 @@ package extract
 import (
 	"fmt"
 
-	"github.com/replay/replay/replay/internal/repro"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/triage"
 )
 
@@ -26,7 +26,7 @@ func (j *jvmJob) addCrash(main target) {
 		j.Notes = append(j.Notes, "The original crash is not on record, so `replay run` cannot tell whether it recurs; `replay triage` says why.")
 		return
 	}
-	j.Case.Crash = repro.CrashOf(v.Crash)
+	j.Case.Crash = casefile.CrashOf(v.Crash)
 	j.Case.Crash.Cause = string(v.Cause)
 	if inCode {
 		j.Notes = append(j.Notes, fmt.Sprintf("The crash (%s) was in this compilation's code, so a replay compiles it again and does not crash.", v.Signature))

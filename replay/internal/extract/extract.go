@@ -10,8 +10,8 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/hotspot"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 // ErrNothing is wrapped by the error for a sound dump that holds nothing to extract.
@@ -33,7 +33,7 @@ type Options struct {
 
 // Result is a case, and what to tell about it.
 type Result struct {
-	Case         *repro.Case
+	Case         *casefile.Case
 	Compilations []Compilation // the main one first
 	Notes        []string      // what a reader of the summary should know, a sentence each
 }

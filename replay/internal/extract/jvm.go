@@ -4,10 +4,10 @@ import (
 	"fmt"
 
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/classes"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
-	"github.com/replay/replay/replay/internal/repro"
 	"github.com/replay/replay/replay/internal/triage"
 )
 
@@ -30,7 +30,8 @@ type target struct {
 
 // FromVM is [Extract] for a JVM that is already open.
 func FromVM(vm *hotspot.VM, options Options) (*Result, error) {
-	j := &jvmJob{Options: options, vm: vm, Result: &Result{Case: &repro.Case{Replays: map[string][]byte{}}}}
+	empty := &casefile.Case{Compilations: map[string]*casefile.Compilation{}}
+	j := &jvmJob{Options: options, vm: vm, Result: &Result{Case: empty}}
 	targets, err := j.targets()
 	if err != nil {
 		return nil, err
@@ -73,7 +74,7 @@ func (j *jvmJob) write(t target) error {
 		return err
 	}
 	c := Compilation{
-		File: repro.ReplayName(j.vm.Image.PID, t.ID), ID: t.ID, Method: method,
+		File: casefile.ReplayName(j.vm.Image.PID, t.ID), ID: t.ID, Method: method,
 		EntryBCI: t.EntryBCI, Level: t.Level, Crashed: t.crashed,
 	}
 	if line := result.File.Compile(); line != nil {
@@ -93,7 +94,7 @@ func (j *jvmJob) write(t target) error {
 		j.Notes = append(j.Notes, t.approximate)
 	}
 	j.Compilations = append(j.Compilations, c)
-	j.Case.Replays[c.File] = result.File.Bytes()
+	j.Case.Compilations[c.File] = casefile.NewCompilation(result.File)
 	j.Case.MaskedStrings += result.MaskedStrings()
 	return nil
 }

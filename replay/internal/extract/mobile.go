@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/dalvik"
 	"github.com/replay/replay/replay/internal/dart"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 // extractMobile makes the case of a Dart VM, a Dalvik JIT or both. Finding them takes a scan of
@@ -21,7 +20,7 @@ func extractMobile(image *core.Image, options Options, notJVM error) (*Result, e
 	if options.Method != "" || options.CompileID != 0 {
 		return nil, notJVM
 	}
-	r := &Result{Case: &repro.Case{}}
+	r := &Result{Case: &casefile.Case{}}
 	dartErr := r.addCounters(image, dart.Options{Version: options.VMVersion, Layout: options.Overlay})
 	dalvikErr := r.addTraces(image, dalvik.Options{Version: options.VMVersion, Layout: options.Overlay})
 	for _, err := range []error{dartErr, dalvikErr} {
@@ -77,7 +76,11 @@ func (r *Result) WriteMain(w io.Writer) error {
 			return err
 		}
 	}
-	_, err := w.Write(slices.Concat(r.Case.Replays[r.Case.Main], r.Case.Traces))
+	text := r.Case.Traces
+	if main := r.Case.MainCompilation(); main != nil {
+		text = main.Text()
+	}
+	_, err := w.Write(text)
 	return err
 }
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hserr"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 
 // addOptions gives a case the dead VM's description and the options that shaped its
 // compilations. What cannot be read is listed as missing, and costs only itself.
-func addOptions(c *repro.Case, vm *hotspot.VM) {
+func addOptions(c *casefile.Case, vm *hotspot.VM) {
 	try := func(what string, read func()) {
 		if err := layout.Try(read); err != nil {
 			c.Missing = append(c.Missing, what+" ("+err.Error()+"), so the replay may compile differently")
@@ -27,12 +27,12 @@ func addOptions(c *repro.Case, vm *hotspot.VM) {
 	}
 	add := func(options ...string) {
 		for _, option := range options {
-			if repro.Allowed(option) && !slices.Contains(c.Options, option) {
+			if casefile.Allowed(option) && !slices.Contains(c.Options, option) {
 				c.Options = append(c.Options, option)
 			}
 		}
 	}
-	c.JVM = &repro.JVM{Major: vm.Version.Major(), Debug: vm.Is("ASSERT")}
+	c.JVM = &casefile.JVM{Major: vm.Version.Major(), Debug: vm.Is("ASSERT")}
 	try("the JVM's description", func() { describeJVM(c.JVM, vm) })
 
 	var flags []hotspot.Flag
@@ -80,27 +80,27 @@ func withParsedCommands(options []string, vm *hotspot.VM) []string {
 	options = append(options, prefix+"quiet") // a file may hold hundreds
 	for _, command := range vm.CompileCommands() {
 		// The value is read only of a command that a case may hold.
-		if repro.Allowed(prefix+command.Name) && repro.Allowed(prefix+command.String()) {
+		if casefile.Allowed(prefix+command.Name) && casefile.Allowed(prefix+command.String()) {
 			options = append(options, prefix+command.String())
 		}
 	}
 	return options
 }
 
-func describeJVM(jvm *repro.JVM, vm *hotspot.VM) {
+func describeJVM(jvm *casefile.JVM, vm *hotspot.VM) {
 	build := hserr.ParseVMInfo(vm.Description())
 	jvm.Version = build.Version
 	jvm.Arch, _, _ = strings.Cut(strings.TrimPrefix(build.Platform, "linux-"), "-") // as in linux-amd64-musl
 	if version := vm.Statics("Abstract_VM_Version"); version.Has("_features_string") {
-		jvm.CPUFeatures = repro.CPUFeatures(vm.Text(version.Pointer("_features_string"), maxArgument))
+		jvm.CPUFeatures = casefile.CPUFeatures(vm.Text(version.Pointer("_features_string"), maxArgument))
 	}
 }
 
 // flagOptions spells a flag's value, which it reads only if the flag belongs in a case.
 func flagOptions(flag hotspot.Flag) (options []string) {
-	carry := repro.CarryOf(flag.Name)
-	if carry == repro.CarryNever || carry != repro.CarryAlways && flag.Origin() == hotspot.Default ||
-		carry == repro.CarryTyped && flag.Origin() == hotspot.Ergonomic {
+	carry := casefile.CarryOf(flag.Name)
+	if carry == casefile.CarryNever || carry != casefile.CarryAlways && flag.Origin() == hotspot.Default ||
+		carry == casefile.CarryTyped && flag.Origin() == hotspot.Ergonomic {
 		return nil
 	}
 	if flag.CType() == "bool" {
@@ -119,12 +119,12 @@ func flagOptions(flag hotspot.Flag) (options []string) {
 // carriedArgument reads a JVM argument only as far as it could be one that a case
 // carries, since a packed core keeps what is read and the others may hold secrets.
 func carriedArgument(vm *hotspot.VM, at core.Address) string {
-	prefixes := repro.ArgumentPrefixes()
+	prefixes := casefile.ArgumentPrefixes()
 	for i := 0; len(prefixes) > 0; i++ {
 		next := vm.Bytes(at.Add(int64(i)), 1)[0]
 		prefixes = slices.DeleteFunc(prefixes, func(prefix string) bool { return prefix[i] != next })
 		if slices.ContainsFunc(prefixes, func(prefix string) bool { return len(prefix) == i+1 }) {
-			return repro.CarriedArgument(vm.Text(at, maxArgument))
+			return casefile.CarriedArgument(vm.Text(at, maxArgument))
 		}
 	}
 	return ""

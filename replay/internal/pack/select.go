@@ -6,11 +6,11 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/extract"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 	"github.com/replay/replay/replay/internal/profile"
-	"github.com/replay/replay/replay/internal/repro"
 	"github.com/replay/replay/replay/internal/triage"
 )
 
@@ -39,9 +39,9 @@ func selectBytes(image *core.Image, packing Options) (*extract.Result, error) {
 	result, err := extract.FromVM(vm, options)
 	switch {
 	case errors.Is(err, extract.ErrNothing):
-		result = &extract.Result{Case: &repro.Case{}}
+		result = &extract.Result{Case: &casefile.Case{}}
 	case ci.IsLost(err):
-		result = &extract.Result{Case: &repro.Case{Manifest: repro.Manifest{Missing: []string{"the compilations: " + err.Error()}}}}
+		result = &extract.Result{Case: &casefile.Case{Manifest: casefile.Manifest{Missing: []string{"the compilations: " + err.Error()}}}}
 	case err != nil:
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func extracted(t *testing.T, path string, options extract.Options) *replay.Docum
 	defer image.Close()
 	options.MainOnly = true
 	c := must(extract.Extract(image, options))(t).Case
-	return must(replay.Read(bytes.NewReader(c.Replays[c.Main])))(t)
+	return must(replay.Read(bytes.NewReader(c.MainCompilation().Text())))(t)
 }
 
 // The file's layout, counters and trap reasons are inferred, and the core's are read from the VM.

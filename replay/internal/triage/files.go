@@ -10,16 +10,15 @@ import (
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/hserr"
 	"github.com/replay/replay/replay/internal/profile"
-	"github.com/replay/replay/replay/internal/repro"
 )
 
 // A reader is what the inputs of one run share.
@@ -167,24 +166,20 @@ func (v *Verdict) takeCompile(doc *replay.Document, opts Options) bool {
 
 // readCase repeats the verdict that a case was made with.
 func (in *Input) readCase(opts Options) error {
-	c, err := repro.Read(in.Path)
+	c, err := casefile.Read(in.Path)
 	if err != nil {
 		return err
 	}
 	if c.Main == "" {
 		return fmt.Errorf("%s holds no HotSpot compilation, and so no verdict. Dart's counters are in its %s, and Dalvik's traces in its %s",
-			in.Path, repro.CountersFile, repro.TracesFile)
+			in.Path, casefile.CountersFile, casefile.TracesFile)
 	}
 	v := &Verdict{Crash: &crash.Crash{PID: pidInName(c.Main)}}
 	if c.JVM != nil {
 		v.Crash.JVM.Version = c.JVM.Version
 	}
-	doc, err := replay.Read(bytes.NewReader(c.Replays[c.Main]))
-	if err != nil {
-		return fmt.Errorf("%s: %w", filepath.Join(in.Path, c.Main), err)
-	}
-	v.takeCompile(doc, opts)
-	stored := cmp.Or(c.Crash, &repro.Crash{})
+	v.takeCompile(c.MainCompilation().Document, opts)
+	stored := cmp.Or(c.Crash, &casefile.Crash{})
 	v.Frame, v.Signature, v.site = hserr.ParseFrame(stored.Frame), stored.Signature, stored.Site
 	v.Crash.Signal, v.Crash.Thread.Name = stored.Signal, stored.Thread
 	const recorded = "That was the verdict on the core that this case came from."

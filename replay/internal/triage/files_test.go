@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/replay/replay/fixtures"
-	"github.com/replay/replay/replay/internal/repro"
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/triage"
 )
 
@@ -62,8 +62,8 @@ func TestStandardInput(t *testing.T) {
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	dir := folder(t, map[string]string{
-		"pasted":                     strings.ReplaceAll(head(segv, vmFrame), "#", ""),
-		"dart/" + repro.ManifestFile: `{"format": 1}`,
+		"pasted":                        strings.ReplaceAll(head(segv, vmFrame), "#", ""),
+		"dart/" + casefile.ManifestFile: `{"format": 1}`,
 	})
 	for name, want := range map[string]string{"pasted": "lost the #", "dart": "counters.tsv"} {
 		if err := run(t, filepath.Join(dir, name)).Inputs[0].Err; !strings.Contains(fmt.Sprint(err), want) {

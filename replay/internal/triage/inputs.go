@@ -16,7 +16,7 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
-	"github.com/replay/replay/replay/internal/repro"
+	"github.com/replay/replay/replay/internal/casefile"
 )
 
 // Options say how to open cores, and how much to read.
@@ -96,7 +96,7 @@ func list(paths []string) (inputs []*Input) {
 			switch {
 			case err != nil:
 				inputs = append(inputs, &Input{Path: path, Err: fmt.Errorf("%s: %w", root, err)})
-			case entry.IsDir() && isFile(filepath.Join(path, repro.ManifestFile)):
+			case entry.IsDir() && isFile(filepath.Join(path, casefile.ManifestFile)):
 				add(&Input{Path: path, Kind: Case})
 				return fs.SkipDir
 			case entry.Type().IsRegular() || isFile(path): // links to files, but no pipes, which could block

@@ -21,11 +21,12 @@ import (
 	"github.com/replay/replay/fixtures/programs"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/engine/cireplay"
 	"github.com/replay/replay/replay/internal/extract"
 	"github.com/replay/replay/replay/internal/hserr"
 	"github.com/replay/replay/replay/internal/pack"
 	"github.com/replay/replay/replay/internal/plain"
-	"github.com/replay/replay/replay/internal/repro"
 	"github.com/replay/replay/replay/internal/triage"
 )
 
@@ -254,22 +255,22 @@ func recompile(t *testing.T, crash jvm.Crash, compileID int) *replay.Compile {
 	if err != nil {
 		t.Fatal(err)
 	}
-	java, err := repro.FindJava(t.Context(), crash.JDK.Home)
+	java, err := engine.FindJava(t.Context(), crash.JDK.Home)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var inlined []string
-	runner := repro.Runner{Java: java, Timeout: time.Minute, Options: []string{"-XX:+PrintCompilation", "-XX:+PrintInlining"}, Echo: func(line string) {
+	runner := engine.Runner{Java: java, Timeout: time.Minute, Engine: cireplay.Engine{}, User: engine.UserOptions{Options: []string{"-XX:+PrintInlining"}}, Echo: func(line string) {
 		if words := strings.Fields(line); strings.Contains(line, "force inline by ciReplay") {
 			at := slices.Index(words, "@")
 			inlined = append(inlined, words[at+1]+" "+words[at+2])
 		}
 	}}
 	outcome, err := runner.Run(t.Context(), result.Case)
-	if err != nil || outcome.Outcome != repro.Compiled || !result.Case.Approximate {
+	if err != nil || outcome.Outcome != engine.Compiled || !result.Case.Approximate {
 		t.Fatalf("%v, %v", outcome, err)
 	}
-	doc, err := replay.Read(bytes.NewReader(result.Case.Replays[result.Case.Main]))
+	doc, err := replay.Read(bytes.NewReader(result.Case.MainCompilation().Text()))
 	if err != nil {
 		t.Fatal(err)
 	}

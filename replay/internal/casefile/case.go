@@ -1,0 +1,113 @@
+// Package casefile is the case: what another machine needs to repeat a compilation. It holds the
+// case as a value, reads and writes its folder, and decides which JVM options a case may have.
+package casefile
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/crash"
+)
+
+// The files of a case folder, beside its replay files.
+const (
+	ManifestFile = "case.json"
+	ArgsFile     = "jvm.args"
+	ClassesFile  = "classes.jar"
+	HandlesFile  = "handles.jar"
+	LinkedFile   = "linked.replay"
+	CountersFile = "counters.tsv"
+	TracesFile   = "traces.txt"
+)
+
+// formatVersion changes only when an older reader would misread a case.
+const formatVersion = 1
+
+// A Case is the content of a case folder. A nil part has no file.
+type Case struct {
+	Manifest
+
+	Compilations map[string]*Compilation // by the name of the replay file; see ReplayName
+	Options      []string                // what jvm.args holds beside the options that start the replay
+	Classes      Classes                 // those that the JDK does not supply
+	Handles      Classes                 // copies that stand before some of them; see SetHandles
+	Counters     Content                 // Dart's edge counters, which may be too many to hold as text
+	Traces       []byte                  // Dalvik's traces
+}
+
+// MainCompilation returns the compilation that a replay repeats, or nil in a case of Dart or Dalvik.
+func (c *Case) MainCompilation() *Compilation { return c.Compilations[c.Main] }
+
+// WithMain returns a copy of the case that has no other compilation than the one given.
+func (c *Case) WithMain(main *Compilation) *Case {
+	copied := *c
+	copied.Compilations = map[string]*Compilation{c.Main: main}
+	return &copied
+}
+
+// Content writes a file. It may need the dump to be open still.
+type Content func(io.Writer) error
+
+// Manifest is what case.json says about a case.
+type Manifest struct {
+	JVM   *JVM   `json:"jvm,omitempty"`    // nil for a Dart or Dalvik case
+	Main  string `json:"replay,omitempty"` // the replay file that jvm.args names
+	Crash *Crash `json:"crash,omitempty"`  // nil unless the main compilation, or its code, crashed
+
+	MaskedStrings int      `json:"masked_strings,omitempty"`  // static strings replaced by filler
+	UntrustedCode int      `json:"untrusted_names,omitempty"` // class names left out for want of --trust-code
+	Linked        bool     `json:"linked,omitempty"`          // jvm.args names LinkedFile in place of Main
+	Approximate   bool     `json:"approximate,omitempty"`     // made from live profiles, not a snapshot
+	Missing       []string `json:"missing,omitempty"`         // what the dump lacked, a sentence each
+}
+
+// JVM describes the JVM that a case comes from, or the one that replays it.
+type JVM struct {
+	Version     string   `json:"version"`        // the VM's release, such as 21.0.1+12-LTS
+	Major       int      `json:"major"`          // the JDK's feature release
+	Arch        string   `json:"arch,omitempty"` // as HotSpot spells it: amd64, aarch64
+	Debug       bool     `json:"debug,omitempty"`
+	CPUFeatures []string `json:"cpu_features,omitempty"`
+}
+
+// CPUFeatures picks the features out of HotSpot's description of a CPU, a list apart by commas.
+func CPUFeatures(description string) []string {
+	var features []string
+	for part := range strings.SplitSeq(description, ",") {
+		if part = strings.TrimSpace(part); isWord(part, ".-") {
+			features = append(features, part)
+		}
+	}
+	return features
+}
+
+// Crash identifies a JVM's crash.
+type Crash struct {
+	Frame     string `json:"frame,omitempty"`     // the frame to blame, as HotSpot prints it
+	Signature string `json:"signature,omitempty"` // stable across runs and load addresses
+	Site      string `json:"site,omitempty"`      // the faulting instruction, for when one side has no symbols
+	Cause     string `json:"cause,omitempty"`     // as triage names it
+	Signal    string `json:"signal,omitempty"`
+	Thread    string `json:"thread,omitempty"`
+}
+
+// CrashOf returns what a case records of a crash, but for its Cause.
+func CrashOf(c *crash.Crash) *Crash {
+	return &Crash{
+		Frame: c.Culprit().Text, Signature: c.Signature(), Site: c.Site(), Signal: c.Signal, Thread: c.Thread.Name,
+	}
+}
+
+const replayNameFormat = "replay_pid%d_compid%d.log"
+
+// ReplayName is the file name of one compilation's replay file.
+func ReplayName(pid, compileID int) string {
+	return fmt.Sprintf(replayNameFormat, pid, compileID)
+}
+
+func isReplayName(name string) bool {
+	var pid, compileID int
+	_, err := fmt.Sscanf(name, replayNameFormat, &pid, &compileID)
+	return err == nil && name == ReplayName(pid, compileID)
+}

@@ -1,0 +1,42 @@
+package casefile
+
+import (
+	"bytes"
+
+	"github.com/replay/replay/replay"
+)
+
+// A Compilation is what a case holds of one compilation. It does not change once it is made.
+type Compilation struct {
+	Replay *replay.File
+	// Document tells where the lines of Replay came from, and what could not be read. It is nil
+	// for a compilation that was made in memory.
+	Document *replay.Document
+
+	text []byte
+}
+
+// NewCompilation returns the compilation of a replay file, which the caller must not change afterwards.
+func NewCompilation(file *replay.File) *Compilation {
+	return &Compilation{Replay: file, text: file.Bytes()}
+}
+
+// ParseCompilation reads the text of a replay file. Damage is no error, as for [replay.Read].
+func ParseCompilation(text []byte) (*Compilation, error) {
+	document, err := replay.Read(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	return &Compilation{Replay: &document.File, Document: document, text: text}, nil
+}
+
+// WithReplay returns a copy that has another replay file.
+func (c *Compilation) WithReplay(file *replay.File) *Compilation {
+	copied := *c
+	copied.Replay, copied.Document, copied.text = file, nil, file.Bytes()
+	return &copied
+}
+
+// Text returns the replay file. One that was read keeps its own text, so that a JVM sees its
+// faults and reports its line numbers.
+func (c *Compilation) Text() []byte { return c.text }

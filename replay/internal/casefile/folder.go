@@ -1,0 +1,177 @@
+package casefile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// errNotCase means that a folder has no manifest.
+var errNotCase = errors.New("not a case: it has no " + ManifestFile + "; `replay extract CORE` makes one")
+
+// maxFileSize bounds each file of a case that is read, and the unpacked content of its jar.
+const maxFileSize = 1 << 30
+
+// storedManifest is case.json.
+type storedManifest struct {
+	Format int `json:"format"`
+	Manifest
+	Files []string `json:"files,omitempty"` // the others, so that a later case knows which are its to remove
+}
+
+// files returns the content of the case's folder by file name.
+func (c *Case) files() (map[string]Content, error) {
+	classes, classesErr := c.Classes.Jar()
+	handles, handlesErr := c.handlesJar()
+	if err := errors.Join(classesErr, handlesErr); err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{ClassesFile: classes, HandlesFile: handles, TracesFile: c.Traces}
+	if c.Main != "" {
+		files[LinkedFile] = c.linkedReplay()
+		files[ArgsFile] = c.formatArgs(files[LinkedFile] != nil)
+	}
+	for name, compilation := range c.Compilations {
+		files[name] = compilation.Text()
+	}
+	contents := map[string]Content{}
+	for name, data := range files {
+		if data != nil {
+			contents[name] = contentOf(data)
+		}
+	}
+	if c.Counters != nil {
+		contents[CountersFile] = c.Counters
+	}
+	stored := storedManifest{Format: formatVersion, Manifest: c.Manifest, Files: slices.Sorted(maps.Keys(contents))}
+	manifest, err := json.MarshalIndent(stored, "", "  ")
+	contents[ManifestFile] = contentOf(append(manifest, '\n'))
+	return contents, err
+}
+
+func contentOf(data []byte) Content {
+	return func(w io.Writer) error { _, err := w.Write(data); return err }
+}
+
+// ReadManifest reads only the case.json of a folder.
+func ReadManifest(dir string) (Manifest, error) {
+	stored, err := readStored(dir)
+	if err != nil {
+		return Manifest{}, err
+	}
+	return stored.Manifest, nil
+}
+
+func readStored(dir string) (stored storedManifest, _ error) {
+	text, err := readText(dir, ManifestFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return stored, fmt.Errorf("%s: %w", dir, errNotCase)
+	} else if err != nil {
+		return stored, err
+	}
+	path := filepath.Join(dir, ManifestFile)
+	switch err := json.Unmarshal(text, &stored); {
+	case stored.Format > formatVersion:
+		return stored, fmt.Errorf("%s has format %d, and this replay reads only %d: install a newer one",
+			path, stored.Format, formatVersion)
+	case err != nil:
+		return stored, fmt.Errorf("%s is damaged (%w): extract the case again", path, err)
+	case stored.Format < 1:
+		return stored, fmt.Errorf("%s states no format: `replay extract CORE` makes a case", path)
+	case stored.Main != "" && !isFileName(stored.Main):
+		return stored, fmt.Errorf("%s names %q as its replay file, which is not a plain file name",
+			path, stored.Main)
+	}
+	return stored, nil
+}
+
+// Read reads what a replay needs of a case folder: the manifest, the main replay file, the options
+// and the classes. Nothing in the result is vetted yet.
+func Read(dir string) (*Case, error) {
+	manifest, err := ReadManifest(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Case{Manifest: manifest}
+	if c.Main == "" {
+		return c, nil
+	}
+	main, err := readText(dir, c.Main)
+	if err != nil {
+		return nil, err
+	}
+	compilation, err := ParseCompilation(main)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, c.Main), err)
+	}
+	c.Compilations = map[string]*Compilation{c.Main: compilation}
+	if c.Classes, err = readClasses(dir, ClassesFile); err != nil {
+		return nil, err
+	}
+	if c.Linked {
+		if c.Handles, err = readClasses(dir, HandlesFile); err != nil {
+			return nil, err
+		}
+	}
+	text, err := readText(dir, ArgsFile)
+	if err != nil {
+		return nil, err
+	}
+	args, err := SplitArgs(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, ArgsFile), err)
+	}
+	c.setOptions(args)
+	return c, nil
+}
+
+// readClasses reads a jar that a case need not have.
+func readClasses(dir, name string) (Classes, error) {
+	jar, err := readFile(dir, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return readJar(filepath.Join(dir, name), jar)
+}
+
+// readFile reads a file of a stranger's folder, where a name may be a link to a private file or a pipe.
+func readFile(dir, name string) ([]byte, error) {
+	path := filepath.Join(dir, name)
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: %w; copy the whole case folder, or extract it again", path, fs.ErrNotExist)
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a plain file: a case holds no links, folders or devices", path)
+	case info.Size() > maxFileSize:
+		return nil, fmt.Errorf("%s is larger than the limit of %s", path, humanize.IBytes(maxFileSize))
+	}
+	return os.ReadFile(path)
+}
+
+func readText(dir, name string) ([]byte, error) {
+	content, err := readFile(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	return decode(content)
+}
+
+func decode(content []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return text, err
+}

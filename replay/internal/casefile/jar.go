@@ -1,0 +1,79 @@
+package casefile
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Classes holds class files by internal name.
+type Classes map[string][]byte
+
+const classSuffix = ".class"
+
+// readJar takes the classes of a jar and nothing else. A manifest could add to the class path,
+// and META-INF/versions could hide the class that the JVM loads from the one that is vetted.
+func readJar(file string, jar []byte) (Classes, error) {
+	classes := Classes{}
+	archive, err := zip.NewReader(bytes.NewReader(jar), int64(len(jar)))
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged (%w): extract the case again", file, err)
+	}
+	room := uint64(maxFileSize)
+	for _, entry := range archive.File {
+		name, isClass := strings.CutSuffix(entry.Name, classSuffix)
+		if !isClass || strings.HasPrefix(strings.ToUpper(name), "META-INF/") {
+			continue
+		}
+		if entry.UncompressedSize64 > room {
+			return nil, fmt.Errorf("%s unpacks to more than the limit of %s", file, humanize.IBytes(maxFileSize))
+		}
+		room -= entry.UncompressedSize64
+		content, err := entry.Open()
+		if err == nil {
+			classes[name], err = io.ReadAll(content)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s is damaged at %q (%w): extract the case again", file, entry.Name, err)
+		}
+	}
+	return classes, nil
+}
+
+// Jar packs the classes, the same way each time. It is nil if there are none.
+func (s Classes) Jar() ([]byte, error) { return s.jarWith(map[string][]byte{}) }
+
+func (s Classes) jarWith(entries map[string][]byte) ([]byte, error) {
+	if len(s) == 0 {
+		return nil, nil
+	}
+	for name, class := range s {
+		entries[name+classSuffix] = class
+	}
+	var jar bytes.Buffer
+	archive := zip.NewWriter(&jar)
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		// Raw, because Java's stream reader refuses a stored entry whose size comes after it.
+		const version, utf8Names = 20, 1 << 11
+		size := uint64(len(entries[name]))
+		entry, err := archive.CreateRaw(&zip.FileHeader{
+			Name: name, ReaderVersion: version, Flags: utf8Names,
+			CRC32: crc32.ChecksumIEEE(entries[name]), CompressedSize64: size, UncompressedSize64: size,
+		})
+		if err == nil {
+			_, err = entry.Write(entries[name])
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	err := archive.Close()
+	return jar.Bytes(), err
+}

@@ -1,0 +1,146 @@
+package links
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/java/classfile"
+)
+
+// An assembler writes a class of static methods without branches, which need no stack maps.
+type assembler struct {
+	class      classfile.Class
+	constants  map[classfile.Constant]classfile.Index
+	bootstraps [][]byte
+	code       []byte // of the method being written
+}
+
+// The kinds of method handle constant.
+const (
+	refGetField     = 1
+	refInvokeStatic = 6
+)
+
+func newAssembler(name string) *assembler {
+	const java8 = 52
+	a := &assembler{
+		class:     classfile.Class{Major: java8, Access: classfile.Public, Pool: classfile.Pool{{}}},
+		constants: map[classfile.Constant]classfile.Index{},
+	}
+	a.class.This, a.class.Super = a.named(classfile.TagClass, name), a.named(classfile.TagClass, "java/lang/Object")
+	a.code = append(a.code, byte(classfile.Aload0))
+	a.emit(classfile.InvokeSpecial, a.reference(classfile.TagMethodref, "java/lang/Object", "<init>", "()V"))
+	a.method(classfile.Public, "<init>", "()V", append(a.code, byte(classfile.Return)))
+	a.code = nil
+	return a
+}
+
+func (a *assembler) constant(c classfile.Constant) classfile.Index {
+	if a.constants[c] == 0 {
+		a.constants[c], a.class.Pool = classfile.Index(len(a.class.Pool)), append(a.class.Pool, c)
+	}
+	return a.constants[c]
+}
+
+func (a *assembler) text(s string) classfile.Index {
+	return a.constant(classfile.Constant{Tag: classfile.TagUtf8, Text: s})
+}
+
+// named returns a class, string or method type constant.
+func (a *assembler) named(tag classfile.Tag, s string) classfile.Index {
+	return a.constant(classfile.Constant{Tag: tag, First: a.text(s)})
+}
+
+func (a *assembler) member(name, descriptor string) classfile.Index {
+	return a.constant(classfile.Constant{Tag: classfile.TagNameAndType, First: a.text(name), Second: a.text(descriptor)})
+}
+
+func (a *assembler) reference(tag classfile.Tag, class, name, descriptor string) classfile.Index {
+	return a.constant(classfile.Constant{Tag: tag, First: a.named(classfile.TagClass, class), Second: a.member(name, descriptor)})
+}
+
+// static returns a handle of a static method.
+func (a *assembler) static(class, name, descriptor string) classfile.Index {
+	target := a.reference(classfile.TagMethodref, class, name, descriptor)
+	return a.constant(classfile.Constant{Tag: classfile.TagMethodHandle, First: refInvokeStatic, Second: target})
+}
+
+// idle adds a method that does nothing, and returns its handle.
+func (a *assembler) idle(parameters string) classfile.Index {
+	name := fmt.Sprint("idle", len(a.class.Methods))
+	a.method(classfile.Static, name, parameters+"V", []byte{byte(classfile.Return)})
+	return a.static(a.class.Name(), name, parameters+"V")
+}
+
+// getter adds a field unless it is there, and returns the handle that reads it.
+func (a *assembler) getter(name, descriptor string) classfile.Index {
+	if !slices.ContainsFunc(a.class.Fields, func(f classfile.Member) bool { return f.Name == a.text(name) }) {
+		a.class.Fields = append(a.class.Fields, classfile.Member{Name: a.text(name), Descriptor: a.text(descriptor)})
+	}
+	target := a.reference(classfile.TagFieldref, a.class.Name(), name, descriptor)
+	return a.constant(classfile.Constant{Tag: classfile.TagMethodHandle, First: refGetField, Second: target})
+}
+
+func (a *assembler) emit(op classfile.Opcode, operands ...classfile.Index) {
+	a.code = classfile.AppendU2(append(a.code, byte(op)), operands...)
+}
+
+func (a *assembler) load(constant classfile.Index) { a.emit(classfile.LdcW, constant) }
+
+// zeros pushes a zero or a null for each letter of [Rehearsal.Types].
+func (a *assembler) zeros(types string) {
+	for _, letter := range types {
+		switch letter {
+		case 'L', 'T':
+			a.emit(classfile.AconstNull)
+		case 'J':
+			a.emit(classfile.Lconst0)
+		case 'F':
+			a.emit(classfile.Fconst0)
+		case 'D':
+			a.emit(classfile.Dconst0)
+		default:
+			a.emit(classfile.Iconst0)
+		}
+	}
+}
+
+func (a *assembler) construct(class, descriptor string, arguments func()) {
+	a.emit(classfile.New, a.named(classfile.TagClass, class))
+	a.emit(classfile.Dup)
+	arguments()
+	a.emit(classfile.InvokeSpecial, a.reference(classfile.TagMethodref, class, "<init>", descriptor))
+}
+
+// dynamic calls a new site, and drops its result, which must not be a long or a double.
+func (a *assembler) dynamic(name, descriptor string, bootstrap classfile.Index, arguments ...classfile.Index) {
+	site := classfile.Constant{Tag: classfile.TagInvokeDynamic, First: classfile.Index(len(a.bootstraps)), Second: a.member(name, descriptor)}
+	a.bootstraps = append(a.bootstraps, classfile.AppendList(classfile.AppendU2(nil, bootstrap), arguments))
+	if a.emit(classfile.InvokeDynamic, a.constant(site), 0); !strings.HasSuffix(descriptor, ")V") {
+		a.emit(classfile.Pop)
+	}
+}
+
+// finish makes a static method of the code so far, and returns its handle.
+func (a *assembler) finish(name, descriptor string, last classfile.Opcode) classfile.Index {
+	a.emit(last)
+	a.method(classfile.Static, name, descriptor, a.code)
+	a.code = nil
+	return a.static(a.class.Name(), name, descriptor)
+}
+
+func (a *assembler) method(access classfile.Access, name, descriptor string, bytecode []byte) {
+	const slots = 255 // as many as any call takes
+	code := classfile.Code{MaxStack: slots, MaxLocals: slots, Bytecode: bytecode}
+	a.class.Methods = append(a.class.Methods, classfile.Member{
+		Access: access, Name: a.text(name), Descriptor: a.text(descriptor),
+		Attributes: classfile.Attributes{{Name: a.text("Code"), Body: code.Bytes()}},
+	})
+}
+
+func (a *assembler) bytes() []byte {
+	table := slices.Concat(classfile.AppendU2(nil, uint16(len(a.bootstraps))), slices.Concat(a.bootstraps...))
+	a.class.Attributes = classfile.Attributes{{Name: a.text("BootstrapMethods"), Body: table}}
+	return a.class.Bytes()
+}

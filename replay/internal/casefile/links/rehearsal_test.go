@@ -1,0 +1,33 @@
+package links
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/replay/replay/replay/internal/java/classfile"
+)
+
+func TestRehearse(t *testing.T) {
+	const text = "version 2\n# rehearse: lambda (IL)\r\n# rehearse: concat (-J-T)\n# rehearse: concat (Lapp/Evil;)\ncompile A b ()V -1 4\n"
+	got, content := Rehearse([]byte(text))
+	want := strings.Replace(text, "# rehearse: concat (-J-T)", "instanceKlass @bci replay/Rehearsal start ()V 5 <adapter> ; # rehearsal", 1)
+	if string(got) != want {
+		t.Errorf("got\n%s", got)
+	}
+	class, err := classfile.Parse(content)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range class.ClassNames() {
+		if name != RehearsalClass && !strings.HasPrefix(name, "java/lang/") {
+			t.Errorf("the class refers to %s", name)
+		}
+	}
+	if class.Pool.FindText("(JLjava/lang/String;)Ljava/lang/String;") == 0 || class.Pool.FindText("-\x01-\x01") == 0 {
+		t.Error("the concatenation has the wrong shape")
+	}
+	if same, none := Rehearse([]byte("# rehearse: nothing\n")); none != nil || !bytes.HasPrefix(same, []byte("# ")) {
+		t.Error("a comment that is no rehearsal made a class")
+	}
+}

@@ -1,0 +1,79 @@
+package casefile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/replay/replay/replay/internal/outfile"
+)
+
+// Write writes the case into a folder, which it makes if need be. Unless force is set, a file
+// that exists with other content is an error, and then no file is changed.
+func (c *Case) Write(dir string, force bool) (err error) {
+	files, err := c.files()
+	if err != nil {
+		return err
+	}
+	earlier, _ := readStored(dir) // without a case there, nothing is stale
+	_, absent := os.Lstat(dir)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("cannot make the case folder: %w; write elsewhere with -o", err)
+	}
+	defer func() {
+		if err != nil && absent != nil {
+			_ = os.Remove(dir) // only if it is empty
+		}
+	}()
+
+	// The manifest comes last, so that a folder with one is whole.
+	names := slices.Sorted(maps.Keys(files))
+	names = slices.DeleteFunc(names, func(name string) bool { return name == ManifestFile })
+	var staged []*outfile.File
+	for _, name := range append(names, ManifestFile) {
+		file, err := outfile.Create(filepath.Join(dir, name), force)
+		if err != nil {
+			return err
+		}
+		defer file.Discard()
+		if err := files[name](file); err != nil {
+			return fmt.Errorf("cannot write %s in %s: %w; free some space, or write elsewhere with -o", name, dir, err)
+		}
+		if err := file.Check(); err != nil {
+			return err
+		}
+		staged = append(staged, file)
+	}
+	for _, file := range staged {
+		if err := file.Commit(); err != nil {
+			return err
+		}
+	}
+	if force {
+		return removeStale(dir, earlier.Files, files)
+	}
+	return nil
+}
+
+// removeStale removes the files of an earlier case that would pass for parts of this one.
+// That case may be a stranger's, so a name counts only if a case could hold it.
+func removeStale(dir string, earlier []string, files map[string]Content) error {
+	for _, name := range earlier {
+		if files[name] == nil && isPart(name) {
+			if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// isPart reports whether a name is one that a case gives to a file of its own.
+func isPart(name string) bool {
+	fixed := []string{ClassesFile, HandlesFile, LinkedFile, ArgsFile, CountersFile, TracesFile}
+	return slices.Contains(fixed, name) || isReplayName(name)
+}

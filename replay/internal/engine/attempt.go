@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/crash"
+)
+
+// An Attempt is what a JVM made of a trial.
+type Attempt struct {
+	Reading
+	Ending   Ending
+	TimedOut bool
+	Crash    *crash.Crash // nil unless the JVM reported one
+	Bailout  string       // why the compiler gave up
+
+	refusal     string // why the JVM did not start
+	cpuFeatures []string
+}
+
+// An Ending is how a process ended. The zero value is success.
+type Ending struct {
+	Failure  string // such as "exit status 1" or "signal: killed"
+	BySignal bool
+}
+
+func endingOf(state *os.ProcessState) Ending {
+	if state.Success() {
+		return Ending{}
+	}
+	return Ending{Failure: state.String(), BySignal: !state.Exited()}
+}
+
+// readOutput reads what a JVM prints with any engine.
+func (a *Attempt) readOutput(output string) {
+	var said []string // the last lines, as the reason for a refusal comes before the refusal
+	for line := range strings.Lines(output) {
+		line = strings.TrimSpace(line)
+		_, cpu, isCPU := strings.Cut(line, "] CPU:")
+		_, skipped, isSkipped := strings.Cut(line, "COMPILE SKIPPED: ")
+		switch {
+		case isCPU:
+			a.cpuFeatures = casefile.CPUFeatures(cpu)
+		case isSkipped:
+			a.Bailout = skipped
+		case strings.HasPrefix(line, "Error: Could not create the Java"):
+			a.refusal = cmp.Or(a.refusal, strings.Join(said, " "), line)
+		case strings.HasPrefix(line, "Error occurred during initialization"):
+			_, reason, _ := strings.Cut(output, line)
+			a.refusal = line + ": " + Excerpt(strings.Join(strings.Fields(reason), " "))
+		case line != "" && line[0] != '[':
+			said = append(said[max(0, len(said)-1):], line)
+		}
+	}
+}
+
+// Died reports a death by a signal that left no report, as after a compiler's stack overflow.
+func (a *Attempt) Died() bool { return a.Crash == nil && !a.TimedOut && a.Ending.BySignal }
+
+// Survived reports whether the JVM loaded the case and ended well, whether or not it compiled anything.
+func (a *Attempt) Survived() bool { return a.Ending == Ending{} && a.Rejection == nil }

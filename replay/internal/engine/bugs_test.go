@@ -1,0 +1,106 @@
+package engine_test
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/replay/replay/fixtures"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/reduce"
+)
+
+// Each bug's folder holds core, hs_err.log, and home, a link to its JDK.
+func TestRealCompilerBugs(t *testing.T) {
+	reports, err := filepath.Glob(filepath.Join(fixtures.Bugs(t), "*", "hs_err.log"))
+	must(t, err)
+	binary, tried := fixtures.Binary(t), 0
+	for _, report := range reports {
+		original, err := hserr.ReadFile(report)
+		must(t, err)
+		if original.Thread.Compiler() == "" {
+			continue
+		}
+		tried++
+		bug := filepath.Dir(report)
+		t.Run(filepath.Base(bug), func(t *testing.T) {
+			b := bench{binary: binary, home: filepath.Join(bug, "home")}
+			reproduces := func(dir string) {
+				t.Helper()
+				frames := []string{b.want(t, engine.SameCrash, dir).Frame, frameIn(t, b.java(t, dir))}
+				if frames[0] != original.Frame.Text || frames[1] != original.Frame.Text {
+					t.Errorf("run and java crashed in %q, the original in %q", frames, original.Frame.Text)
+				}
+			}
+			core, packed := filepath.Join(bug, "core"), filepath.Join(t.TempDir(), "packed.zst")
+			dir := b.extract(t, core)
+			reproduces(dir)
+			b.answer(t, "pack", core, "-o", packed)
+			reproduces(b.extract(t, packed))
+
+			start := time.Now()
+			small, reduction := b.reduce(t, dir)
+			t.Logf("%d replays in %v: %v, %q", reduction.Replays, time.Since(start).Round(time.Second), reduction.Sizes, reduction.Workarounds)
+			reproduces(small)
+			b.wantMinimal(t, small)
+			for _, option := range reduction.Workarounds {
+				if output := b.java(t, dir, option); strings.Contains(output, "A fatal error") {
+					t.Errorf("%s does not stop the crash", option)
+				}
+			}
+		})
+	}
+	if tried == 0 {
+		t.Error("the folder holds no crash of a compiler")
+	}
+}
+
+func (b bench) reduce(t *testing.T, dir string) (small string, reduction reduce.Reduction) {
+	t.Helper()
+	small = filepath.Join(t.TempDir(), "small")
+	must(t, json.Unmarshal([]byte(b.answer(t, "reduce", "--json", dir, "-o", small)), &reduction))
+	return small, reduction
+}
+
+// wantMinimal removes each option, profile and inlined call of a case in turn, by editing its files.
+func (b bench) wantMinimal(t *testing.T, dir string) {
+	t.Helper()
+	needed := func(what, file string, edit func(string) string) {
+		if b.outcome(t, edited(t, dir, file, edit)).Outcome == engine.SameCrash {
+			t.Errorf("%.200s can go", what)
+		}
+	}
+	c, err := casefile.Read(dir)
+	must(t, err)
+	for _, option := range c.Options {
+		needed(option, casefile.ArgsFile, func(text string) string { return strings.Replace(text, option+"\n", "", 1) })
+	}
+	for line := range strings.Lines(read(t, dir, c.Main)) {
+		if strings.HasPrefix(line, "ciMethodData ") {
+			needed(line, "", func(text string) string { return strings.Replace(text, line, "", 1) })
+		}
+	}
+	document, err := replay.ReadFile(filepath.Join(dir, c.Main))
+	must(t, err)
+	nodes := document.Compile().Inline
+	for i := 1; i < len(nodes); i++ {
+		end := i + 1
+		for end < len(nodes) && nodes[end].Depth > nodes[i].Depth {
+			end++
+		}
+		document.Compile().Inline = slices.Concat(nodes[:i], nodes[end:])
+		needed(nodes[i].Method.String(), "", func(string) string { return string(document.Bytes()) })
+	}
+}
+
+func TestTutorial(t *testing.T) {
+	b := newBench(t, fixtures.JDK25)
+	dir := fixtures.TypePage(t, "docs/tutorial.md", filepath.Dir(b.binary), filepath.Join(b.home, "bin"))
+	b.wantMinimal(t, filepath.Join(dir, "small"))
+}

@@ -1,0 +1,73 @@
+package cireplay
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/casefile/links"
+	"github.com/replay/replay/replay/internal/engine"
+)
+
+// A reader reads what a JVM printed as it replayed one file.
+type reader struct {
+	text []byte // of that file
+	// tagsMayDiffer is set where the case expects the constants of some class to differ:
+	// a JVM appends constants to a class in an order that changes from run to run.
+	tagsMayDiffer bool
+	passesErrors  bool // the user told the JVM to pass over what it cannot load
+}
+
+func (r reader) read(output string) (reading engine.Reading) {
+	var exception string
+	lines := bytes.Split(r.text, []byte("\n"))
+	for line := range strings.Lines(output) {
+		line = strings.TrimSpace(line)
+		switch {
+		case strings.HasPrefix(line, "Error while parsing line "):
+			rejection, expected := readRejection(line, lines)
+			if !expected && (!r.tagsMayDiffer || !strings.HasPrefix(rejection.Reason, "tag mismatch")) {
+				reading.Rejection = cmp.Or(reading.Rejection, rejection)
+			}
+		case strings.HasPrefix(line, "java.lang.") && strings.Contains(line, "Error"):
+			exception = cmp.Or(exception, line)
+		case isCompilation(line):
+			reading.Finished = true
+		}
+	}
+	if exception != "" { // it says more than the parser does
+		reading.Rejection = cmp.Or(reading.Rejection, &engine.Rejection{})
+		reading.Rejection.Reason, reading.Rejection.Advice = exception, ""
+	}
+	if reading.Rejection != nil && reading.Finished && r.passesErrors {
+		reading.Notes = append(reading.Notes, "The JVM passed over lines that it could not load, "+
+			"so it may have compiled differently. The first: "+reading.Rejection.Reason)
+		reading.Rejection = nil
+	}
+	return reading
+}
+
+// isCompilation recognises -XX:+PrintCompilation's "87  3  b  4  A::m (5 bytes)".
+// While it replays, a JVM compiles nothing else.
+func isCompilation(line string) bool {
+	return strings.HasSuffix(line, " bytes)") && line[0] >= '0' && line[0] <= '9' && strings.Contains(line, "::")
+}
+
+// readRejection reads "Error while parsing line 7 at position 30: reason".
+func readRejection(message string, lines [][]byte) (_ *engine.Rejection, expected bool) {
+	var r engine.Rejection
+	_, _ = fmt.Sscanf(message, "Error while parsing line %d", &r.Line) // else it stays unknown
+	_, r.Reason, _ = strings.Cut(message, ": ")
+	r.Advice = "`replay check` lists all that is wrong with a replay file, and its --fix repairs what it can."
+	if strings.Contains(r.Reason, "wrong class files") {
+		r.Advice = "A class differs from the one that the compiler saw, as the JDK's own do between builds. " +
+			"To go on all the same, add -- " + links.IgnoreErrors + "."
+	}
+	if r.Line < 1 || r.Line > len(lines) {
+		return &r, false
+	}
+	text := string(bytes.TrimSpace(lines[r.Line-1]))
+	r.Text = engine.Excerpt(text)
+	return &r, links.IsLink(text)
+}

@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/replay/replay/replay/internal/casefile"
+)
+
+// A Java is an installed JVM.
+type Java struct {
+	casefile.JVM
+	Path  string          `json:"path"`
+	Flags map[string]Flag `json:"-"` // by name, with their defaults on this machine
+}
+
+// A Flag is a row of -XX:+PrintFlagsFinal.
+type Flag struct {
+	Value string
+	Kind  string // such as "C2 product"
+}
+
+// FindJava returns the JVM in home or, if that is empty, in $JAVA_HOME or on the PATH.
+func FindJava(ctx context.Context, home string) (*Java, error) {
+	name := "java"
+	home = cmp.Or(home, os.Getenv("JAVA_HOME"))
+	if home != "" {
+		var err error
+		if name, err = filepath.Abs(filepath.Join(home, "bin", name)); err != nil {
+			return nil, err
+		}
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return nil, fmt.Errorf("no JVM to replay on (%w): name a JDK with --java-home DIR", err)
+	}
+	limited, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	java := &Java{Path: path}
+	output, err := java.command(limited, "-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions",
+		"-XX:-UsePerfData", "-XX:+PrintFlagsFinal", "-XshowSettings:properties", "-version").CombinedOutput()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s does not start (%w): name a HotSpot JDK with --java-home DIR\n%s", path, err, output)
+	}
+	java.readSettings(string(output))
+	return java, nil
+}
+
+// readSettings reads lines such as "bool UseTLAB = true {pd product} {default}" and "os.arch = amd64".
+func (j *Java) readSettings(output string) {
+	j.Flags = map[string]Flag{}
+	properties := map[string]string{}
+	for line := range strings.Lines(output) {
+		left, value, _ := strings.Cut(line, "=")
+		value, kind, isFlag := strings.Cut(value, "{")
+		value = strings.TrimSpace(value)
+		switch words := strings.Fields(strings.TrimSuffix(left, ":")); {
+		case isFlag && len(words) == 2:
+			kind, _, _ = strings.Cut(kind, "}")
+			j.Flags[words[1]] = Flag{Value: value, Kind: kind}
+		case len(words) == 1:
+			properties[words[0]] = value
+		}
+	}
+	major, isOld := strings.CutPrefix(properties["java.specification.version"], "1.")
+	j.Major, _ = strconv.Atoi(major)
+	j.Version = properties["java.vm.version"]
+	if isOld { // HotSpot had numbers of its own
+		j.Version = properties["java.runtime.version"]
+	}
+	j.Arch = strings.Replace(properties["os.arch"], "x86_64", "amd64", 1)
+	_, j.Debug = j.Flags["CICrashAt"] // a product build lists no develop flags
+}
+
+// command prepares the JVM without the variables through which it would take more options.
+func (j *Java) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, j.Path, args...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
+		return slices.Contains([]string{"JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "CLASSPATH"}, name)
+	})
+	cmd.WaitDelay = time.Second
+	return cmd
+}
+
+// Has reports whether the JVM knows an option's flag. It takes any other option to be known.
+func (j *Java) Has(option string) bool {
+	name := casefile.FlagName(option)
+	_, known := j.Flags[name]
+	return known || name == ""
+}

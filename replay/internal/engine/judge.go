@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/crash"
+)
+
+// An Outcome is how a replay ended.
+type Outcome string
+
+// The outcomes.
+const (
+	SameCrash  Outcome = "same-crash"
+	OtherCrash Outcome = "other-crash"
+	Compiled   Outcome = "compiled"
+	NotLoaded  Outcome = "not-loaded"
+	TimedOut   Outcome = "timeout"
+)
+
+// A Result is what one replay showed.
+type Result struct {
+	Outcome   Outcome `json:"outcome"`
+	Frame     string  `json:"frame,omitempty"`
+	Signature string  `json:"signature,omitempty"`
+	Message   string  `json:"message,omitempty"` // of a failed assertion or guarantee
+	*Rejection
+	Original *casefile.Crash `json:"original,omitempty"`
+	Java     Java            `json:"jvm"`
+	Notes    []string        `json:"notes,omitempty"`
+
+	Attempt *Attempt `json:"-"` // what was judged
+}
+
+func (r *Result) note(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
+	result := &Result{Original: c.Crash, Java: *r.Java, Notes: slices.Clone(a.Notes), Attempt: a}
+	result.Java.CPUFeatures = a.cpuFeatures
+	switch {
+	case a.Crash != nil && a.Rejection != nil && a.Crash.Thread.Compiler() == "": // it read on past the error
+		result.Outcome, result.Rejection = NotLoaded, a.Rejection
+	case a.Crash != nil:
+		result.judgeCrash(c, a.Crash)
+	case a.TimedOut:
+		result.Outcome = TimedOut
+		result.note("The JVM was stopped after %v; --timeout gives it longer.", r.Timeout)
+	case a.Died():
+		result.Outcome, result.Signature = OtherCrash, a.Ending.Failure
+		result.note("The JVM died without a report, as it does when a compiler thread overflows its stack " +
+			"or the system kills it.")
+	case a.Survived() && a.Finished:
+		result.Outcome = Compiled
+		if a.Bailout != "" {
+			result.note("The compiler gave up on the method: %s.", a.Bailout)
+		}
+	default:
+		result.Outcome, result.Rejection = NotLoaded, a.whyNotLoaded()
+	}
+	if c.JVM != nil {
+		result.Notes = append(result.Notes, differences(*c.JVM, result.Java.JVM)...)
+	}
+	if result.Rejection != nil && result.Advice != "" {
+		result.Notes = append(result.Notes, result.Advice)
+	}
+	if result.Outcome != SameCrash {
+		result.addDoubts(c.Manifest)
+	}
+	return result
+}
+
+func (a *Attempt) whyNotLoaded() *Rejection {
+	switch {
+	case a.Rejection != nil:
+		return a.Rejection
+	case a.Survived():
+		return &Rejection{
+			Reason: "the JVM compiled nothing: the file has no compile line, or an option excludes the method",
+		}
+	}
+	return &Rejection{Reason: "the JVM ended with " + a.Ending.Failure + "; --verbose shows its output"}
+}
+
+func (r *Result) judgeCrash(c *casefile.Case, got *crash.Crash) {
+	r.Outcome, r.Frame, r.Signature = OtherCrash, got.Culprit().Text, got.Signature()
+	if got.Failure != nil {
+		r.Message = got.Failure.Message
+	}
+	switch {
+	case c.Crash != nil && got.Matches(c.Crash.Signature, c.Crash.Site):
+		r.Outcome = SameCrash
+	case got.Exhaustion != nil:
+		r.note("The JVM ran out of memory here; that says nothing of the original crash.")
+	case got.Thread.Compiler() == "":
+		r.note("The JVM crashed outside its compiler, perhaps while it loaded the file; `replay check` may tell why.")
+	case c.Crash == nil && c.JVM == nil: // a bare file, which a JVM writes as it crashes
+		r.Outcome = SameCrash
+		r.note("The compilation crashes again. No hs_err file lay beside the replay file, " +
+			"so the frames were not compared.")
+	case r.Java.Debug && got.Failure != nil:
+		r.note("This is a lead: a debug JVM checks the compiler's work as it goes, so an assertion often fails " +
+			"before the original fault, and nearer to its cause. Report both.")
+	}
+}
+
+// addDoubts notes what in the case itself may have kept it from reproducing.
+func (r *Result) addDoubts(m casefile.Manifest) {
+	switch {
+	case m.Approximate:
+		r.note("The case is approximate: its profiles are those at the time of the dump. It repeats a compilation " +
+			"so that you can read the code (add -- -XX:+PrintAssembly), and never runs that code.")
+	case m.Crash == nil && m.JVM != nil:
+		r.note("The dump recorded no crash in this compilation.")
+	case m.JVM == nil:
+		r.note("A bare replay file holds no classes and no options: " +
+			"give the application's class path and its -XX options after --.")
+	}
+	if m.Crash == nil || m.Approximate {
+		return
+	}
+	if m.MaskedStrings > 0 {
+		r.note("The case masks static strings (%d). If the crash depends on one, extract again with --keep-strings.",
+			m.MaskedStrings)
+	}
+	if m.UntrustedCode > 0 {
+		r.note("The case leaves out classes (%d) that only the application's own code can make. "+
+			"If you trust it, extract and run again with --trust-code.", m.UntrustedCode)
+	}
+	for _, missing := range m.Missing {
+		r.note("Missing from the dump: %s", missing)
+	}
+}

@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/replay/replay/replay/internal/casefile"
+)
+
+// DefaultTimeout leaves a debug JVM time for a large compilation.
+const DefaultTimeout = 2 * time.Minute
+
+// ErrNoCompilation means that a case has nothing for a JVM.
+var ErrNoCompilation = errors.New("the case holds no HotSpot compilation, so there is nothing to replay")
+
+// A Runner replays cases with one engine on one JVM.
+type Runner struct {
+	Java      *Java
+	Engine    Engine
+	Timeout   time.Duration // of one replay
+	TrustCode bool          // keep the names that make the JVM run the application's code
+	User      UserOptions
+	Echo      func(line string) // if set, it gets the JVM's output
+}
+
+// Run replays a case, and compares what happens with what the case records.
+func (r Runner) Run(ctx context.Context, c *casefile.Case) (*Result, error) {
+	a, err := r.Try(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	if a.refusal != "" && a.Crash == nil {
+		return nil, fmt.Errorf("%s did not start: %s\nCheck the options after -- and in %s, "+
+			"or choose the JVM with --java-home", r.Java.Path, a.refusal, casefile.ArgsFile)
+	}
+	return r.judge(c, a), nil
+}
+
+// Try replays a case, and leaves the judging to the caller.
+func (r Runner) Try(ctx context.Context, c *casefile.Case) (*Attempt, error) {
+	setup, err := r.prepare(c)
+	if err != nil {
+		return nil, err
+	}
+	if setup.Rejection != nil {
+		return &Attempt{Reading: Reading{Rejection: setup.Rejection, Notes: setup.Notes}}, nil
+	}
+	a, err := r.launch(ctx, setup)
+	if err != nil {
+		return nil, err
+	}
+	a.Notes = slices.Concat(setup.Notes, a.Notes)
+	return a, nil
+}
+
+func (r Runner) prepare(c *casefile.Case) (*Setup, error) {
+	if c.MainCompilation() == nil {
+		return nil, ErrNoCompilation
+	}
+	if err := r.Engine.Supports(r.Java, c); err != nil {
+		return nil, err
+	}
+	vetted := *c
+	var notes []string
+	vetted.Options, notes = r.vetOptions(c.Options)
+	setup, err := r.Engine.Prepare(Trial{Case: &vetted, Java: r.Java, User: r.User, TrustCode: r.TrustCode})
+	if err != nil {
+		return nil, err
+	}
+	setup.Notes = append(notes, setup.Notes...)
+	return setup, nil
+}
+
+// vetOptions keeps the options of a case, which may come from a stranger, that are safe to hand to the JVM.
+// The notes say what it left out.
+func (r Runner) vetOptions(options []string) (kept, notes []string) {
+	var refused, unknown []string
+	for _, option := range options {
+		switch {
+		case !casefile.Allowed(option):
+			refused = append(refused, Excerpt(option))
+		case !r.Java.Has(option):
+			unknown = append(unknown, option)
+		default:
+			kept = append(kept, option)
+		}
+	}
+	if refused != nil {
+		notes = append(notes, "Left out of "+casefile.ArgsFile+", as not allowed in a case: "+
+			strings.Join(refused, " ")+". An option that you trust can follow -- instead.")
+	}
+	if unknown != nil {
+		notes = append(notes, "Left out, as unknown to this JVM: "+strings.Join(unknown, " ")+".")
+	}
+	return kept, notes
+}

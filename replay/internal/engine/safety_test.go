@@ -1,0 +1,122 @@
+package engine_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/replay/replay/fixtures"
+	"github.com/replay/replay/fixtures/jvm"
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/java/classfile"
+)
+
+// setSnares makes Snare's first lambda use its own bootstrap method, and the second a dynamic constant.
+func setSnares(t *testing.T, path string) {
+	class, err := classfile.Parse([]byte(read(t, path)))
+	must(t, err)
+	add := func(tag classfile.Tag, first, second classfile.Index) classfile.Index {
+		class.Pool = append(class.Pool, classfile.Constant{Tag: tag, First: first, Second: second})
+		return classfile.Index(len(class.Pool) - 1)
+	}
+	own := func(name string) classfile.Index {
+		const invokeStatic = 6
+		for _, m := range class.Methods {
+			if class.Pool.Text(m.Name) == name {
+				return add(classfile.TagMethodHandle, invokeStatic, add(classfile.TagMethodref, class.This, add(classfile.TagNameAndType, m.Name, m.Descriptor)))
+			}
+		}
+		return 0
+	}
+	rows, err := class.Bootstraps()
+	must(t, err)
+	class.Pool = append(class.Pool, classfile.Constant{Tag: classfile.TagUtf8, Text: "Ljava/lang/invoke/MethodType;"})
+	typed := add(classfile.TagNameAndType, class.Pool.FindText("constant"), classfile.Index(len(class.Pool)-1))
+	rows[0].Method = own("metafactory")
+	rows[1].Arguments[0] = add(classfile.TagDynamic, classfile.Index(len(rows)), typed)
+	rows = append(rows, classfile.Bootstrap{Method: own("constant")})
+
+	body := classfile.AppendU2(nil, uint16(len(rows)))
+	for _, row := range rows {
+		body = classfile.AppendList(classfile.AppendU2(body, row.Method), row.Arguments)
+	}
+	for i, attribute := range class.Attributes {
+		if class.Pool.Text(attribute.Name) == "BootstrapMethods" {
+			class.Attributes[i].Body = body
+		}
+	}
+	must(t, os.WriteFile(path, class.Bytes(), 0o600))
+}
+
+func TestReplayStartsNoApplicationCode(t *testing.T) {
+	for _, version := range []string{fixtures.JDK21, fixtures.JDK25} {
+		t.Run(version, func(t *testing.T) {
+			b, jdk, marks := newBench(t, version), fixtures.JDK(t, version), t.TempDir()
+			ran := func(when, want string) {
+				t.Helper()
+				entries, err := os.ReadDir(marks)
+				must(t, err)
+				var names []string
+				for _, entry := range entries {
+					names = append(names, entry.Name())
+					must(t, os.Remove(filepath.Join(marks, entry.Name())))
+				}
+				if got := strings.Join(names, " "); got != want {
+					t.Errorf("%s ran %q, want %q", when, got, want)
+				}
+			}
+			source := strings.Replace(read(t, "testdata", "Snare.java"), `"MARKS"`, `"`+marks+`"`, 1)
+			classes := fixtures.Compile(t, jdk, fstest.MapFS{"Snare.java": {Data: []byte(source)}}, "Snare.java")
+			setSnares(t, filepath.Join(classes, "Snare.class"))
+			crash := fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: "Snare::hot"}, "-Xbatch", "-Xmx64m", "-cp", classes, "Snare")
+			ran("the program", "bootstrap constant initializer")
+
+			dir := b.extract(t, crash.Core)
+			b.want(t, engine.Compiled, dir)
+			b.java(t, dir)
+			b.java(t, dir, "-XX:ReplayDataFile="+casefile.LinkedFile, "-XX:+ReplayIgnoreInitErrors")
+			ran("the default case", "")
+			alone, sites := b.answer(t, "extract", crash.Core, "-o", "-"), regexp.MustCompile(`@bci Snare hot \S+ \d+`)
+			named := func(text string) []string {
+				return slices.Compact(slices.Sorted(slices.Values(sites.FindAllString(text, -1))))
+			}
+			if got := named(alone); len(got) == 0 || !slices.Equal(got, named(read(t, dir, mainFile(t, dir)))) {
+				t.Errorf("-o - must name the sites that the case's main file does, the JDK's lambda among them; got %q", got)
+			}
+
+			trusting := b.extract(t, crash.Core, "--trust-code")
+			contains(t, strings.Join(b.want(t, engine.Compiled, trusting).Notes, "\n"), "--trust-code keeps them")
+			ran("a stranger's case", "")
+			b.outcome(t, crash.Replay, "--", "-cp", classes)
+			ran("the VM's own file", "")
+			b.want(t, engine.Compiled, trusting, "--trust-code")
+			ran("a trusted case", "bootstrap constant")
+		})
+	}
+}
+
+func TestRunTakesNoOptionsFromAStranger(t *testing.T) {
+	b := newBench(t, fixtures.JDK25)
+	dir, mark := b.extract(t, blurCore(t)), filepath.Join(t.TempDir(), "mark")
+	onError := `"-XX:OnError=touch ` + mark + `"`
+	dir = edited(t, dir, casefile.ArgsFile, func(text string) string { return text + onError + "\n-XX:Flags=.hotspotrc\n" })
+	dir = edited(t, dir, ".hotspotrc", func(string) string { return `OnError="touch ` + mark + `"` })
+
+	b.env = []string{"JAVA_TOOL_OPTIONS=" + onError, "JDK_JAVA_OPTIONS=" + onError, "_JAVA_OPTIONS=" + onError}
+	got := b.start(t, dir, "replay", "run", ".", "--trust-code")
+	contains(t, got.stdout, "same-crash\n")
+	contains(t, got.stderr, "not allowed in a case: -XX:OnError=touch")
+	if _, err := os.Stat(mark); err == nil {
+		t.Fatal("OnError ran")
+	}
+	b.env = nil
+	b.java(t, dir)
+	if _, err := os.Stat(mark); err != nil {
+		t.Errorf("OnError does not run even without vetting, so this test shows nothing: %v", err)
+	}
+}

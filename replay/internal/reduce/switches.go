@@ -1,0 +1,75 @@
+package reduce
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/engine"
+)
+
+// findWorkarounds tries each switch on the reduced case, where it is quick, and then on the whole
+// case those that help.
+func (r *reducer) findWorkarounds(ctx context.Context, into *Reduction, small, whole *casefile.Case) error {
+	compile := whole.MainCompilation().Replay.Compile()
+	exclude := crash.ExcludeOption(compile.Method.String())
+	candidates := append(switches(r.runner.Java, compile.Level, small.Options), exclude)
+	helps, _, err := r.helping(ctx, small, candidates, exclude)
+	if err == nil {
+		into.Workarounds, into.ReducedOnly, err = r.helping(ctx, whole, helps, exclude)
+	}
+	return err
+}
+
+// helping sorts options by whether the compilation succeeds with them. For exclude, it need not take place.
+func (r *reducer) helping(
+	ctx context.Context, c *casefile.Case, options []string, exclude string,
+) (helps, fails []string, _ error) {
+	workers := runtime.GOMAXPROCS(0)
+	for batch := range slices.Chunk(options, workers) {
+		r.progress("switches", len(options)-len(helps)-len(fails), r.replays.Load())
+		cured, err := inParallel(ctx, workers, batch, func(ctx context.Context, option string) (bool, error) {
+			a, err := r.try(ctx, c, option)
+			return err == nil && a.Survived() && (a.Finished && a.Bailout == "" || option == exclude), err
+		})
+		if err != nil {
+			return helps, fails, err
+		}
+		for i, option := range batch {
+			if cured[i] {
+				helps = append(helps, option)
+			} else {
+				fails = append(fails, option)
+			}
+		}
+	}
+	return helps, fails, nil
+}
+
+// switches lists the options that each turn off one optimisation of the compiler of a level.
+func switches(java *engine.Java, level int, options []string) []string {
+	others := []string{"-XX:-Inline", "-XX:-RangeCheckElimination", "-XX:-InlineNatives"}
+	if level == replay.LevelC2 {
+		others = append(others, "-XX:-UseTypeProfile", "-XX:-OmitStackTraceInFastThrow", "-XX:LoopOptsCount=5",
+			"-XX:LoopUnrollLimit=0", "-XX:LoopMaxUnroll=0", "-XX:ConditionalMoveLimit=0", "-XX:MaxVectorSize=0")
+	}
+	var switches []string
+	for _, name := range slices.Sorted(maps.Keys(java.Flags)) {
+		flag := java.Flags[name]
+		// A develop flag is no workaround, since only a debug build has it.
+		inProduct := !strings.Contains(flag.Kind, "develop") && !strings.Contains(flag.Kind, "notproduct")
+		isOn := flag.Value == "true" || slices.Contains(options, "-XX:+"+name)
+		ofCompiler := strings.HasPrefix(flag.Kind, replay.CompilerOf(level)+" ")
+		if ofCompiler && inProduct && isOn && casefile.Allowed("-XX:-"+name) {
+			switches = append(switches, "-XX:-"+name)
+		}
+	}
+	return slices.DeleteFunc(append(switches, others...), func(option string) bool {
+		return !java.Has(option) || slices.Contains(options, option)
+	})
+}
