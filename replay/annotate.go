@@ -34,7 +34,9 @@ func (f *File) Annotate(release int) {
 			}
 		})
 	}
-	header := slices.IndexFunc(f.Lines, func(line Line) bool { return line.Keyword() != "version" && line.Keyword() != "JvmtiExport" })
+	header := slices.IndexFunc(f.Lines, func(line Line) bool {
+		return line.Keyword() != "version" && line.Keyword() != "JvmtiExport"
+	})
 	f.Lines = slices.Insert(f.Lines, max(header, 0), comments...)
 }
 

@@ -42,7 +42,8 @@ func (d *Document) check(supplied Supplied) *checker {
 		switch l := line.(type) {
 		case *Version:
 			if l.Number > newestVersion {
-				c.note(NewerFormat, "", "version %d is newer than the version %d that JDK %d reads", l.Number, newestVersion, newestRelease)
+				c.note(NewerFormat, "", "version %d is newer than the version %d that JDK %d reads",
+					l.Number, newestVersion, newestRelease)
 			}
 		case *ClassState:
 			c.classState(l)
@@ -50,7 +51,9 @@ func (d *Document) check(supplied Supplied) *checker {
 			c.staticField(l)
 		case *MethodState:
 			if l.Method.isIntrinsic() {
-				c.note(Undeclared, repairDrop, `%s is made by the VM as needed, so a JVM stops with "Can't find method"`, excerpt(l.Method.String()))
+				c.note(Undeclared, repairDrop,
+					`%s is made by the VM as needed, so a JVM stops with "Can't find method"`,
+					excerpt(l.Method.String()))
 			}
 		case *MethodData:
 			c.methodData(l)
@@ -59,7 +62,8 @@ func (d *Document) check(supplied Supplied) *checker {
 		}
 	}
 	if d.Compile() == nil {
-		message := "there is no compile line, so a JVM has nothing to replay; the VM writes that line last, and probably died first"
+		message := "there is no compile line, so a JVM has nothing to replay; " +
+			"the VM writes that line last, and probably died first"
 		c.problems = append(c.problems, Problem{Line: max(d.lastLine, 1), Kind: NoCompile, Message: message})
 	}
 	slices.SortStableFunc(c.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
@@ -74,7 +78,9 @@ func isSkipped(line Line) bool {
 
 func (c *checker) note(kind ProblemKind, repair, format string, args ...any) {
 	c.faults[c.index] |= 1 << kind
-	c.problems = append(c.problems, Problem{c.doc.LineNumber(c.index), kind, fmt.Sprintf(format, args...), repair})
+	c.problems = append(c.problems, Problem{
+		Line: c.doc.LineNumber(c.index), Kind: kind, Message: fmt.Sprintf(format, args...), Repair: repair,
+	})
 }
 
 func (c *checker) unloadable(class Class) bool {
@@ -93,7 +99,7 @@ func (c *checker) class(class *Class) {
 			return
 		}
 	case *Compile:
-		if class == &l.Method.Class || !l.canBeMended() {
+		if class == &l.Method.Class || !l.hasNameableRoot() {
 			repair = ""
 		}
 	}
@@ -104,8 +110,12 @@ func (c *checker) classState(state *ClassState) {
 	first, seen := c.pools[state.Class]
 	if !seen {
 		c.pools[state.Class] = c.index
-	} else if other := c.doc.Lines[first].(*ClassState); len(other.Tags) != len(state.Tags) && !c.unloadable(state.Class) {
-		c.note(Duplicate, "", "line %d describes another class named %s; a JVM loads only one, and stops at the other's constant pool",
+		return
+	}
+	other := c.doc.Lines[first].(*ClassState)
+	if len(other.Tags) != len(state.Tags) && !c.unloadable(state.Class) {
+		c.note(Duplicate, "",
+			"line %d describes another class named %s; a JVM loads only one, and stops at the other's constant pool",
 			c.doc.LineNumber(first), excerpt(state.Class.String()))
 	}
 }
@@ -114,12 +124,16 @@ func (c *checker) staticField(f *StaticField) {
 	switch v := f.Value; {
 	case f.Class.isBoot():
 	case v.Kind == String && f.Signature != "L"+stringClass+";":
-		c.note(WrongValue, "name the class java/lang/String", "%s holds a string but is not declared String, so a JVM takes the text for a class name", f.describe())
+		c.note(WrongValue, "name the class java/lang/String",
+			"%s holds a string but is not declared String, so a JVM takes the text for a class name",
+			f.describe())
 	case v.Kind == Array && !strings.HasPrefix(f.Signature, "["):
-		c.note(WrongValue, repairDrop, "%s holds an array but is not declared as one, so a JVM takes the length for a class name", f.describe())
+		c.note(WrongValue, repairDrop,
+			"%s holds an array but is not declared as one, so a JVM takes the length for a class name", f.describe())
 	case v.Kind == Array && f.holdsObjects() && v.Class.Name != "" && c.doc.Dialect.BareArrays:
-		c.note(WrongValue, "leave the class out", `%s names the array's class, at which JDK 18 to 20 stop with "line not properly terminated"`, f.describe())
-	case v.Kind == Array && f.holdsObjects() && v.Class.Name == "" && c.layout.releases.Oldest >= 21:
+		c.note(WrongValue, "leave the class out",
+			`%s names the array's class, at which JDK 18 to 20 stop with "line not properly terminated"`, f.describe())
+	case v.Kind == Array && f.holdsObjects() && v.Class.Name == "" && c.layout.releases.all(needsArrayClass):
 		c.note(WrongValue, "", "%s does not name the array's class, which a JVM needs from JDK 21 on", f.describe())
 	case v.Kind == Instance && v.Class.Name == "java/lang/Class":
 		c.note(WrongValue, repairDrop, "%s holds a Class, which a JVM refuses to allocate", f.describe())
@@ -131,13 +145,16 @@ func (c *checker) methodData(d *MethodData) {
 	if first, seen := c.methods[d.Method]; !seen {
 		c.methods[d.Method] = c.index
 	} else if c.doc.sources[first].text != c.doc.sources[c.index].text && !c.unloadable(d.Method.Class) {
-		c.note(Duplicate, repairDrop, "line %d already gave another profile of %s, and a JVM uses only that", c.doc.LineNumber(first), name())
+		c.note(Duplicate, repairDrop, "line %d already gave another profile of %s, and a JVM uses only that",
+			c.doc.LineNumber(first), name())
 	}
 	switch cells, damage := d.dangling(c.layout.Shape); {
 	case damage != nil:
 		c.note(DamagedProfile, repairDrop, "%s: %v", name(), damage)
 	case len(cells) > 0:
-		c.note(DanglingPointer, "clear the cell", "%s: cell %d points into the dead VM and no list names it, so a JVM would follow that pointer", name(), cells[0])
+		c.note(DanglingPointer, "clear the cell",
+			"%s: cell %d points into the dead VM and no list names it, so a JVM would follow that pointer",
+			name(), cells[0])
 	}
 }
 
@@ -151,7 +168,8 @@ func (c *checker) compile(compile *Compile) {
 	depth := 0 // a JVM does not need the root
 	for i, node := range compile.Inline {
 		if node.Depth < 0 || node.Depth > depth+1 {
-			c.note(BadCompile, "", "inlined method %d, %s, is at depth %d, with no caller above it", i+1, excerpt(node.Method.String()), node.Depth)
+			c.note(BadCompile, "", "inlined method %d, %s, is at depth %d, with no caller above it",
+				i+1, excerpt(node.Method.String()), node.Depth)
 			return
 		}
 		depth = node.Depth

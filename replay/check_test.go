@@ -25,7 +25,8 @@ func faultCases() []faultCase {
 		hidden  = "A$$Lambda+0x00007f0000001000"
 		profile = "ciMethodData A run ()V 2 9 orig 0 data "
 		jdk20   = "version 2\nciInstanceKlass java/lang/ref/Finalizer 1 1 1\n"
-		boot    = "staticfield java/io/File separator Ljava/lang/String; \"\\\"\nstaticfield java/lang/Math X D 4607182418800017408\n"
+		boot    = "staticfield java/io/File separator Ljava/lang/String; \"\\\"\n" +
+			"staticfield java/lang/Math X D 4607182418800017408\n"
 	)
 	long := strings.Repeat("x", maxPiece-len(`"`))
 	return []faultCase{
@@ -37,35 +38,82 @@ func faultCases() []faultCase {
 		{"backslash", text + `"C:\new"` + "\n", "1 unescaped", text + "\"C:\xc1\x9cnew\"\n"},
 		{"line end", text + `"\u000a\u0000"` + "\n", "1 escape", text + "\"\xc0\x8a\xc0\x80\"\n"},
 		{"long string", text + `"` + long[1:] + "\n", "1 lost-text", text + `"` + long[1:] + "\"\n"},
-		{"long and glued", text + `"` + long + "instanceKlass B\n", "1 glued, 1 lost-text", text + `"` + long + "\"\ninstanceKlass B\n"},
+		{
+			"long and glued",
+			text + `"` + long + "instanceKlass B\n",
+			"1 glued, 1 lost-text",
+			text + `"` + long + "\"\ninstanceKlass B\n",
+		},
 		{"float", "staticfield A F F 1069547520\n", "1 float-bits", "staticfield A F F 1.5\n"},
 		{"double", "staticfield A D D -4616189618054758400\n", "1 float-bits", "staticfield A D D -1.0\n"},
 		{"zero", "staticfield A D D 0\n", "", "staticfield A D D 0\n"},
 		{"null", text + "null\nstaticfield A N [I null\n", "1 null-word, 2 null-word", ""},
-		{"string as object", "staticfield A O Ljava/lang/Object; \"a\"\n", "1 wrong-value", "staticfield A O Ljava/lang/Object; java/lang/String\n"},
+		{
+			"string as object",
+			"staticfield A O Ljava/lang/Object; \"a\"\n",
+			"1 wrong-value",
+			"staticfield A O Ljava/lang/Object; java/lang/String\n",
+		},
 		{"array as object", "staticfield A O Ljava/lang/Object; 4\n", "1 wrong-value", ""},
 		{"hidden instance", "staticfield A O Ljava/lang/Runnable; " + hidden + "\n", "1 unloadable-class", ""},
 		{"spun class", "instanceKlass java/lang/invoke/BoundMethodHandle$Species_LJD\n", "1 unloadable-class", ""},
-		{"anonymous class", "instanceKlass A$$Lambda$12\ninstanceKlass A$1\n", "1 unloadable-class", "instanceKlass A$1\n"},
+		{
+			"anonymous class",
+			"instanceKlass A$$Lambda$12\ninstanceKlass A$1\n",
+			"1 unloadable-class",
+			"instanceKlass A$1\n",
+		},
 		{
 			"hidden receiver", profile + "6 0x10005 0x0 0x7f00 0x1 0x0 0x0 oops 1 2 " + hidden + "\n",
 			"1 unloadable-class", profile + "6 0x10005 0x0 0x0 0x1 0x0 0x0 oops 0\n",
 		},
 		{
-			"hidden callee", "compile A run ()V -1 4 inline 4 0 -1 A run ()V 1 1 " + hidden + " get ()I 2 0 B get ()I 1 5 C get ()I\n",
-			"1 unloadable-class", "compile A run ()V -1 4 inline 2 0 -1 A run ()V 1 5 C get ()I\n",
+			"hidden callee",
+			"compile A run ()V -1 4 inline 4 0 -1 A run ()V 1 1 " + hidden + " get ()I 2 0 B get ()I 1 5 C get ()I\n",
+			"1 unloadable-class",
+			"compile A run ()V -1 4 inline 2 0 -1 A run ()V 1 5 C get ()I\n",
 		},
-		{"intrinsic", "ciMethod java/lang/invoke/MethodHandle invokeBasic (J)J 0 0 1 0 -1\n", "1 undeclared-method", ""},
-		{"array on JDK 20", jdk20 + "staticfield A N [LB; 2 [LB;\n", "3 wrong-value", jdk20 + "staticfield A N [LB; 2\n"},
-		{"space in a name", "ciMethod A it works ()V 0 0 1 0 -1\n", "1 unescaped", "ciMethod A \"it works\" ()V 0 0 1 0 -1\n"},
-		{"unlisted pointer", profile + "4 0x1000a 0x1 0x1 0x7f01 oops 0\n", "1 dangling-pointer", profile + "4 0x1000a 0x1 0x1 0x1 oops 0\n"},
+		{
+			"intrinsic",
+			"ciMethod java/lang/invoke/MethodHandle invokeBasic (J)J 0 0 1 0 -1\n",
+			"1 undeclared-method",
+			"",
+		},
+		{
+			"array on JDK 20",
+			jdk20 + "staticfield A N [LB; 2 [LB;\n",
+			"3 wrong-value",
+			jdk20 + "staticfield A N [LB; 2\n",
+		},
+		{
+			"space in a name",
+			"ciMethod A it works ()V 0 0 1 0 -1\n",
+			"1 unescaped",
+			"ciMethod A \"it works\" ()V 0 0 1 0 -1\n",
+		},
+		{
+			"unlisted pointer",
+			profile + "4 0x1000a 0x1 0x1 0x7f01 oops 0\n",
+			"1 dangling-pointer",
+			profile + "4 0x1000a 0x1 0x1 0x1 oops 0\n",
+		},
 		{"damaged record", profile + "2 0x10063 0x0 oops 0\n", "1 damaged-profile", ""},
 		{"index past the data", profile + "2 0x10002 0x0 oops 1 2 B\n", "1 syntax", ""},
 		{"index of a counter", profile + "2 0x10002 0x99 oops 1 1 B\n", "1 damaged-profile", ""},
 		{"too few cells", profile + "3 0x10002 0x0 oops 0\n", "1 syntax", ""},
 		{"too many tags", "ciInstanceKlass A 1 1 2 7 7\n", "1 syntax", ""},
-		{"second profile", profile + "0 oops 0\n" + profile + "2 0x2 0x1 oops 0\n", "2 duplicate", profile + "0 oops 0\n"},
-		{"short inline list", "compile A run ()V -1 4 inline 2 0 -1 A run ()V 1 1 B get (Ljava/la\n", "1 cut-off", "compile A run ()V -1 4 inline 1 0 -1 A run ()V\n"},
+		{
+			"second profile",
+			profile + "0 oops 0\n" + profile + "2 0x2 0x1 oops 0\n",
+			"2 duplicate",
+			profile + "0 oops 0\n",
+		},
+		{
+			"short inline list",
+			"compile A run ()V -1 4 inline 2 0 -1 A run ()V 1 1 B get (Ljava/la\n",
+			"1 cut-off",
+			"compile A run ()V -1 4 inline 1 0 -1 A run ()V\n",
+		},
 		{"statics of boot classes are skipped", boot, "", boot},
 	}
 }
@@ -113,7 +161,9 @@ func TestWhatCannotBeRepaired(t *testing.T) {
 
 func TestSuppliedClassesAreLoadable(t *testing.T) {
 	doc := mustRead(t, "instanceKlass jdk/proxy2/$Proxy7\ninstanceKlass jdk/proxy2/$Proxy8\n"+compileLine)
-	if got := kindsOf(doc.Check(func(name string) bool { return name == "jdk/proxy2/$Proxy7" })); got != "2 unloadable-class" {
+	if got := kindsOf(
+		doc.Check(func(name string) bool { return name == "jdk/proxy2/$Proxy7" }),
+	); got != "2 unloadable-class" {
 		t.Error(got)
 	}
 }

@@ -70,7 +70,10 @@ type part struct {
 }
 
 func compareTopics(a, b topic) int {
-	order := []string{"compile", "inline", "ciMethodData", "ciMethod", "staticfield", "ciInstanceKlass", "JvmtiExport", "version", "unreadable", "instanceKlass"}
+	order := []string{
+		"compile", "inline", "ciMethodData", "ciMethod", "staticfield", "ciInstanceKlass",
+		"JvmtiExport", "version", "unreadable", "instanceKlass",
+	}
 	if a.keyword != b.keyword {
 		return slices.Index(order, a.keyword) - slices.Index(order, b.keyword)
 	}
@@ -119,14 +122,16 @@ func withoutCommon(a, b []statement) (onlyA, onlyB []fact) {
 }
 
 func appendParts(differences []Difference, d Difference, a, b fact) []Difference {
-	if d.A, d.B = a.summary, b.summary; d.A != d.B {
+	d.A, d.B = a.summary, b.summary
+	if d.A != d.B {
 		differences = append(differences, d)
 	}
 	if maps.Equal(a.parts, b.parts) {
 		return differences
 	}
 	for _, p := range unionKeys(a.parts, b.parts, compareParts) {
-		if d.Part, d.A, d.B = p.String(), a.parts[p], b.parts[p]; d.A != d.B {
+		d.Part, d.A, d.B = p.String(), a.parts[p], b.parts[p]
+		if d.A != d.B {
 			differences = append(differences, d)
 		}
 	}

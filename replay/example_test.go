@@ -38,7 +38,11 @@ func ExampleFile_Bytes() {
 	shop := replay.Class{Name: "com/example/Shop"}
 	file := replay.File{Lines: []replay.Line{
 		&replay.InstanceKlass{Class: shop},
-		&replay.Compile{Method: replay.Method{Class: shop, Name: "price", Signature: "(I)J"}, EntryBCI: replay.NormalEntry, Level: 4},
+		&replay.Compile{
+			Method:   replay.Method{Class: shop, Name: "price", Signature: "(I)J"},
+			EntryBCI: replay.NormalEntry,
+			Level:    4,
+		},
 	}}
 	fmt.Printf("%s", file.Bytes())
 	// Output:
@@ -51,6 +55,8 @@ func ExampleParsePattern() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(pattern.Matches(replay.Method{Class: replay.Class{Name: "java/lang/String"}, Name: "length", Signature: "()I"}))
+	fmt.Println(
+		pattern.Matches(replay.Method{Class: replay.Class{Name: "java/lang/String"}, Name: "length", Signature: "()I"}),
+	)
 	// Output: true
 }

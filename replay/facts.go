@@ -107,7 +107,10 @@ func (c *Compile) addCalls(calls map[call]int, add func(topic, statement)) {
 }
 
 func (c *ClassState) fact() fact {
-	f := fact{fmt.Sprintf("linked %t, initialized %t, %d constants", c.Linked, c.Initialized, len(c.Tags)+1), map[part]string{}}
+	f := fact{
+		summary: fmt.Sprintf("linked %t, initialized %t, %d constants", c.Linked, c.Initialized, len(c.Tags)+1),
+		parts:   map[part]string{},
+	}
 	// Most tags are Utf8, which leaves little to store and compare.
 	const utf8, class, unresolvedClass = 1, 7, 100
 	for i, tag := range c.Tags {
@@ -134,7 +137,8 @@ func (f *StaticField) fact() fact {
 	case Null:
 		text = "null"
 	case String:
-		if text = strconv.Quote(string(utf16.Decode(v.Text))); strings.Contains(text, "\ufffd") {
+		text = strconv.Quote(string(utf16.Decode(v.Text)))
+		if strings.Contains(text, "\ufffd") {
 			text = fmt.Sprintf("%s %x", text, v.Text) // lone surrogates all decode alike
 		}
 	case Array:

@@ -56,7 +56,8 @@ func (d *MethodData) fact(layout ProfileLayout) fact {
 func cellWords(cells []uint64, index int, names map[int]string) []string {
 	words := make([]string, len(cells))
 	for i, cell := range cells {
-		if words[i] = names[index+i]; words[i] == "" {
+		words[i] = names[index+i]
+		if words[i] == "" {
 			words[i] = strconv.FormatInt(int64(cell), 10)
 		}
 	}

@@ -17,8 +17,18 @@ func TestAJVMLoadsWhatIsRepaired(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			crash, classes := fixtures.CrashTariff(t, version)
 			replay := func(path string) (string, error) {
-				java := exec.CommandContext(t.Context(), crash.JDK.Tool("java"), "-Xmx64m", "-XX:+UnlockDiagnosticVMOptions", "-XX:+ReplayCompiles",
-					"-XX:-CreateCoredumpOnCrash", "-XX:+PrintCompilation", "-XX:ReplayDataFile="+path, "-cp", classes)
+				java := exec.CommandContext(
+					t.Context(),
+					crash.JDK.Tool("java"),
+					"-Xmx64m",
+					"-XX:+UnlockDiagnosticVMOptions",
+					"-XX:+ReplayCompiles",
+					"-XX:-CreateCoredumpOnCrash",
+					"-XX:+PrintCompilation",
+					"-XX:ReplayDataFile="+path,
+					"-cp",
+					classes,
+				)
 				java.Dir = t.TempDir()
 				out, err := java.CombinedOutput()
 				return string(out), err

@@ -11,10 +11,6 @@ import (
 // come with a replay file. A nil function stands for none being known.
 type Supplied func(name string) bool
 
-// shippedSpecies are the BoundMethodHandle species that some build of JDK 16 to
-// 25 has as class files. All others are spun when they are first needed.
-const shippedSpecies = " D DL I IL L LJ LL LLJ LLL LLLJ "
-
 // whyUnloadable says why no other JVM can load a class by the name that a file
 // gives it, or returns "".
 func whyUnloadable(c Class, releases Releases, supplied Supplied) string {
@@ -32,7 +28,7 @@ func whyUnloadable(c Class, releases Releases, supplied Supplied) string {
 	switch generator := java.GeneratorOf(name); {
 	case generator == java.Hidden:
 		why = "is a hidden class, whose name lasts for one run"
-	case generator == java.Anonymous && releases.Oldest < 15:
+	case generator == java.Anonymous && releases.some(anonymousClasses):
 		why = "is a VM-anonymous class, which has no name to be loaded by"
 	case generator == java.Proxy, generator == java.Accessor,
 		generator == java.Species && !isShippedSpecies(strings.TrimPrefix(name, java.SpeciesPrefix), releases):
@@ -63,9 +59,9 @@ func (c Class) OnlyInJar() bool {
 // isShippedSpecies errs towards yes, since each vendor's build chooses its own.
 func isShippedSpecies(types string, releases Releases) bool {
 	switch {
-	case releases.Newest == oldestRelease:
+	case releases.all(shipsOnlySpeciesL):
 		return types == "L"
-	case releases.Oldest < 16 && strings.Trim(types, "LI") == "":
+	case releases.some(shipsIntSpecies) && strings.Trim(types, "LI") == "":
 		return true
 	}
 	return strings.Trim(types, "L") == "" || strings.Contains(shippedSpecies, " "+types+" ")

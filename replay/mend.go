@@ -9,10 +9,13 @@ const stringClass = "java/lang/String"
 
 // Mend changes the file so that the VM's parser loads it with the right values:
 // its dialect loses its faults, and what that parser cannot be told is left out.
-// The values must be the true ones, as they are when read from a core.
+//
+// It is for a file that was built from true values, such as those in a core, and
+// it changes the value in place. For the text that a VM wrote, which may also be
+// damaged or name classes that no JVM can load, use [Document.Repair].
 func (f *File) Mend() {
 	f.Dialect.Faults = Faults{}
-	f.mendLines()
+	f.keepWhatLoads()
 	if !f.Dialect.MethodList { // JDK 8, which names no class but the receivers
 		shape := f.InferLayout().Shape
 		for d := range f.Profiles() {
@@ -21,10 +24,11 @@ func (f *File) Mend() {
 	}
 }
 
-func (f *File) mendLines() {
+// keepWhatLoads leaves out the values and names for which the VM's parser has no spelling.
+func (f *File) keepWhatLoads() {
 	f.Lines = slices.DeleteFunc(f.Lines, func(line Line) bool {
 		field, ok := line.(*StaticField)
-		return ok && !field.mend(f.Dialect)
+		return ok && !field.makeLoadable(f.Dialect)
 	})
 	f.drop(func(c Class) bool { return !c.nameable() }, func(m Method) bool { return !m.nameable() })
 }
@@ -35,7 +39,8 @@ func (m Method) nameable() bool {
 
 // isIntrinsic reports a method handle intrinsic, which the VM makes as it needs it and no class declares.
 func (m Method) isIntrinsic() bool {
-	return m.Class.Name == "java/lang/invoke/MethodHandle" && (m.Name == "invokeBasic" || strings.HasPrefix(m.Name, "linkTo"))
+	return m.Class.Name == "java/lang/invoke/MethodHandle" &&
+		(m.Name == "invokeBasic" || strings.HasPrefix(m.Name, "linkTo"))
 }
 
 // holdsObjects reports whether the field is a one-dimensional array of objects.
@@ -44,13 +49,14 @@ func (f *StaticField) holdsObjects() bool { return strings.HasPrefix(f.Signature
 func (c Class) nameable() bool {
 	if p := c.Path; p != nil {
 		host := Spellable(p.Host.Name) || p.isNested() && p.Host.nameable()
-		return (c.Name == "" || Spellable(c.Name)) && host && (p.Method == "" || Spellable(p.Method) && Spellable(p.Signature))
+		site := p.Method == "" || Spellable(p.Method) && Spellable(p.Signature)
+		return (c.Name == "" || Spellable(c.Name)) && host && site
 	}
 	return Spellable(c.Name) && !IsHiddenName(c.Name)
 }
 
-// mend reports whether the field can be kept. One that is left out stays null.
-func (f *StaticField) mend(d Dialect) bool {
+// makeLoadable reports whether the field can be kept. One that is left out stays null.
+func (f *StaticField) makeLoadable(d Dialect) bool {
 	if !Spellable(f.Name) || !Spellable(f.Signature) || needsQuotes(f.Signature) {
 		return false
 	}
@@ -120,10 +126,11 @@ func (d *MethodData) dropCells(class func(Class) bool, method func(Method) bool)
 	d.Methods = slices.DeleteFunc(d.Methods, func(m MethodCell) bool { return forget(method(m.Method), m.Index) })
 }
 
-// canBeMended reports whether the methods that cannot be left out can be named.
-func (c *Compile) canBeMended() bool {
+// hasNameableRoot reports whether the methods that cannot be left out can be named.
+func (c *Compile) hasNameableRoot() bool {
 	lost := func(m Method) bool { return !m.nameable() || !m.Class.nameable() }
-	return !lost(c.Method) && !slices.ContainsFunc(c.Inline, func(node InlineNode) bool { return node.Depth <= 0 && lost(node.Method) })
+	lostRoot := func(node InlineNode) bool { return node.Depth <= 0 && lost(node.Method) }
+	return !lost(c.Method) && !slices.ContainsFunc(c.Inline, lostRoot)
 }
 
 func (c *Compile) dropCalls(unwanted func(Method) bool) {

@@ -40,7 +40,8 @@ func parseFloat(text string) (float64, error) {
 			return 0, err
 		}
 	}
-	if bits = quietNaN | bits&nanPayload; negative {
+	bits = quietNaN | bits&nanPayload
+	if negative {
 		bits |= signBit
 	}
 	return math.Float64frombits(bits), nil

@@ -17,7 +17,8 @@ func TestNaNKeepsItsBits(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if field, ok := document.Lines[0].(*replay.StaticField); !ok || field.Value.Number != bits || string(document.Bytes()) != text {
+		if field, ok := document.Lines[0].(*replay.StaticField); !ok || field.Value.Number != bits ||
+			string(document.Bytes()) != text {
 			t.Errorf("%s: read %+v, wrote %q", spelling, document.Lines[0], document.Bytes())
 		}
 	}

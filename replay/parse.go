@@ -9,7 +9,10 @@ import (
 // Keywords returns the first words of the lines that a JVM acts on, in the
 // order in which it writes them.
 func Keywords() []string {
-	return []string{"version", "JvmtiExport", "instanceKlass", "ciInstanceKlass", "staticfield", "ciMethod", "ciMethodData", "compile"}
+	return []string{
+		"version", "JvmtiExport", "instanceKlass", "ciInstanceKlass",
+		"staticfield", "ciMethod", "ciMethodData", "compile",
+	}
 }
 
 type parser struct {
@@ -34,11 +37,15 @@ func parse(text string, hadByteOrderMark bool) (*Document, error) {
 	doc := p.doc
 	if hadByteOrderMark {
 		doc.Misspelled = append(doc.Misspelled, Problem{
-			1, Encoding, "the file starts with a byte-order mark; a JVM reads neither that nor UTF-16", "write plain UTF-8",
+			Line: 1, Kind: Encoding, Repair: "write plain UTF-8",
+			Message: "the file starts with a byte-order mark; a JVM reads neither that nor UTF-16",
 		})
 	}
 	if !strings.Contains(text, "\n") && strings.Contains(strings.TrimRight(text, "\r"), "\r") {
-		doc.Misspelled = append(doc.Misspelled, Problem{1, Encoding, "lines end in CR alone, so a JVM reads the file as one line", "end them in LF"})
+		doc.Misspelled = append(doc.Misspelled, Problem{
+			Line: 1, Kind: Encoding, Repair: "end them in LF",
+			Message: "lines end in CR alone, so a JVM reads the file as one line",
+		})
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
 	lines := strings.Count(text, "\n") + 1
@@ -67,7 +74,8 @@ func parse(text string, hadByteOrderMark bool) (*Document, error) {
 			p.record(p.glued)
 		}
 		if len(doc.unread) > maxUnread {
-			return nil, fmt.Errorf("more than %d lines make no sense, the first being line %d: %w", maxUnread, doc.unread[0].why.Line, ErrNotReplay)
+			return nil, fmt.Errorf("more than %d lines make no sense, the first being line %d: %w",
+				maxUnread, doc.unread[0].why.Line, ErrNotReplay)
 		}
 	}
 	for i, keyword := range keywords {
@@ -82,7 +90,8 @@ func (p *parser) record(text string) (keyword string) {
 	p.scanner = scanner{rest: text}
 	p.current = source{text: text, number: int32(p.doc.lastLine)}
 	p.glued, p.harmless = "", false
-	if keyword = p.word(); keyword == "" {
+	keyword = p.word()
+	if keyword == "" {
 		return ""
 	}
 
@@ -96,7 +105,7 @@ func (p *parser) record(text string) (keyword string) {
 	p.current.text = text[:len(text)-len(p.glued)]
 
 	if !p.failed() {
-		if c, ok := line.(*Compile); ok && !c.canBeMended() {
+		if c, ok := line.(*Compile); ok && !c.hasNameableRoot() {
 			for i := problemsBefore; i < len(p.doc.Misspelled); i++ {
 				p.doc.Misspelled[i].Repair = ""
 			}
@@ -111,20 +120,27 @@ func (p *parser) record(text string) (keyword string) {
 	return keyword
 }
 
+// notef is note with a format.
+func (p *parser) notef(kind ProblemKind, repair, format string, args ...any) {
+	p.note(kind, fmt.Sprintf(format, args...), repair)
+}
+
 // note records a problem of the current record, once for each kind.
 func (p *parser) note(kind ProblemKind, message, repair string) {
 	if !p.harmless && !p.current.faults.has(kind) {
 		p.current.faults |= 1 << kind
-		p.doc.Misspelled = append(p.doc.Misspelled, Problem{p.doc.lastLine, kind, message, repair})
+		p.doc.Misspelled = append(p.doc.Misspelled, Problem{
+			Line: p.doc.lastLine, Kind: kind, Message: message, Repair: repair,
+		})
 	}
 }
 
 func (p *parser) noteFailure(keyword, repair string) {
 	switch {
 	case !isKeyword(keyword):
-		p.note(Syntax, fmt.Sprintf(`%q is no keyword; a JVM stops with "unknown command"`, excerpt(keyword)), repair)
+		p.notef(Syntax, repair, `%q is no keyword; a JVM stops with "unknown command"`, excerpt(keyword))
 	case p.unterminated:
-		p.note(CutOff, fmt.Sprintf("the file is cut off (truncated) inside this %s line: %s", keyword, p.failure), repair)
+		p.note(CutOff, "the file is cut off (truncated) inside this "+keyword+" line: "+p.failure, repair)
 	case p.ranOut:
 		p.note(CutOff, keyword+": "+p.failure, repair)
 	default:
@@ -141,19 +157,26 @@ func (p *parser) line(keyword string) Line {
 	case "staticfield":
 		return p.staticField()
 	case "ciInstanceKlass":
-		state := &ClassState{Class: p.class(), Linked: p.flag("0 or 1 for linked"), Initialized: p.flag("0 or 1 for initialized")}
+		state := &ClassState{Class: p.class()}
+		state.Linked, state.Initialized = p.flag("0 or 1 for linked"), p.flag("0 or 1 for initialized")
 		state.Tags = p.bytes("a constant pool tag", int(p.number("the constant pool's length", 1, math.MaxInt32))-1)
 		return state
 	case "ciMethod":
 		const counter = "one of five counters"
-		return &MethodState{p.method(), p.int32(counter), p.int32(counter), p.int32(counter), p.int32(counter), p.int32(counter)}
+		return &MethodState{
+			Method: p.method(), InvocationCounter: p.int32(counter), BackedgeCounter: p.int32(counter),
+			InterpreterInvocations: p.int32(counter), InterpreterThrowouts: p.int32(counter),
+			InstructionsSize: p.int32(counter),
+		}
 	case "ciMethodData":
 		return p.methodData()
 	case "compile":
 		return p.compile()
 	case "JvmtiExport":
 		export := &JvmtiExport{Name: p.word(), Value: int(p.int32("a value"))}
-		if export.Name != "can_access_local_variables" && export.Name != "can_hotswap_or_post_breakpoint" && export.Name != "can_post_on_exceptions" {
+		switch export.Name {
+		case "can_access_local_variables", "can_hotswap_or_post_breakpoint", "can_post_on_exceptions":
+		default:
 			p.fail("%q is no capability that a JVM knows", excerpt(export.Name))
 		}
 		return export
@@ -220,7 +243,7 @@ func (p *parser) finish() {
 	d := &p.doc.Dialect
 	d.MethodList = d.MethodList || p.version > 0
 	d.Paths = len(p.paths) > 0 || p.version > 0
-	d.BareArrays = p.version > 0 && p.doc.Releases().Newest < 21
+	d.BareArrays = p.version > 0 && p.doc.Releases().all(takesBareArrays)
 	if compile := p.doc.Compile(); compile == nil || compile.Inline == nil {
 		d.LateFlag = p.version >= 2
 	}

@@ -44,7 +44,9 @@ func (p *parser) inlineNode() InlineNode {
 	if !p.failed() {
 		p.doc.Dialect.LateFlag = p.doc.Dialect.LateFlag || hasFlag
 		if hasFlag != (p.version >= 2) {
-			p.note(BadCompile, fmt.Sprintf(`the inline list is not in the form of version %d: only after a line "version 2" does each call have a late flag`, p.version), "")
+			p.notef(BadCompile, "",
+				`the inline list is not in the form of version %d: `+
+					`only after a line "version 2" does each call have a late flag`, p.version)
 		}
 	}
 	return node

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -35,9 +34,10 @@ func (p *parser) name(what string) string {
 	units, _, _ := unescape(name)
 	decoded := java.FromUnits(units)
 	if Spellable(decoded) {
-		p.note(Escape, fmt.Sprintf(`a JVM ends the name %s at its first \u escape`, excerpt(name)), repairRespell)
+		p.notef(Escape, repairRespell, `a JVM ends the name %s at its first \u escape`, excerpt(name))
 	} else {
-		p.note(Unescaped, fmt.Sprintf("the name %s holds a character that no JVM can read back", excerpt(name)), "leave out what is said of it")
+		p.notef(Unescaped, "leave out what is said of it",
+			"the name %s holds a character that no JVM can read back", excerpt(name))
 	}
 	return decoded
 }
@@ -134,7 +134,7 @@ func (p *parser) member() (name, signature string) {
 			units, _, _ := unescape(more)
 			name, p.rest = name+" "+java.FromUnits(units), p.rest[len(more):]
 			p.doc.Dialect.Faults.Escapes = true
-			p.note(Unescaped, fmt.Sprintf("a JVM ends the method name %q at its first space", excerpt(name)), repairRespell)
+			p.notef(Unescaped, repairRespell, "a JVM ends the method name %q at its first space", excerpt(name))
 		}
 	}
 	signature = p.name("a method's signature")

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -47,7 +46,9 @@ func (p *parser) float(f *StaticField) Value {
 		v.Number = pattern
 		p.doc.Dialect.Faults.FloatBits = true
 		if pattern != 0 {
-			p.note(FloatBits, fmt.Sprintf("%s is written as its bit pattern, which a JVM reads as the number %s and not as %v", f.describe(), text, v.float()), repairRespell)
+			p.notef(FloatBits, repairRespell,
+				"%s is written as its bit pattern, which a JVM reads as the number %s and not as %v",
+				f.describe(), text, v.float())
 		}
 		return v
 	}
@@ -56,7 +57,8 @@ func (p *parser) float(f *StaticField) Value {
 		p.rest = before
 		p.expected("a number")
 	}
-	if v.Number = int64(math.Float64bits(value)); v.Kind == Float {
+	v.Number = int64(math.Float64bits(value))
+	if v.Kind == Float {
 		v.Number = int64(int32(math.Float32bits(float32(value))))
 	}
 	return v
@@ -69,7 +71,8 @@ func (p *parser) reference(f *StaticField) Value {
 		p.doc.Dialect.BlankNull = true
 		return Value{Kind: Null}
 	case p.accept("null"):
-		p.note(NullWord, f.describe()+` is the word null, which a JVM takes for a class name, a length or the text "null"`, "leave the line out, so that the field stays null")
+		p.notef(NullWord, "leave the line out, so that the field stays null",
+			`%s is the word null, which a JVM takes for a class name, a length or the text "null"`, f.describe())
 		return Value{Kind: Null}
 	case isArray || isDigit(next):
 		v := Value{Kind: Array, Number: p.number("an array's length", 0, math.MaxInt32)}
@@ -98,24 +101,28 @@ func (p *parser) quoted(f *StaticField) Value {
 		harmless := p.harmless
 		p.harmless = false
 		keyword, _, _ := strings.Cut(p.glued, " ")
-		p.note(Glued, fmt.Sprintf("a %s record is glued on after the string in %s, so a JVM loses it", keyword, f.describe()), "start a new line")
+		p.notef(Glued, "start a new line",
+			"a %s record is glued on after the string in %s, so a JVM loses it", keyword, f.describe())
 		p.harmless = harmless
 	}
 	const keep = "keep the text that is there"
 	if cut {
-		p.note(LostText, fmt.Sprintf("the string in %s was cut short and has no closing quote", f.describe()), keep)
+		p.notef(LostText, keep, "the string in %s was cut short and has no closing quote", f.describe())
 	}
 	if escapes && slices.Contains(units, math.MaxUint16) {
-		p.note(LostText, fmt.Sprintf(`the string in %s holds \uffff, which a VM writes in place of any Latin-1 character above 127`, f.describe()), keep)
+		p.notef(LostText, keep,
+			`the string in %s holds \uffff, which a VM writes in place of any Latin-1 character above 127`,
+			f.describe())
 	}
 	if escapes {
-		p.note(Escape, fmt.Sprintf(`a JVM ends the string in %s at its first \u escape`, f.describe()), repairRespell)
+		p.notef(Escape, repairRespell, `a JVM ends the string in %s at its first \u escape`, f.describe())
 	}
 	if backslashes {
-		p.note(Unescaped, fmt.Sprintf("the string in %s holds a backslash, at which a JVM aborts or reads an escape", f.describe()), repairRespell)
+		p.notef(Unescaped, repairRespell,
+			"the string in %s holds a backslash, at which a JVM aborts or reads an escape", f.describe())
 	}
 	if quotes {
-		p.note(Unescaped, fmt.Sprintf("the string in %s holds a quote, at which a JVM ends it", f.describe()), repairRespell)
+		p.notef(Unescaped, repairRespell, "the string in %s holds a quote, at which a JVM ends it", f.describe())
 	}
 	return Value{Kind: String, Text: units}
 }

@@ -20,9 +20,15 @@ import (
 
 const compileLine = "compile A run ()V -1 4\n"
 
-const everyKind = "version 2\ninstanceKlass  @cpi A 7 form vmentry <vmtarget> ; # B+0x00000001\nciInstanceKlass A 1 1 3 7 100\n" +
-	"JvmtiExport can_post_on_exceptions 0\nstaticfield A S Ljava/lang/String; \"s\"\nstaticfield A N [[I 2 [[I\nciMethod A run ()V 0 0 1 0 -1\n" +
-	"ciMethodData A run ()V 2 9 orig 2 0 0 data 8 0x10005 0x0 0x10 0x1 0x0 0x0 0x1000d 0x20 oops 1 2 B methods 1 7 A run ()V\n" +
+const everyKind = "version 2\n" +
+	"instanceKlass  @cpi A 7 form vmentry <vmtarget> ; # B+0x00000001\n" +
+	"ciInstanceKlass A 1 1 3 7 100\n" +
+	"JvmtiExport can_post_on_exceptions 0\n" +
+	"staticfield A S Ljava/lang/String; \"s\"\n" +
+	"staticfield A N [[I 2 [[I\n" +
+	"ciMethod A run ()V 0 0 1 0 -1\n" +
+	"ciMethodData A run ()V 2 9 orig 2 0 0 data 8 0x10005 0x0 0x10 0x1 0x0 0x0 0x1000d 0x20 " +
+	"oops 1 2 B methods 1 7 A run ()V\n" +
 	"compile A run ()V -1 4 inline 2 0 -1 0 A run ()V 1 1 0 B get ()I\n"
 
 func mustRead(t rapid.TB, text string) *Document {
@@ -79,19 +85,33 @@ func TestSavedByAnEditor(t *testing.T) {
 }
 
 func TestOtherFilesAreRefused(t *testing.T) {
-	for _, text := range []string{"\x7fELF\x00\nciMethod A", "#\n# A fatal error has been detected\n", "compile it again\nversion 12\n"} {
+	for _, text := range []string{
+		"\x7fELF\x00\nciMethod A",
+		"#\n# A fatal error has been detected\n",
+		"compile it again\nversion 12\n",
+		"version 2\nof the build tool\n",
+		"compile - Dependencies for source set 'main' (deprecated, use 'implementation' instead).\n",
+	} {
 		if _, err := Read(strings.NewReader(text)); !errors.Is(err, ErrNotReplay) {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
-	if _, err := Read(strings.NewReader(compileLine + strings.Repeat("x\n", maxUnread+1))); !errors.Is(err, ErrNotReplay) {
+	if _, err := Read(
+		strings.NewReader(compileLine + strings.Repeat("x\n", maxUnread+1)),
+	); !errors.Is(
+		err,
+		ErrNotReplay,
+	) {
 		t.Errorf("endless nonsense: %v", err)
 	}
 }
 
 func TestPathsAreNamed(t *testing.T) {
 	const path = " @bci A run ()V 7 <appendix> argL0 ;"
-	doc := mustRead(t, "version 2\nciMethod "+path+" get ()I 0 0 1 0 -1\ninstanceKlass "+path+" # A$$Lambda+0x00000001\n")
+	doc := mustRead(
+		t,
+		"version 2\nciMethod "+path+" get ()I 0 0 1 0 -1\ninstanceKlass "+path+" # A$$Lambda+0x00000001\n",
+	)
 	want := Class{Name: "A$$Lambda+0x00000001", Path: &Path{Class{Name: "A"}, "run", "()V", 7, "<appendix> argL0"}}
 	if diff := cmp.Diff(want, doc.Lines[1].(*MethodState).Method.Class); diff != "" {
 		t.Error(diff)
@@ -146,12 +166,20 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 
 func TestAnyStringSurvivesTheVMsWriter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		value := Value{Kind: String, Text: utf16.Encode([]rune(rapid.StringMatching(`[a-t"\\ #\n\x00λ📦]*`).Draw(t, "text")))}
+		value := Value{
+			Kind: String,
+			Text: utf16.Encode([]rune(rapid.StringMatching(`[a-t"\\ #\n\x00λ📦]*`).Draw(t, "text"))),
+		}
 		file := File{Dialect{Faults: Faults{Escapes: true, GluedStrings: rapid.Bool().Draw(t, "glued")}}, []Line{
 			&StaticField{Class{Name: "A"}, "S", "Ljava/lang/String;", value}, &InstanceKlass{Class: Class{Name: "B"}},
 		}}
 		repaired := mustRead(t, string(mustRead(t, string(file.Bytes())).Repair(nil)))
-		if diff := cmp.Diff(file.Lines, repaired.Lines, cmpopts.EquateEmpty()); diff != "" || repaired.Misspelled != nil {
+		if diff := cmp.Diff(
+			file.Lines,
+			repaired.Lines,
+			cmpopts.EquateEmpty(),
+		); diff != "" ||
+			repaired.Misspelled != nil {
 			t.Fatal(diff, repaired.Misspelled)
 		}
 	})
@@ -196,7 +224,13 @@ func FuzzRead(f *testing.F) {
 
 func TestNestedPaths(t *testing.T) {
 	nested := func(depth int) string {
-		return "version 2\ninstanceKlass " + strings.Repeat(" @bci", depth) + " A" + strings.Repeat(" m ()V 3 <adapter> ;", depth) + " # link\n" + compileLine
+		return "version 2\ninstanceKlass " + strings.Repeat(
+			" @bci",
+			depth,
+		) + " A" + strings.Repeat(
+			" m ()V 3 <adapter> ;",
+			depth,
+		) + " # link\n" + compileLine
 	}
 	text := nested(maxPathDepth)
 	doc := mustRead(t, text)
@@ -209,7 +243,11 @@ func TestNestedPaths(t *testing.T) {
 	if Compare(mustRead(t, nested(2)), mustRead(t, strings.Replace(nested(2), " A ", " B ", 1))) == nil {
 		t.Error("paths that start in different classes compare equal")
 	}
-	if problems := mustRead(t, nested(100_000)).Check(nil); len(problems) != 1 || !strings.Contains(problems[0].Message, "nested") {
+	if problems := mustRead(
+		t,
+		nested(100_000),
+	).Check(nil); len(problems) != 1 ||
+		!strings.Contains(problems[0].Message, "nested") {
 		t.Error(problems)
 	}
 }

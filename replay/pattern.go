@@ -29,7 +29,8 @@ func ParsePattern(text string) (Pattern, error) {
 		class, name, ok = head, "*", true
 	}
 	if !ok || class == "" || name == "" {
-		return Pattern{}, fmt.Errorf("%q does not name a method; write it as java.lang.String::length, with * for any text", text)
+		return Pattern{}, fmt.Errorf(
+			"%q does not name a method; write it as java.lang.String::length, with * for any text", text)
 	}
 	return Pattern{text: text, class: java.InternalName(java.Decode(class)), name: name, signature: signature}, nil
 }
@@ -57,12 +58,14 @@ func (p Pattern) NoMatch(methods []Method) error {
 	near := overloads[:min(len(overloads), suggestions)]
 	class := java.ClassName(p.class)
 	for _, typed := range []string{class + "::" + p.name, class + "::", "::" + p.name} {
-		if typed = strings.ReplaceAll(typed, "*", ""); len(near) == 0 && typed != "::" {
+		typed = strings.ReplaceAll(typed, "*", "")
+		if len(near) == 0 && typed != "::" {
 			near = plain.Nearest(typed, names, suggestions)
 		}
 	}
 	if len(near) == 0 {
-		return fmt.Errorf("no profiled method matches %s; only methods that ran often have a profile, and `replay profile --top 20` lists the hottest", p)
+		return fmt.Errorf("no profiled method matches %s; only methods that ran often have a profile, "+
+			"and `replay profile --top 20` lists the hottest", p)
 	}
 	return fmt.Errorf("no profiled method matches %s. Did you mean:\n  %s", p, strings.Join(near, "\n  "))
 }
@@ -75,10 +78,12 @@ func glob(pattern, text string) bool {
 		return ok && text == ""
 	}
 	for {
-		if literal, pattern, more = strings.Cut(pattern, "*"); !more {
+		literal, pattern, more = strings.Cut(pattern, "*")
+		if !more {
 			return strings.HasSuffix(text, literal)
 		}
-		if _, text, ok = strings.Cut(text, literal); !ok {
+		_, text, ok = strings.Cut(text, literal)
+		if !ok {
 			return false
 		}
 	}

@@ -8,7 +8,11 @@ import (
 )
 
 func TestPattern(t *testing.T) {
-	indexOf := replay.Method{Class: replay.Class{Name: "java/lang/String"}, Name: "indexOf", Signature: "(Ljava/lang/String;)I"}
+	indexOf := replay.Method{
+		Class:     replay.Class{Name: "java/lang/String"},
+		Name:      "indexOf",
+		Signature: "(Ljava/lang/String;)I",
+	}
 	for text, want := range map[string]bool{
 		"java.lang.String::indexOf":                      true,
 		"java/lang/String::indexOf":                      true,

@@ -36,8 +36,9 @@ const (
 )
 
 var problemNames = [...]string{
-	"encoding", "syntax", "cut-off", "glued", "spacing", "escape", "unescaped", "lost-text", "float-bits", "null-word",
-	"wrong-value", "unloadable-class", "undeclared-method", "duplicate", "damaged-profile", "dangling-pointer", "bad-compile", "no-compile", "newer-format",
+	"encoding", "syntax", "cut-off", "glued", "spacing", "escape", "unescaped", "lost-text",
+	"float-bits", "null-word", "wrong-value", "unloadable-class", "undeclared-method", "duplicate", "damaged-profile",
+	"dangling-pointer", "bad-compile", "no-compile", "newer-format",
 }
 
 func (k ProblemKind) String() string { return problemNames[k] }

@@ -5,9 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/replay/replay/replay/mdo"
 )
@@ -49,14 +47,15 @@ func (f *File) InferLayout() ProfileLayout {
 			sample.ClassCells[i] = c.Index
 		}
 		samples = append(samples, sample)
-		if cells += len(d.Cells); cells > mostCells {
+		cells += len(d.Cells)
+		if cells > mostCells {
 			break
 		}
 	}
 	shapes, _ := mdo.InferShapes(samples)
 
 	releases := f.Releases()
-	narrow := releases.Newest < 11
+	narrow := releases.all(narrowHeader)
 	otherHeader := func(s mdo.Shape) bool { return s.NarrowHeader != narrow }
 	if likely := slices.DeleteFunc(slices.Clone(shapes), otherHeader); len(likely) > 0 {
 		shapes = likely
@@ -65,9 +64,12 @@ func (f *File) InferLayout() ProfileLayout {
 	// experimental, and no rival to the default widths if those fit.
 	first := shapes[0]
 	shapes = slices.DeleteFunc(shapes, func(s mdo.Shape) bool {
-		return s.BigEndian != first.BigEndian || first.TypeProfileWidth == 2 && first.MethodProfileWidth == 0 && s.MethodProfileWidth > 0
+		rival := first.TypeProfileWidth == 2 && first.MethodProfileWidth == 0 && s.MethodProfileWidth > 0
+		return s.BigEndian != first.BigEndian || rival
 	})
-	return ProfileLayout{Shape: shapes[0], Alternatives: shapes[1:], TrapReasons: releases.trapReasons(), releases: releases}
+	return ProfileLayout{
+		Shape: shapes[0], Alternatives: shapes[1:], TrapReasons: releases.trapReasons(), releases: releases,
+	}
 }
 
 // Counters decodes the counters among a profile's orig bytes, if they can be found.
@@ -80,12 +82,13 @@ func (l ProfileLayout) Counters(d *MethodData) (counters mdo.Counters, ok bool) 
 	at, word := 0, l.Shape.WordSize
 	switch name := bytes.Index(d.Orig, []byte(lockName)); {
 	case name >= 0: // the whole header, in which the counters follow the lock
-		if at, word = name+lockNameSize, 8; at%8 != 0 {
+		at, word = name+lockNameSize, 8
+		if at%8 != 0 {
 			word = 4
 		}
 	case len(d.Orig) > countersAtMost:
 		return counters, false
-	case l.releases.Newest < 16: // the creation mileage comes first
+	case l.releases.all(creationMileage):
 		at = 4
 	}
 	traps := (at + 3*4 + word - 1) / word * word
@@ -93,55 +96,10 @@ func (l ProfileLayout) Counters(d *MethodData) (counters mdo.Counters, ok bool) 
 	if l.Shape.BigEndian {
 		order = binary.BigEndian
 	}
-	counters, err := mdo.ReadCounters(d.Orig, mdo.CountersLayout{Decompiles: at, Traps: traps, Reasons: min(len(l.TrapReasons), len(d.Orig)-traps)}, order)
+	reasons := min(len(l.TrapReasons), len(d.Orig)-traps)
+	where := mdo.CountersLayout{Decompiles: at, Traps: traps, Reasons: reasons}
+	counters, err := mdo.ReadCounters(d.Orig, where, order)
 	return counters, err == nil
-}
-
-// TrapReasons lists a release's reasons for a trap, by their number.
-func TrapReasons(release int) []string {
-	const never = math.MaxInt
-	var names []string
-	for _, run := range [...]struct {
-		names        string
-		since, until int
-	}{
-		{"none null_check null_assert range_check class_check array_check intrinsic bimorphic", 8, never},
-		{"profile_predicate", 9, never},
-		{"auto_vectorization_check", 25, never},
-		{"unloaded uninitialized", 8, never},
-		{"initialized", 13, never},
-		{"unreached unhandled constraint div0_check age predicate loop_limit_check speculate_class_check", 8, never},
-		{"speculate_null_check speculate_null_assert", 9, never},
-		{"rtm_state_change", 8, 24},
-		{"unstable_if", 8, never},
-		{"unstable_fused_if", 9, never},
-		{"receiver_constraint", 16, never},
-		{"aliasing transfer_to_interpreter not_compiled_exception_handler unresolved jsr_mismatch", 9, never},
-	} {
-		if run.since <= release && release < run.until {
-			names = append(names, strings.Fields(run.names)...)
-		}
-	}
-	return names
-}
-
-func (r Releases) trapReasons() []string {
-	var choices [][]string
-	for release := r.Oldest; release <= r.Newest; release++ {
-		for i, name := range TrapReasons(release) {
-			if i == len(choices) {
-				choices = append(choices, nil)
-			}
-			if !slices.Contains(choices[i], name) {
-				choices[i] = append(choices[i], name)
-			}
-		}
-	}
-	names := make([]string, len(choices))
-	for i := range names {
-		names[i] = strings.Join(choices[i], " or ")
-	}
-	return names
 }
 
 // dangling returns the cells that point into the dead VM although no list names

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/replay/replay/replay/internal/java"
 )
 
 // The limits of the reader. A large application's file has a few megabytes.
@@ -100,9 +103,10 @@ func read(r io.Reader, size int64) (*Document, error) {
 		return nil, err
 	}
 	if len(head) > 0 && !Recognize(head) { // a VM that dies as it starts to write leaves an empty file
-		return nil, fmt.Errorf("%w: %s", ErrNotReplay, describeOther(head))
+		return nil, fmt.Errorf("%w: no line starts with a keyword such as ciMethod or compile", ErrNotReplay)
 	}
-	marked := len(head) > 0 && !strings.HasPrefix(decodeHead(head[:min(len(head), 4)]), string(head[:min(len(head), 2)]))
+	// Decoding changes the first bytes only if they are a byte-order mark.
+	marked := !strings.HasPrefix(decodeHead(head[:min(len(head), 4)]), string(head[:min(len(head), 2)]))
 
 	var text strings.Builder
 	if size <= maxFileSize {
@@ -118,17 +122,6 @@ func read(r io.Reader, size int64) (*Document, error) {
 	return parse(text.String(), marked)
 }
 
-// describeOther says what to do with a file that starts with head, and is no replay file.
-func describeOther(head []byte) string {
-	switch text := decodeHead(head); {
-	case strings.HasPrefix(text, "\x7fELF"):
-		return "it is an ELF file; `replay extract` makes a replay file from a core"
-	case strings.Contains(text, "\x00"):
-		return "it is binary; decompress it if it is compressed, save UTF-16 as UTF-8, or give a core to `replay extract`"
-	}
-	return "no line starts with a keyword such as ciMethod or compile; a JVM names its own replay_pid<N>.log, and `replay triage` reads hs_err files"
-}
-
 // textDecoder leaves bytes alone unless a byte-order mark says otherwise: names
 // are in modified UTF-8, which a UTF-8 decoder would spoil.
 func textDecoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
@@ -141,20 +134,23 @@ func decodeHead(head []byte) string {
 // Recognize reports whether a file that starts with head is a replay file.
 func Recognize(head []byte) bool {
 	text, _, _ := strings.Cut(decodeHead(head), "\x00")
+	onlyVersion := false // so far, which is all that a VM may have written
+	first := true
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch word {
 		case "JvmtiExport", "instanceKlass", "ciInstanceKlass", "staticfield", "ciMethod", "ciMethodData":
 			return true
-		case "compile": // ordinary words, so look further
-			if strings.Contains(rest, " (") && strings.Contains(rest, ")") {
-				return true
-			}
-		case "version":
-			if len(rest) == 1 && isDigit(rest[0]) {
+		case "compile": // an ordinary word, so a method must follow it
+			_, signature, _ := strings.Cut(strings.ReplaceAll(rest, `"`, ""), " (")
+			signature, _, _ = strings.Cut(signature, " ")
+			if java.IsMethodType("(" + signature) {
 				return true
 			}
 		}
+		cutKeyword := slices.ContainsFunc(Keywords(), func(k string) bool { return strings.HasPrefix(k, word) })
+		onlyVersion = onlyVersion && cutKeyword || first && word == "version" && len(rest) == 1 && isDigit(rest[0])
+		first = false
 	}
-	return false
+	return onlyVersion
 }

@@ -15,30 +15,6 @@ func (r Releases) String() string {
 	return fmt.Sprintf("JDK %d to %d", r.Oldest, r.Newest)
 }
 
-// The releases whose files are known.
-const (
-	oldestRelease = 8
-	newestRelease = 25
-)
-
-// landmarks are classes that every compilation has known since some release,
-// oldest first. Each has a ciInstanceKlass line in every whole file from then on.
-var landmarks = [...]struct {
-	class string
-	since int
-}{
-	{"java/lang/ref/Finalizer", oldestRelease},
-	{"java/lang/Module", 9},
-	{"jdk/internal/misc/UnsafeConstants", 13},
-	{"java/lang/Record", 14},
-	{"jdk/internal/vm/vector/VectorSupport", 16},
-	{"jdk/internal/vm/Continuation", 19},
-	{"java/lang/ThreadBuilders$BoundVirtualThread", 21},
-	{"java/lang/ClassFrameInfo", 22},
-	{"java/lang/IllegalCallerException", 24},
-	{"java/lang/invoke/MethodHandleImpl", 25},
-}
-
 // Releases returns the releases that may have written the file, which a VM's
 // own does not say. Its form gives a wide range, and the JDK classes in it a narrow one.
 func (f *File) Releases() Releases {
@@ -68,14 +44,14 @@ func (f *File) Releases() Releases {
 		present[len(present)-1] = false
 	}
 
-	r := Releases{oldestRelease, 17}
+	r := Releases{Oldest: oldestRelease, Newest: traits[hasVersionLine].since - 1}
 	switch {
 	case hasVersion:
-		r = Releases{18, newestRelease}
+		r = Releases{Oldest: traits[hasVersionLine].since, Newest: newestRelease}
 	case hasProfile && f.Dialect.MethodList:
-		r.Oldest = 9
+		r.Oldest = traits[listsMethods].since
 	case hasProfile:
-		r.Newest = oldestRelease
+		r.Newest = traits[listsMethods].since - 1
 	}
 	if !present[0] || f.Compile() == nil {
 		return r // cut down or cut off, so that absence says nothing

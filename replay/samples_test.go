@@ -60,7 +60,11 @@ func TestPublicSamples(t *testing.T) {
 			}
 
 			shape := doc.InferLayout().Shape
-			if wide := !strings.HasSuffix(row["os_arch"], "x86"); wide != (shape.WordSize == 8) && doc.Counts["ciMethodData"] > 0 {
+			if wide := !strings.HasSuffix(
+				row["os_arch"],
+				"x86",
+			); wide != (shape.WordSize == 8) &&
+				doc.Counts["ciMethodData"] > 0 {
 				t.Errorf("inferred %+v for %s", shape, row["os_arch"])
 			}
 			for d := range doc.Profiles() {
@@ -75,7 +79,11 @@ func TestPublicSamples(t *testing.T) {
 }
 
 func agreesWithIndex(t *testing.T, doc *Document, row map[string]string) {
-	got := map[string]string{"glued_records": strconv.Itoa(doc.Glued), "compile_lines": strconv.Itoa(doc.Counts["compile"]), "method": ""}
+	got := map[string]string{
+		"glued_records": strconv.Itoa(doc.Glued),
+		"compile_lines": strconv.Itoa(doc.Counts["compile"]),
+		"method":        "",
+	}
 	for _, keyword := range []string{"ciMethod", "ciMethodData", "ciInstanceKlass", "staticfield", "instanceKlass"} {
 		got[keyword] = strconv.Itoa(doc.Counts[keyword])
 	}

@@ -132,7 +132,8 @@ func (s *scanner) bytes(what string, n int) []byte {
 			continue
 		}
 		s.rest = text[at:]
-		if values[i] = byte(s.number(what, math.MinInt8, math.MaxUint8)); s.failed() {
+		values[i] = byte(s.number(what, math.MinInt8, math.MaxUint8))
+		if s.failed() {
 			return nil
 		}
 		text, at = s.rest, 0

@@ -1,5 +1,7 @@
 package replay
 
+import "github.com/replay/replay/replay/internal/java"
+
 // Summary is what a replay file holds, and what is wrong with it.
 type Summary struct {
 	Counts   map[string]int  `json:"counts"`
@@ -28,7 +30,10 @@ func (d *Document) Summarize(supplied Supplied) Summary {
 	}
 	if compile := d.Compile(); compile != nil {
 		m := compile.Method
-		s.Compile = &CompileSummary{m.String(), m.Signature, compile.EntryBCI, compile.Level, max(len(compile.Inline)-1, 0)}
+		s.Compile = &CompileSummary{
+			Method: m.String(), Signature: java.Decode(m.Signature), BCI: compile.EntryBCI, Level: compile.Level,
+			Inlined: max(len(compile.Inline)-1, 0),
+		}
 	}
 	return s
 }

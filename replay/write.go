@@ -173,7 +173,9 @@ func (w *writer) bytes(values []byte) {
 func (m *MethodState) write(w *writer) {
 	w.raw(m.Keyword())
 	w.method(m.Method)
-	for _, n := range [...]int32{m.InvocationCounter, m.BackedgeCounter, m.InterpreterInvocations, m.InterpreterThrowouts, m.InstructionsSize} {
+	for _, n := range [...]int32{
+		m.InvocationCounter, m.BackedgeCounter, m.InterpreterInvocations, m.InterpreterThrowouts, m.InstructionsSize,
+	} {
 		w.number(int64(n))
 	}
 	w.end()

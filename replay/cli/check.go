@@ -84,7 +84,9 @@ func (f *checkFlags) run(cmd *cobra.Command, path string) error {
 }
 
 // writeRepaired returns the problems that are left in what it wrote.
-func (f *checkFlags) writeRepaired(cmd *cobra.Command, input string, text []byte, supplied replay.Supplied) ([]replay.Problem, error) {
+func (f *checkFlags) writeRepaired(
+	cmd *cobra.Command, input string, text []byte, supplied replay.Supplied,
+) ([]replay.Problem, error) {
 	repaired, err := replay.Read(bytes.NewReader(text))
 	if err != nil {
 		return nil, negative(errors.New("nothing is left of the file once its faulty lines are gone"))

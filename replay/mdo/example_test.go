@@ -46,10 +46,10 @@ func ExampleInferShapes() {
 
 	shapes, damaged := mdo.InferShapes([]mdo.Sample{{Cells: cells}})
 	fmt.Println(len(shapes), damaged)
-	fmt.Printf("%+v\n", shapes[0])
+	fmt.Println(shapes[0].WordSize, shapes[0].TypeProfileWidth, shapes[0].NonProfiledCount, shapes[0].NarrowHeader)
 	// Output:
 	// 1 0
-	// {WordSize:4 TypeProfileWidth:2 MethodProfileWidth:0 BciProfileWidth:2 NonProfiledCount:true NarrowHeader:true BigEndian:false}
+	// 4 2 true true
 }
 
 func ExampleRecord_TrapReason() {

@@ -110,7 +110,8 @@ func (s *search) varyMethods(shape Shape) (met tagSet) {
 
 func (s *search) varyRets(shape Shape) (met tagSet) {
 	for _, shape.BciProfileWidth = range widths(defaultWidth) {
-		if met |= s.try(shape); !met.has(Ret) {
+		met |= s.try(shape)
+		if !met.has(Ret) {
 			break
 		}
 	}

@@ -60,12 +60,27 @@ func TestTypeProfile(t *testing.T) {
 		cells []uint64
 		want  Distribution
 	}{
-		"cast overflows into the extra counter": {jdk21, []uint64{0x4, minus3, 6, 0x10, 1, 0x20, 3}, Distribution{[]Row{{5, 3, .3}, {3, 1, .1}}, .6}},
-		"cast overflows into the count":         {jdk25, []uint64{0x4, 6, 0x10, 1, 0x20, 3}, Distribution{[]Row{{4, 3, .3}, {2, 1, .1}}, .6}},
-		"failed casts are no overflow":          {jdk8, []uint64{0x4, minus3, 0x10, 1, 0x20, 3}, Distribution{[]Row{{4, 3, .75}, {2, 1, .25}}, 0}},
-		"one class in two rows":                 {jdk25, []uint64{0x5, 0, 0x10, 1, 0x10, 3}, Distribution{[]Row{{2, 4, 1}}, 0}},
-		"a spare row means no overflow":         {jdk25, []uint64{0x5, 3, 0x10, 1, 0, 0}, Distribution{[]Row{{2, 1, .25}}, 0}},
-		"no rows":                               {jdk25, []uint64{0x5, 3, 0, 0, 0, 0}, Distribution{}},
+		"cast overflows into the extra counter": {
+			jdk21, []uint64{0x4, minus3, 6, 0x10, 1, 0x20, 3},
+			Distribution{[]Row{{5, 3, .3}, {3, 1, .1}}, .6},
+		},
+		"cast overflows into the count": {
+			jdk25, []uint64{0x4, 6, 0x10, 1, 0x20, 3},
+			Distribution{[]Row{{4, 3, .3}, {2, 1, .1}}, .6},
+		},
+		"failed casts are no overflow": {
+			jdk8, []uint64{0x4, minus3, 0x10, 1, 0x20, 3},
+			Distribution{[]Row{{4, 3, .75}, {2, 1, .25}}, 0},
+		},
+		"one class in two rows": {
+			jdk25, []uint64{0x5, 0, 0x10, 1, 0x10, 3},
+			Distribution{[]Row{{2, 4, 1}}, 0},
+		},
+		"a spare row means no overflow": {
+			jdk25, []uint64{0x5, 3, 0x10, 1, 0, 0},
+			Distribution{[]Row{{2, 1, .25}}, 0},
+		},
+		"no rows": {jdk25, []uint64{0x5, 3, 0, 0, 0, 0}, Distribution{}},
 	} {
 		same(t, name, walk(t, c.shape, c.cells...)[0].TypeProfile(), c.want)
 	}
@@ -138,8 +153,22 @@ func TestAreasAndFlags(t *testing.T) {
 		got = append(got, answer{r.Area, r.ExceptionSeen(), r.HandlerEntered()})
 	}
 	same(t, "JDK 25", got, []answer{
-		{BytecodeArea, No, Unknown}, {BytecodeArea, No, Unknown}, {TrapArea, Yes, Unknown}, {TrapArea, Unknown, Unknown},
-		{TrapArea, Unknown, Unknown}, {ArgumentArea, Unknown, Unknown}, {HandlerArea, Unknown, Yes}, {HandlerArea, Unknown, No},
+		{
+			BytecodeArea,
+			No,
+			Unknown,
+		},
+		{BytecodeArea, No, Unknown},
+		{TrapArea, Yes, Unknown},
+		{TrapArea, Unknown, Unknown},
+		{
+			TrapArea,
+			Unknown,
+			Unknown,
+		},
+		{ArgumentArea, Unknown, Unknown},
+		{HandlerArea, Unknown, Yes},
+		{HandlerArea, Unknown, No},
 	})
 	same(t, "JDK 21", walk(t, jdk21, 0x202, 1)[0].ExceptionSeen(), Yes)
 	same(t, "JDK 8", walk(t, jdk8, 0x2, 1)[0].ExceptionSeen(), Unknown)

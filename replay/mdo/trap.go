@@ -30,7 +30,8 @@ const ManyReasons TrapReason = "many"
 
 // The numbers of these reasons are the same on every release.
 var bytecodeReasons = [...]TrapReason{
-	"", "null_check", "null_assert", "range_check", "class_check", "array_check", "intrinsic", "bimorphic", "profile_predicate",
+	"", "null_check", "null_assert", "range_check", "class_check", "array_check", "intrinsic", "bimorphic",
+	"profile_predicate",
 }
 
 // Recompiled reports whether a trap here made the VM discard compiled code.

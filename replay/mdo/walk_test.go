@@ -98,7 +98,10 @@ func TestWalkAndInferenceFindWhatWasLaidOut(t *testing.T) {
 		if !findsStarts(shape) {
 			t.Fatal("the walk lost its place")
 		}
-		if shapes, damaged := InferShapes([]Sample{{Cells: cells}}); damaged != 0 || !slices.ContainsFunc(shapes, findsStarts) {
+		if shapes, damaged := InferShapes(
+			[]Sample{{Cells: cells}},
+		); damaged != 0 ||
+			!slices.ContainsFunc(shapes, findsStarts) {
 			t.Fatalf("inferred %+v with %d damaged", shapes, damaged)
 		}
 	})
@@ -123,7 +126,15 @@ func FuzzRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, types, methods, rets, form uint8) {
 		cells := make([]uint64, len(data)/8)
 		_, _ = binary.Decode(data, binary.LittleEndian, cells)
-		shape := Shape{8 >> (form & 1), int(types % 9), int(methods % 9), int(rets % 9), form&2 != 0, form&4 != 0, form&8 != 0}
+		shape := Shape{
+			8 >> (form & 1),
+			int(types % 9),
+			int(methods % 9),
+			int(rets % 9),
+			form&2 != 0,
+			form&4 != 0,
+			form&8 != 0,
+		}
 		if shapes, _ := InferShapes([]Sample{{Cells: cells}}); len(shapes) == 0 {
 			t.Fatal("no shape")
 		}
@@ -155,7 +166,8 @@ func checkAnswers(t *testing.T, r Record) {
 		}
 	}
 	count, _ := r.ExecutionCount()
-	if count < 0 || len(r.RetTargets())+len(r.ModifiedArguments()) > r.Size || r.Trap&trapManyReasons != 0 && r.TrapReason() == "" ||
+	if count < 0 || len(r.RetTargets())+len(r.ModifiedArguments()) > r.Size ||
+		r.Trap&trapManyReasons != 0 && r.TrapReason() == "" ||
 		slices.ContainsFunc(shares, func(p float64) bool { return !(p >= 0 && p <= 1) }) ||
 		slices.ContainsFunc(indices, func(i int) bool { return i <= r.Index || i >= r.Index+r.Size }) {
 		t.Fatalf("record %+v: count %d, shares %v, cells %v", r, count, shares, indices)

@@ -99,7 +99,14 @@ func TestRewrittenCode(t *testing.T) {
 		}
 		got = append(got, fmt.Sprint(in.BCI, in.Opcode, int(in.Stored)))
 	}
-	want := []string{"0 aload_0 221", "1 getfield 207", "4 iload 225", "6 ldc 230", "8 invokevirtual 233", "11 return 232"}
+	want := []string{
+		"0 aload_0 221",
+		"1 getfield 207",
+		"4 iload 225",
+		"6 ldc 230",
+		"8 invokevirtual 233",
+		"11 return 232",
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
