@@ -37,7 +37,8 @@ the crash. An interrupt keeps the best case so far.`,
 				output = reducedName(args[0])
 			}
 			// The input is a folder, or a file that stands for the one it is in.
-			if err := cmp.Or(outfile.RefuseInput(output, args[0]), outfile.RefuseInput(filepath.Join(output, filepath.Base(args[0])), args[0])); err != nil {
+			inOutput := filepath.Join(output, filepath.Base(args[0]))
+			if err := cmp.Or(outfile.RefuseInput(output, args[0]), outfile.RefuseInput(inOutput, args[0])); err != nil {
 				return err
 			}
 			runner, c, err := flags.open(cmd, args)
@@ -57,7 +58,8 @@ the crash. An interrupt keeps the best case so far.`,
 				if flags.json {
 					err = printJSON(cmd.OutOrStdout(), reduction)
 				}
-				return errors.Join(err, negative(fmt.Errorf("the case does not reproduce its crash, so there is nothing to keep:\n%s",
+				return errors.Join(err, negative(fmt.Errorf(
+					"the case does not reproduce its crash, so there is nothing to keep:\n%s",
 					strings.TrimSpace(report.Run(reduction.Before)))))
 			}
 			if err := saveReduced(reduction.Case, output, force); err != nil {
@@ -67,7 +69,8 @@ the crash. An interrupt keeps the best case so far.`,
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "", "`DIR` for the reduced case (default: the case's name and .reduced, in this folder)")
+	cmd.Flags().StringVarP(&output, "output", "o", "",
+		"`DIR` for the reduced case (default: the case's name and .reduced, in this folder)")
 	cmd.Flags().BoolVar(&force, "force", false, "replace files that exist with other content")
 	return cmd
 }
@@ -86,13 +89,16 @@ func saveReduced(c *casefile.Case, dir string, force bool) error {
 		return err
 	}
 	dir = filepath.Clean(dir)
-	if spare, spareErr := os.MkdirTemp(filepath.Dir(dir), filepath.Base(dir)+"."); spareErr == nil && c.Write(spare, false) == nil {
+	spare, spareErr := os.MkdirTemp(filepath.Dir(dir), filepath.Base(dir)+".")
+	if spareErr == nil && c.Write(spare, false) == nil {
 		return fmt.Errorf("%w\nThis time, the reduced case is in %s", err, spare)
 	}
 	return err
 }
 
-func printReduction(cmd *cobra.Command, flags runFlags, reduction *reduce.Reduction, dir string, options []string) (err error) {
+func printReduction(
+	cmd *cobra.Command, flags runFlags, reduction *reduce.Reduction, dir string, options []string,
+) (err error) {
 	if flags.json {
 		err = printJSON(cmd.OutOrStdout(), struct {
 			Case string `json:"case"`

@@ -25,7 +25,8 @@ type runFlags struct {
 
 func (f *runFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.javaHome, "java-home", "", "`DIR` of the JDK to replay on (default $JAVA_HOME, then the java on the PATH)")
+	flags.StringVar(&f.javaHome, "java-home", "",
+		"`DIR` of the JDK to replay on (default $JAVA_HOME, then the java on the PATH)")
 	flags.DurationVar(&f.timeout, "timeout", engine.DefaultTimeout, "how long one replay may take, such as 30s or 10m")
 	flags.BoolVar(&f.trustCode, "trust-code", false, "let the JVM run the application's own bootstrap methods")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
@@ -99,5 +100,6 @@ a JVM is no sandbox: replay a stranger's case in a container.`,
 }
 
 func asksForOutput(option string) bool {
-	return strings.Contains(option, "Print") || strings.Contains(option, "Trace") || strings.Contains(option, "=print") || strings.HasPrefix(option, "-Xlog")
+	return strings.Contains(option, "Print") || strings.Contains(option, "Trace") ||
+		strings.Contains(option, "=print") || strings.HasPrefix(option, "-Xlog")
 }

@@ -35,7 +35,9 @@ type allowList struct {
 }
 
 var allowedFlags = sync.OnceValue(func() allowList {
-	sections := map[string]Carry{"[always]": CarryAlways, "[changed]": CarryChanged, "[typed]": CarryTyped, "[case]": caseOnly}
+	sections := map[string]Carry{
+		"[always]": CarryAlways, "[changed]": CarryChanged, "[typed]": CarryTyped, "[case]": caseOnly,
+	}
 	list := allowList{names: make(map[string]Carry, 256)}
 	var carry Carry
 	for line := range strings.Lines(allowedText) {
@@ -44,7 +46,7 @@ var allowedFlags = sync.OnceValue(func() allowList {
 			if section, ok := sections[word]; ok {
 				carry = section
 			} else if prefix, suffix, ok := strings.Cut(word, "*"); ok {
-				list.patterns = append(list.patterns, flagPattern{prefix, suffix, carry})
+				list.patterns = append(list.patterns, flagPattern{prefix: prefix, suffix: suffix, carry: carry})
 			} else {
 				list.names[word] = carry
 			}
@@ -131,9 +133,9 @@ func allowedCommand(command string) bool {
 	}
 	steers := func(word string) bool {
 		return slices.Contains([]string{
-			"quiet", "inline", "dontinline", "delayinline", "blackhole", "compileonly", "exclude", "memlimit", "maxnodelimit",
-			"compilethresholdscaling", "controlintrinsic", "disableintrinsic", "blocklayoutbyfrequency", "vectorize",
-			"incrementalinlineforcecleanup", "nortmlockeliding", "usertmlockeliding",
+			"quiet", "inline", "dontinline", "delayinline", "blackhole", "compileonly", "exclude", "memlimit",
+			"maxnodelimit", "compilethresholdscaling", "controlintrinsic", "disableintrinsic", "blocklayoutbyfrequency",
+			"vectorize", "incrementalinlineforcecleanup", "nortmlockeliding", "usertmlockeliding",
 		}, word)
 	}
 	if words[0] != "option" {
@@ -141,8 +143,9 @@ func allowedCommand(command string) bool {
 	}
 	// The older form: option,METHOD,NAME or option,METHOD,TYPE,NAME,VALUE.
 	// Without a type, each word after the method is a command.
+	types := []string{"bool", "intx", "uintx", "double", "ccstr", "ccstrlist"}
 	return len(words) == 3 && steers(words[2]) ||
-		len(words) == 5 && slices.Contains([]string{"bool", "intx", "uintx", "double", "ccstr", "ccstrlist"}, words[2]) && steers(words[3])
+		len(words) == 5 && slices.Contains(types, words[2]) && steers(words[3])
 }
 
 // ArgumentPrefixes lists how the JVM arguments start that [CarriedArgument] may keep.
@@ -181,7 +184,8 @@ func CarriedArgument(arg string) string {
 // isWord reports whether text is made of ASCII letters, digits, '_' and the extra characters.
 func isWord(text, extra string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && !strings.ContainsRune(extra, r)
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' &&
+			!strings.ContainsRune(extra, r)
 	})
 }
 

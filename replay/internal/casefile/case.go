@@ -75,7 +75,8 @@ type JVM struct {
 func CPUFeatures(description string) []string {
 	var features []string
 	for part := range strings.SplitSeq(description, ",") {
-		if part = strings.TrimSpace(part); isWord(part, ".-") {
+		part = strings.TrimSpace(part)
+		if isWord(part, ".-") {
 			features = append(features, part)
 		}
 	}

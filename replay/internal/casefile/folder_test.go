@@ -20,9 +20,11 @@ func sampleCase() *Case {
 	main := ReplayName(41, 7)
 	return &Case{
 		Manifest: Manifest{
-			JVM:           &JVM{Version: "21.0.1+12", Major: 21, Arch: "amd64", CPUFeatures: []string{"avx", "avx2"}},
-			Main:          main,
-			Crash:         &Crash{Frame: "V  [libjvm.so+0x10]  A::b()+0x1", Signature: "SIGSEGV in A::b", Site: "SIGSEGV in libjvm.so+0x10"},
+			JVM:  &JVM{Version: "21.0.1+12", Major: 21, Arch: "amd64", CPUFeatures: []string{"avx", "avx2"}},
+			Main: main,
+			Crash: &Crash{
+				Frame: "V  [libjvm.so+0x10]  A::b()+0x1", Signature: "SIGSEGV in A::b", Site: "SIGSEGV in libjvm.so+0x10",
+			},
 			MaskedStrings: 2,
 			Approximate:   true,
 			Missing:       []string{"one profile"},
@@ -124,7 +126,9 @@ func TestStoredFormat(t *testing.T) {
 func TestCaseWithoutJVM(t *testing.T) {
 	dir := t.TempDir()
 	check(t, (&Case{Traces: []byte("trace\n")}).Write(dir, false))
-	equal(t, map[string]string{"case.json": "{\n  \"format\": 1,\n  \"files\": [\n    \"traces.txt\"\n  ]\n}\n", "traces.txt": "trace\n"}, folderContent(t, dir))
+	equal(t, map[string]string{
+		"case.json": "{\n  \"format\": 1,\n  \"files\": [\n    \"traces.txt\"\n  ]\n}\n", "traces.txt": "trace\n",
+	}, folderContent(t, dir))
 }
 
 func TestWriteChangesNothingUnlessForced(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/java/jdk"
 )
 
 // A Java is an installed JVM.
@@ -54,6 +54,10 @@ func FindJava(ctx context.Context, home string) (*Java, error) {
 		return nil, fmt.Errorf("%s does not start (%w): name a HotSpot JDK with --java-home DIR\n%s", path, err, output)
 	}
 	java.readSettings(string(output))
+	if java.Major == 0 || len(java.Flags) == 0 {
+		return nil, fmt.Errorf("%s does not list its version and flags as HotSpot does: "+
+			"name a HotSpot JDK with --java-home DIR", path)
+	}
 	return java, nil
 }
 
@@ -73,11 +77,12 @@ func (j *Java) readSettings(output string) {
 			properties[words[0]] = value
 		}
 	}
-	major, isOld := strings.CutPrefix(properties["java.specification.version"], "1.")
-	j.Major, _ = strconv.Atoi(major)
 	j.Version = properties["java.vm.version"]
-	if isOld { // HotSpot had numbers of its own
+	if strings.HasPrefix(properties["java.runtime.version"], "1.") { // HotSpot had numbers of its own
 		j.Version = properties["java.runtime.version"]
+	}
+	if version, ok := jdk.ParseVersion(j.Version); ok {
+		j.Major = version.Major()
 	}
 	j.Arch = strings.Replace(properties["os.arch"], "x86_64", "amd64", 1)
 	_, j.Debug = j.Flags["CICrashAt"] // a product build lists no develop flags

@@ -1,218 +1,179 @@
 package engine_test
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/replay/replay/fixtures"
-	"github.com/replay/replay/fixtures/jvm"
-	"github.com/replay/replay/fixtures/programs"
+	"github.com/replay/replay/fixtures/fakejdk"
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/engine"
 )
 
-func blurCore(t *testing.T) string { return fixtures.Path(t, "cores/blur.core.zst") }
-
-// nodeLimit makes C2 of JDK 11 or later abort in Blur::render, and again in every replay.
-func nodeLimit() []string {
-	return []string{"-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommand=MaxNodeLimit,Blur::render,100"}
+// scripted is an engine that leaves everything to the fake JDK's script.
+type scripted struct {
+	reading engine.Reading
+	refusal *engine.Rejection
+	files   map[string][]byte
 }
 
-func crashBlur(t *testing.T, version string, options ...string) (crash jvm.Crash, classes string) {
+func (scripted) Name() string                                { return "scripted" }
+func (scripted) Supports(*engine.Java, *casefile.Case) error { return nil }
+
+func (s scripted) Prepare(trial engine.Trial) (*engine.Setup, error) {
+	return &engine.Setup{
+		Rejection: s.refusal, Files: s.files, Options: trial.Case.Options,
+		ClassPath: []string{"own.jar"}, Main: []string{"Main", "plan"},
+		Read: func(string) engine.Reading { return s.reading },
+	}, nil
+}
+
+var finishing = scripted{reading: engine.Reading{Finished: true}}
+
+func fakeRunner(t *testing.T, e engine.Engine, script string) engine.Runner {
 	t.Helper()
-	jdk := fixtures.JDK(t, version)
-	classes = fixtures.Compile(t, jdk, programs.Sources, programs.Blur+".java")
-	return fixtures.Crash(t, jdk, jvm.Trap{}, append(options, "-Xbatch", "-cp", classes, programs.Blur, "an-argument-secret")...), classes
-}
-
-func TestOutcomes(t *testing.T) {
-	b := newBench(t, fixtures.JDK25)
-	dir := b.extract(t, blurCore(t))
-	same := b.want(t, engine.SameCrash, dir)
-	contains(t, same.Frame, "CompilationMemoryStatistic::")
-	if got := frameIn(t, b.java(t, dir)); got != same.Frame {
-		t.Errorf("java @jvm.args crashed in %q, and run in %q", got, same.Frame)
-	}
-	b.want(t, engine.Compiled, dir, "--", "-XX:LoopUnrollLimit=0")
-	b.want(t, engine.OtherCrash, dir, append([]string{"--"}, nodeLimit()...)...)
-	b.want(t, engine.TimedOut, dir, "--timeout", "1ms")
-	contains(t, b.want(t, engine.NotLoaded, dir, "--", "-XX:CompileCommand=exclude,Blur::render").Reason, "compiled nothing")
-
-	broken := b.want(t, engine.NotLoaded, edited(t, dir, "", func(text string) string {
-		return strings.Replace(text, "\n", "\ninstanceKlass no/Such\n", 1)
-	}))
-	if diff := cmp.Diff(&engine.Rejection{Line: 2, Text: "instanceKlass no/Such", Reason: "java.lang.NoClassDefFoundError: no/Such"}, broken.Rejection); diff != "" {
-		t.Error(diff)
-	}
-
-	for _, test := range []struct {
-		args []string
-		want string
-	}{
-		{[]string{"--", "-XX:+NoSuchOption"}, "Unrecognized VM option 'NoSuchOption'"},
-		{[]string{"--java-home", fixtures.JDK(t, fixtures.JDK17).Home}, "--with-debug-level=fastdebug"},
-		{[]string{"--java-home", t.TempDir()}, "no JVM to replay on"},
-	} {
-		got := b.replay(t, append([]string{"run", dir}, test.args...)...)
-		if contains(t, got.stderr, test.want); got.status != 2 {
-			t.Errorf("%q: status %d", test.args, got.status)
-		}
-	}
-	other := b.outcome(t, dir, "--java-home", fixtures.JDK(t, fixtures.JDK21).Home, "--", "-XX:+IgnoreUnrecognizedVMOptions")
-	contains(t, strings.Join(other.Notes, "\n"), "This JVM is 21.0.10", "the original was 25.0.2")
-}
-
-func TestBareReplayFile(t *testing.T) {
-	b := newBench(t, fixtures.JDK25)
-	crash, classes := crashBlur(t, fixtures.JDK25, programs.BlurLimit)
-	relative, err := filepath.Rel(crash.Dir, classes)
+	java, err := engine.FindJava(t.Context(), fakejdk.Install(t, 25, script))
 	must(t, err)
-	got := b.start(t, crash.Dir, "replay", "run", "vm.replay", "--", "-cp", relative, programs.BlurLimit)
-	contains(t, got.stdout, "same-crash\n")
-	// The hs_err file beside it says which crash is the same.
-	b.want(t, engine.OtherCrash, crash.Replay, append([]string{"--", "-cp", classes}, nodeLimit()...)...)
-	contains(t, b.want(t, engine.NotLoaded, crash.Replay).Reason, "NoClassDefFoundError: Blur")
+	return engine.Runner{Java: java, Engine: e, Timeout: time.Minute}
 }
 
-func TestStaticMethodHandleIsAConstant(t *testing.T) {
-	b := newBench(t, fixtures.JDK21)
-	dir := b.extract(t, fixtures.Core(t, fixtures.JDK21))
-	target := regexp.MustCompile(`LambdaForm\$DMH/\w+::invokeStatic`)
-	got := b.replay(t, "run", dir, "--", "-XX:+PrintInlining")
-	if !target.MatchString(got.stderr) || !target.MatchString(b.java(t, dir, "-XX:+PrintInlining")) {
-		t.Errorf("the compiler did not see through Tariff.SURCHARGE:\n%s", got.stderr)
-	}
-	contains(t, got.stdout, "compiled\n")
-	contains(t, got.stderr, "--keep-strings")
-
-	plain := b.java(t, dir, "-XX:-ReplayIgnoreInitErrors", "-XX:ReplayDataFile="+mainFile(t, dir), "-cp", casefile.ClassesFile, "-XX:+PrintCompilation")
-	if contains(t, plain, "Tariff::price"); strings.Contains(plain, "Error while") {
-		t.Errorf("the main file does not load by itself:\n%.2000s", plain)
-	}
+// blurCase records the crash of the recording "crash".
+func blurCase(t *testing.T) *casefile.Case {
+	t.Helper()
+	main, err := casefile.ParseCompilation([]byte("compile Blur render ([B[BLBlur$Tint;)I -1 4\n"))
+	must(t, err)
+	c := &casefile.Case{Manifest: casefile.Manifest{
+		JVM:   &casefile.JVM{Version: "25.0.2-internal-adhoc.rattler.src", Major: 25, Arch: "amd64"},
+		Main:  "replay.log",
+		Crash: &casefile.Crash{Signature: "internal error at compilationMemoryStatistic.cpp:935"},
+	}}
+	return c.WithMain(main)
 }
 
-// The JVM's own list of final flag values is the reference, in the crash and in the replay.
-func TestOptionsGiveTheSameFlags(t *testing.T) {
-	row := regexp.MustCompile(`(?m)^ *\w+ (\w+) +=(.*?) *\{(.*?)\}`)
-	shaping := regexp.MustCompile(`^(Use.*GC|UseCompressed|TypeProfile|Tiered|Object|G1HeapRegion|MaxHeapSize|Compile[CO]|.*Inlin|.*Intrinsic|Allocate)`)
-	values := func(output string) map[string]string {
-		flags := map[string]string{}
-		for _, m := range row.FindAllStringSubmatch(output, -1) {
-			if shaping.MatchString(m[1]) || strings.HasPrefix(m[3], "C") || strings.HasPrefix(m[3], "ARCH") {
-				flags[m[1]] = m[2]
-			}
-		}
-		return flags
+// told returns all that a result says in words.
+func told(result *engine.Result) string {
+	text := strings.Join(append(result.Notes, result.Signature, result.Message), "\n")
+	if result.Rejection != nil {
+		text += "\n" + result.Reason
 	}
-	for version, typed := range map[string][]string{
-		fixtures.JDK21: {"-XX:+UseParallelGC", "-XX:-TieredCompilation", "-XX:UseAVX=1", "-XX:ObjectAlignmentInBytes=16", "-XX:CompileThresholdScaling=0.5", "-Xshare:off"},
-		fixtures.JDK25: {"-Xmx40g", "-Xms16m", "-XX:TypeProfileWidth=3", "-XX:FreqInlineSize=99", "-XX:DisableIntrinsic=_dsin"},
+	return text
+}
+
+func TestJudging(t *testing.T) {
+	rejecting := scripted{reading: engine.Reading{Rejection: &engine.Rejection{Reason: "no class", Advice: "Add it."}}}
+	for name, test := range map[string]struct {
+		engine scripted
+		script string
+		want   engine.Outcome
+		says   string
+	}{
+		"same":     {finishing, "play crash 1", engine.SameCrash, "Hit MemLimit"},
+		"other":    {finishing, "play abort 1", engine.OtherCrash, "compileBroker.cpp"},
+		"killed":   {finishing, "kill -KILL $$", engine.OtherCrash, "signal: killed"},
+		"compiled": {finishing, "play compiled 0", engine.Compiled, ""},
+		"bailout":  {finishing, "play bailout 0", engine.Compiled, "out of nodes parsing method"},
+		"idle":     {scripted{}, "play excluded 0", engine.NotLoaded, "compiled nothing"},
+		"failed":   {finishing, "exit 3", engine.NotLoaded, "exit status 3"},
+		"rejected": {rejecting, "play no-class 1", engine.NotLoaded, "Add it."},
+		"unfit":    {scripted{refusal: &engine.Rejection{Reason: "no fit"}}, "play crash 1", engine.NotLoaded, "no fit"},
 	} {
-		t.Run(version, func(t *testing.T) {
-			b := newBench(t, version)
-			typed = append(append(typed, nodeLimit()...), "-XX:+StressGCM", "-XX:CompileCommand=dontinline Blur clamp",
-				"--add-opens=java.base/java.lang=ALL-UNNAMED", "-Dkey=a-property-secret", "-XX:OnOutOfMemoryError=a-command-secret")
-			crash, _ := crashBlur(t, version, typed...)
-			dir := b.extract(t, crash.Core)
-			b.want(t, engine.SameCrash, dir)
-
-			want := values(b.start(t, t.TempDir(), append(append([]string{"java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions"},
-				typed...), "-XX:+PrintFlagsFinal", "-version")...).stdout)
-			got := values(b.java(t, dir, "-XX:+PrintFlagsFinal"))
-			seed := regexp.MustCompile(`StressSeed +=( \d+)`).FindStringSubmatch(read(t, crash.HsErr))
-			want["StressSeed"] = seed[1] // chosen by the first compilation
-			if diff := cmp.Diff(want, got); diff != "" || len(got) < 100 {
-				t.Errorf("of %d flags (-original +replay):\n%s", len(got), diff)
+		t.Run(name, func(t *testing.T) {
+			result, err := fakeRunner(t, test.engine, test.script).Run(t.Context(), blurCase(t))
+			must(t, err)
+			if result.Outcome != test.want {
+				t.Errorf("got %s, want %s", result.Outcome, test.want)
 			}
-
-			packed := filepath.Join(t.TempDir(), "packed.zst")
-			b.answer(t, "pack", crash.Core, "-o", packed)
-			args := read(t, dir, casefile.ArgsFile)
-			if contains(t, args, "--add-opens=java.base/java.lang=ALL-UNNAMED"); strings.Contains(args, "secret") || strings.Contains(args, "ErrorFile") {
-				t.Errorf("jvm.args holds too much:\n%s", args)
-			}
-			if diff := cmp.Diff(args, read(t, b.extract(t, packed), casefile.ArgsFile)); diff != "" {
-				t.Errorf("once packed:\n%s", diff)
-			}
+			contains(t, told(result), test.says)
 		})
 	}
 }
 
-func TestCommandFileIsReadFromTheCore(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "commands")
-	must(t, os.WriteFile(file, []byte(`# as JMH writes one
-dontinline Blur clamp
-inline *lur::tint*
-print no.Such::method
-exclude java/util/*.no*(I)V
-option no.Such::* bool Vectorize false
-ControlIntrinsic,*.*,-_dsin,+_dcos
-CompileThresholdScaling,*Such*::m,0.25
-MaxNodeLimit,Blur::render,100
-`), 0o600))
-	want := []string{
-		"quiet", "dontinline,a/Typed.m", "dontinline,Blur.clamp", "inline,*lur.tint*", "exclude,java/util/*.no*(I)V", "Vectorize,no/Such.*,false",
-		"ControlIntrinsic,*.*,-_dsin,+_dcos", "CompileThresholdScaling,*Such*.m,0.250000000", "MaxNodeLimit,Blur.render,100",
-	}
-	for _, version := range []string{fixtures.JDK17, fixtures.JDK21, fixtures.JDK25} {
-		t.Run(version, func(t *testing.T) {
-			b := newBench(t, version)
-			crash, _ := crashBlur(t, version, "-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommandFile="+file, "-XX:CompileCommand=dontinline,a.Typed::m")
-			packed := filepath.Join(t.TempDir(), "packed.zst")
-			b.answer(t, "pack", crash.Core, "-o", packed)
-			var dir string
-			for _, core := range []string{crash.Core, packed} {
-				dir = b.extract(t, core)
-				var got []string
-				for line := range strings.Lines(read(t, dir, casefile.ArgsFile)) {
-					if command, ok := strings.CutPrefix(strings.TrimSpace(line), "-XX:CompileCommand="); ok {
-						got = append(got, command)
-					}
-				}
-				if diff := cmp.Diff(want, got); diff != "" {
-					t.Errorf("%s:\n%s", core, diff)
-				}
-			}
-			if version != fixtures.JDK17 {
-				b.want(t, engine.SameCrash, dir)
-			}
-		})
+func TestDoubtsAreToldOnlyWithoutTheCrash(t *testing.T) {
+	c := blurCase(t)
+	c.MaskedStrings, c.UntrustedCode, c.Missing = 2, 3, []string{"a profile"}
+	result, err := fakeRunner(t, finishing, "play compiled 0").Run(t.Context(), c)
+	must(t, err)
+	contains(t, told(result), "static strings (2)", "classes (3)", "Missing from the dump: a profile")
+	result, err = fakeRunner(t, finishing, "play crash 1").Run(t.Context(), c)
+	must(t, err)
+	if len(result.Notes) > 0 {
+		t.Errorf("the same crash has notes: %q", result.Notes)
 	}
 }
 
-func TestMethodCaseHasTheOnlySubtype(t *testing.T) {
-	b, jdk := newBench(t, fixtures.JDK25), fixtures.JDK(t, fixtures.JDK25)
-	classes := fixtures.Compile(t, jdk, os.DirFS("testdata"), "Sole.java")
-	crash := fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: "Sole::hot"}, "-Xbatch", "-Xmx64m", "-cp", classes, "Sole")
-	dir := b.extract(t, crash.Core, "--method", "Sole::hot")
-	contains(t, read(t, dir, mainFile(t, dir)), "ciInstanceKlass Sole$Maker$1 ", "ciInstanceKlass Sole$Maker$2 ")
-	if notes := strings.Join(b.want(t, engine.Compiled, dir).Notes, "\n"); strings.Contains(notes, "gave up") {
-		t.Error(notes)
+func TestAJVMThatDoesNotStartIsAnError(t *testing.T) {
+	for recording, want := range map[string]string{
+		"unknown-option": "did not start: Unrecognized VM option 'NoSuchOption'",
+		"small-heap":     "Too small maximum heap",
+	} {
+		_, err := fakeRunner(t, finishing, "play "+recording+" 1").Run(t.Context(), blurCase(t))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }
 
-func TestJDK17OnADebugJVM(t *testing.T) {
-	if os.Getenv("REPLAY_DEBUG_JVM") == "" {
-		t.Skip("set REPLAY_DEBUG_JVM to the home of a fastdebug JDK with the class library of " + fixtures.JDK17)
+func TestTimeLimitAndInterrupt(t *testing.T) {
+	runner := fakeRunner(t, finishing, "exec sleep 600")
+	runner.Timeout = time.Millisecond
+	result, err := runner.Run(t.Context(), blurCase(t))
+	must(t, err)
+	if result.Outcome != engine.TimedOut {
+		t.Errorf("got %s", result.Outcome)
 	}
-	crash, _ := crashBlur(t, fixtures.JDK17, nodeLimit()...)
-	b := bench{home: os.Getenv("REPLAY_DEBUG_JVM"), binary: fixtures.Binary(t)}
-	dir := b.extract(t, crash.Core)
-	lead := b.want(t, engine.OtherCrash, dir)
-	contains(t, lead.Message+strings.Join(lead.Notes, "\n"), "max_node_limit", "This is a lead")
-	contains(t, b.java(t, dir), lead.Frame)
-	small, _ := b.reduce(t, dir)
-	b.want(t, engine.SameCrash, small)
 
-	// With room for the debug JVM's own check, the original abort comes back.
-	crash, _ = crashBlur(t, fixtures.JDK17, "-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommand=MaxNodeLimit,Blur::render,2200")
-	b.want(t, engine.SameCrash, b.extract(t, crash.Core))
+	ctx, cancel := context.WithCancel(t.Context())
+	runner = fakeRunner(t, finishing, "echo started; exec sleep 600")
+	runner.Echo = func(string) { cancel() }
+	if _, err := runner.Run(ctx, blurCase(t)); !errors.Is(err, context.Canceled) {
+		t.Errorf("an interrupt gave %v", err)
+	}
+}
 
-	// Lambdas and method handles, which JDK 17 cannot name.
-	b.want(t, engine.Compiled, b.extract(t, fixtures.Core(t, fixtures.JDK17)))
+func TestTheJVMGetsOnlyWhatIsVetted(t *testing.T) {
+	runner := fakeRunner(t, scripted{files: map[string][]byte{"sub/plan": []byte("the plan\n")}},
+		`echo "$* [$JAVA_TOOL_OPTIONS]"; cat sub/plan`)
+	scratch := t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	t.Setenv("JAVA_TOOL_OPTIONS", "-XX:OnError=env")
+	var lines []string
+	runner.Echo = func(line string) { lines = append(lines, line) }
+	runner.User = engine.UserOptions{Options: []string{"-Dmine"}, ClassPath: []string{"/mine.jar"}}
+	c := blurCase(t)
+	c.Options = []string{"-XX:+UseG1GC", "-XX:OnError=case", "-XX:+UseBiasedLocking"}
+	result, err := runner.Run(t.Context(), c)
+	must(t, err)
+	contains(t, strings.Join(lines, "\n"), " -cp /mine.jar:own.jar -XX:+UseG1GC -Dmine Main plan []\nthe plan")
+	contains(t, told(result), "not allowed in a case: -XX:OnError=case", "unknown to this JVM: -XX:+UseBiasedLocking")
+	if left, _ := os.ReadDir(scratch); len(left) > 0 {
+		t.Errorf("%s is left behind", left[0].Name())
+	}
+
+	runner.Engine = scripted{files: map[string][]byte{"../outside": nil}}
+	if _, err := runner.Run(t.Context(), c); err == nil {
+		t.Error("a file was written outside the scratch folder")
+	}
+}
+
+func TestFindJava(t *testing.T) {
+	for release, version := range map[int]string{8: "1.8.0_472-b08", 25: "25.0.2-internal-adhoc.rattler.src"} {
+		t.Setenv("JAVA_HOME", fakejdk.Install(t, release, ""))
+		java, err := engine.FindJava(t.Context(), "")
+		must(t, err)
+		if java.Major != release || java.Version != version || java.Arch != "amd64" || java.Debug ||
+			java.Flags["UseSuperWord"] != (engine.Flag{Value: "true", Kind: "C2 product"}) {
+			t.Errorf("JDK %d is read as %+v, with %+v", release, java.JVM, java.Flags["UseSuperWord"])
+		}
+	}
+	for script, want := range map[string]string{"exit 1": "does not start", "echo OpenJ9": "as HotSpot does"} {
+		home := fakejdk.Install(t, 25, "")
+		must(t, os.WriteFile(filepath.Join(home, "bin", "java"), []byte("#!/bin/sh\n"+script), 0o700))
+		if _, err := engine.FindJava(t.Context(), home); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
 }

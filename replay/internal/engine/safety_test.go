@@ -28,7 +28,8 @@ func setSnares(t *testing.T, path string) {
 		const invokeStatic = 6
 		for _, m := range class.Methods {
 			if class.Pool.Text(m.Name) == name {
-				return add(classfile.TagMethodHandle, invokeStatic, add(classfile.TagMethodref, class.This, add(classfile.TagNameAndType, m.Name, m.Descriptor)))
+				target := add(classfile.TagMethodref, class.This, add(classfile.TagNameAndType, m.Name, m.Descriptor))
+				return add(classfile.TagMethodHandle, invokeStatic, target)
 			}
 		}
 		return 0

@@ -43,7 +43,8 @@ type part struct {
 type subset struct {
 	whole   *casefile.Case
 	file    *replay.File // the main one, less the comments that change nothing
-	classes []string     // the names in whole.Classes, sorted
+	tree    replay.Tree
+	classes []string // the names in whole.Classes, sorted
 	gone    map[part]bool
 }
 
@@ -56,7 +57,10 @@ func newSubset(whole *casefile.Case) subset {
 		class, ok := line.(*replay.InstanceKlass)
 		return ok && class.Unnamed
 	})
-	return subset{whole: whole, file: &file, classes: slices.Sorted(maps.Keys(whole.Classes)), gone: map[part]bool{}}
+	return subset{
+		whole: whole, file: &file, tree: file.Compile().Tree(),
+		classes: slices.Sorted(maps.Keys(whole.Classes)), gone: map[part]bool{},
+	}
 }
 
 func lineKind(line replay.Line) (kind partKind, removable bool) {
@@ -86,7 +90,7 @@ func (s subset) parts(kind partKind) (parts []part) {
 	}
 	switch kind {
 	case callPart:
-		for i := 1; i < len(s.file.Compile().Inline); i++ { // the root is no call
+		for i := 1; i < len(s.tree); i++ { // the root is no call
 			add(i)
 		}
 	case optionPart:
@@ -110,11 +114,10 @@ func (s subset) parts(kind partKind) (parts []part) {
 // without returns a smaller subset. A call takes with it the calls inlined into it.
 func (s subset) without(parts []part) subset {
 	s.gone = maps.Clone(s.gone)
-	nodes := s.file.Compile().Inline
 	for _, p := range parts {
 		s.gone[p] = true
-		for i := p.index + 1; p.kind == callPart && i < len(nodes) && nodes[i].Depth > nodes[p.index].Depth; i++ {
-			s.gone[part{callPart, i}] = true
+		for i := p.index + 1; p.kind == callPart && i < s.tree[p.index].End; i++ {
+			s.gone[part{kind: callPart, index: i}] = true
 		}
 	}
 	return s

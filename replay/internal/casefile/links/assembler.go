@@ -11,24 +11,16 @@ import (
 // An assembler writes a class of static methods without branches, which need no stack maps.
 type assembler struct {
 	class      classfile.Class
-	constants  map[classfile.Constant]classfile.Index
+	pool       *classfile.PoolBuilder
 	bootstraps [][]byte
 	code       []byte // of the method being written
 }
 
-// The kinds of method handle constant.
-const (
-	refGetField     = 1
-	refInvokeStatic = 6
-)
-
 func newAssembler(name string) *assembler {
 	const java8 = 52
-	a := &assembler{
-		class:     classfile.Class{Major: java8, Access: classfile.Public, Pool: classfile.Pool{{}}},
-		constants: map[classfile.Constant]classfile.Index{},
-	}
-	a.class.This, a.class.Super = a.named(classfile.TagClass, name), a.named(classfile.TagClass, "java/lang/Object")
+	a := &assembler{class: classfile.Class{Major: java8, Access: classfile.Public, Pool: classfile.Pool{{}}}}
+	a.pool = classfile.NewPoolBuilder(&a.class.Pool)
+	a.class.This, a.class.Super = a.pool.Class(name), a.pool.Class("java/lang/Object")
 	a.code = append(a.code, byte(classfile.Aload0))
 	a.emit(classfile.InvokeSpecial, a.reference(classfile.TagMethodref, "java/lang/Object", "<init>", "()V"))
 	a.method(classfile.Public, "<init>", "()V", append(a.code, byte(classfile.Return)))
@@ -36,34 +28,14 @@ func newAssembler(name string) *assembler {
 	return a
 }
 
-func (a *assembler) constant(c classfile.Constant) classfile.Index {
-	if a.constants[c] == 0 {
-		a.constants[c], a.class.Pool = classfile.Index(len(a.class.Pool)), append(a.class.Pool, c)
-	}
-	return a.constants[c]
-}
-
-func (a *assembler) text(s string) classfile.Index {
-	return a.constant(classfile.Constant{Tag: classfile.TagUtf8, Text: s})
-}
-
-// named returns a class, string or method type constant.
-func (a *assembler) named(tag classfile.Tag, s string) classfile.Index {
-	return a.constant(classfile.Constant{Tag: tag, First: a.text(s)})
-}
-
-func (a *assembler) member(name, descriptor string) classfile.Index {
-	return a.constant(classfile.Constant{Tag: classfile.TagNameAndType, First: a.text(name), Second: a.text(descriptor)})
-}
-
 func (a *assembler) reference(tag classfile.Tag, class, name, descriptor string) classfile.Index {
-	return a.constant(classfile.Constant{Tag: tag, First: a.named(classfile.TagClass, class), Second: a.member(name, descriptor)})
+	return a.pool.Reference(tag, classfile.Reference{Class: class, Name: name, Descriptor: descriptor})
 }
 
 // static returns a handle of a static method.
 func (a *assembler) static(class, name, descriptor string) classfile.Index {
 	target := a.reference(classfile.TagMethodref, class, name, descriptor)
-	return a.constant(classfile.Constant{Tag: classfile.TagMethodHandle, First: refInvokeStatic, Second: target})
+	return a.pool.Handle(classfile.RefInvokeStatic, target)
 }
 
 // idle adds a method that does nothing, and returns its handle.
@@ -75,11 +47,12 @@ func (a *assembler) idle(parameters string) classfile.Index {
 
 // getter adds a field unless it is there, and returns the handle that reads it.
 func (a *assembler) getter(name, descriptor string) classfile.Index {
-	if !slices.ContainsFunc(a.class.Fields, func(f classfile.Member) bool { return f.Name == a.text(name) }) {
-		a.class.Fields = append(a.class.Fields, classfile.Member{Name: a.text(name), Descriptor: a.text(descriptor)})
+	if !slices.ContainsFunc(a.class.Fields, func(f classfile.Member) bool { return f.Name == a.pool.Text(name) }) {
+		field := classfile.Member{Name: a.pool.Text(name), Descriptor: a.pool.Text(descriptor)}
+		a.class.Fields = append(a.class.Fields, field)
 	}
 	target := a.reference(classfile.TagFieldref, a.class.Name(), name, descriptor)
-	return a.constant(classfile.Constant{Tag: classfile.TagMethodHandle, First: refGetField, Second: target})
+	return a.pool.Handle(classfile.RefGetField, target)
 }
 
 func (a *assembler) emit(op classfile.Opcode, operands ...classfile.Index) {
@@ -107,7 +80,7 @@ func (a *assembler) zeros(types string) {
 }
 
 func (a *assembler) construct(class, descriptor string, arguments func()) {
-	a.emit(classfile.New, a.named(classfile.TagClass, class))
+	a.emit(classfile.New, a.pool.Class(class))
 	a.emit(classfile.Dup)
 	arguments()
 	a.emit(classfile.InvokeSpecial, a.reference(classfile.TagMethodref, class, "<init>", descriptor))
@@ -115,9 +88,14 @@ func (a *assembler) construct(class, descriptor string, arguments func()) {
 
 // dynamic calls a new site, and drops its result, which must not be a long or a double.
 func (a *assembler) dynamic(name, descriptor string, bootstrap classfile.Index, arguments ...classfile.Index) {
-	site := classfile.Constant{Tag: classfile.TagInvokeDynamic, First: classfile.Index(len(a.bootstraps)), Second: a.member(name, descriptor)}
+	site := a.pool.Add(classfile.Constant{
+		Tag:    classfile.TagInvokeDynamic,
+		First:  classfile.Index(len(a.bootstraps)),
+		Second: a.pool.NameAndType(name, descriptor),
+	})
 	a.bootstraps = append(a.bootstraps, classfile.AppendList(classfile.AppendU2(nil, bootstrap), arguments))
-	if a.emit(classfile.InvokeDynamic, a.constant(site), 0); !strings.HasSuffix(descriptor, ")V") {
+	a.emit(classfile.InvokeDynamic, site, 0)
+	if !strings.HasSuffix(descriptor, ")V") {
 		a.emit(classfile.Pop)
 	}
 }
@@ -134,13 +112,13 @@ func (a *assembler) method(access classfile.Access, name, descriptor string, byt
 	const slots = 255 // as many as any call takes
 	code := classfile.Code{MaxStack: slots, MaxLocals: slots, Bytecode: bytecode}
 	a.class.Methods = append(a.class.Methods, classfile.Member{
-		Access: access, Name: a.text(name), Descriptor: a.text(descriptor),
-		Attributes: classfile.Attributes{{Name: a.text("Code"), Body: code.Bytes()}},
+		Access: access, Name: a.pool.Text(name), Descriptor: a.pool.Text(descriptor),
+		Attributes: classfile.Attributes{{Name: a.pool.Text("Code"), Body: code.Bytes()}},
 	})
 }
 
 func (a *assembler) bytes() []byte {
 	table := slices.Concat(classfile.AppendU2(nil, uint16(len(a.bootstraps))), slices.Concat(a.bootstraps...))
-	a.class.Attributes = classfile.Attributes{{Name: a.text("BootstrapMethods"), Body: table}}
+	a.class.Attributes = classfile.Attributes{{Name: a.pool.Text("BootstrapMethods"), Body: table}}
 	return a.class.Bytes()
 }

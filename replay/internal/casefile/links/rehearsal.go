@@ -36,7 +36,8 @@ const (
 
 // The limit on types keeps every call within the JVM's 255 argument slots.
 var rehearsalLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^# ` + rehearsalMark + `(lambda|concat|switch|equals|hashCode|toString) \(([-ZBSCIJFDLT]{0,96})\)\s*$`)
+	const kinds = "lambda|concat|switch|equals|hashCode|toString"
+	return regexp.MustCompile(`^# ` + rehearsalMark + `(` + kinds + `) \(([-ZBSCIJFDLT]{0,96})\)\s*$`)
 })
 
 // Comment returns the text of the comment that asks for the rehearsal.
@@ -58,7 +59,8 @@ func Rehearse(text []byte) (_, class []byte) {
 			continue
 		}
 		if match := rehearsalLine().FindSubmatch(line); match != nil {
-			shapes, last = append(shapes, Rehearsal{string(match[1]), string(match[2])}), i
+			shapes = append(shapes, Rehearsal{Kind: string(match[1]), Types: string(match[2])})
+			last = i
 		}
 	}
 	if shapes == nil {
@@ -125,12 +127,14 @@ func (r Rehearsal) assemble(a *assembler) {
 	operands := strings.ReplaceAll(r.Types, "-", "")
 	switch r.Kind {
 	case "lambda":
-		factory := a.static("java/lang/invoke/LambdaMetafactory", "metafactory", bootstrapType(methodType+handleType+methodType))
-		run := a.named(classfile.TagMethodType, "()V")
+		factory := a.static("java/lang/invoke/LambdaMetafactory", "metafactory",
+			bootstrapType(methodType+handleType+methodType))
+		run := a.pool.Named(classfile.TagMethodType, "()V")
 		a.zeros(operands)
 		a.dynamic("run", parameters(operands)+"Ljava/lang/Runnable;", factory, run, a.idle(parameters(operands)), run)
 	case "concat":
-		factory := a.static("java/lang/invoke/StringConcatFactory", "makeConcatWithConstants", bootstrapType(stringType+"["+objectType))
+		factory := a.static("java/lang/invoke/StringConcatFactory", "makeConcatWithConstants",
+			bootstrapType(stringType+"["+objectType))
 		recipe := strings.Map(func(letter rune) rune {
 			if letter == '-' {
 				return letter
@@ -138,11 +142,11 @@ func (r Rehearsal) assemble(a *assembler) {
 			return '\x01'
 		}, r.Types)
 		a.zeros(operands)
-		a.dynamic("concat", parameters(operands)+stringType, factory, a.named(classfile.TagString, recipe))
+		a.dynamic("concat", parameters(operands)+stringType, factory, a.pool.Named(classfile.TagString, recipe))
 	case "switch":
 		factory := a.static("java/lang/runtime/SwitchBootstraps", "typeSwitch", bootstrapType("["+objectType))
 		a.zeros("LI")
-		a.dynamic("typeSwitch", parameters("LI")+"I", factory, a.named(classfile.TagClass, "java/lang/String"))
+		a.dynamic("typeSwitch", parameters("LI")+"I", factory, a.pool.Named(classfile.TagClass, "java/lang/String"))
 	default:
 		assembleRecordMethod(a, r.Kind, operands)
 	}
@@ -152,8 +156,10 @@ func (r Rehearsal) assemble(a *assembler) {
 func assembleRecordMethod(a *assembler, name, components string) {
 	const self = "L" + RehearsalClass + ";"
 	factory := a.static("java/lang/runtime/ObjectMethods", "bootstrap",
-		"("+lookupType+stringType+"Ljava/lang/invoke/TypeDescriptor;Ljava/lang/Class;"+stringType+"["+handleType+")"+objectType)
-	arguments := []classfile.Index{a.class.This, a.named(classfile.TagString, strings.Join(strings.Split(components, ""), ";"))}
+		"("+lookupType+stringType+"Ljava/lang/invoke/TypeDescriptor;Ljava/lang/Class;"+
+			stringType+"["+handleType+")"+objectType)
+	names := strings.Join(strings.Split(components, ""), ";")
+	arguments := []classfile.Index{a.class.This, a.pool.Named(classfile.TagString, names)}
 	for _, letter := range components {
 		arguments = append(arguments, a.getter(string(letter), typeOf(letter)))
 	}

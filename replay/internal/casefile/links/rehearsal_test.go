@@ -9,7 +9,8 @@ import (
 )
 
 func TestRehearse(t *testing.T) {
-	const text = "version 2\n# rehearse: lambda (IL)\r\n# rehearse: concat (-J-T)\n# rehearse: concat (Lapp/Evil;)\ncompile A b ()V -1 4\n"
+	const text = "version 2\n# rehearse: lambda (IL)\r\n# rehearse: concat (-J-T)\n" +
+		"# rehearse: concat (Lapp/Evil;)\ncompile A b ()V -1 4\n"
 	got, content := Rehearse([]byte(text))
 	want := strings.Replace(text, "# rehearse: concat (-J-T)", "instanceKlass @bci replay/Rehearsal start ()V 5 <adapter> ; # rehearsal", 1)
 	if string(got) != want {

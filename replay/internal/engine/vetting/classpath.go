@@ -6,9 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
-	"strings"
 
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
@@ -27,7 +26,8 @@ func (p ClassPath) Finder() (find func(string) (Code, error), done func()) {
 	var jars []io.Closer
 	for _, entry := range p.Entries {
 		if jar, err := zip.OpenReader(entry); err == nil {
-			sources, jars = append(sources, jar), append(jars, jar)
+			sources = append(sources, jar)
+			jars = append(jars, jar)
 		} else {
 			sources = append(sources, os.DirFS(entry))
 		}
@@ -71,9 +71,7 @@ func (p ClassPath) read(sources []fs.FS, name string) ([]byte, error) {
 	if content, ok := p.Own[name]; ok {
 		return content, nil
 	}
-	isJDK := slices.ContainsFunc([]string{"java/", "jdk/", "sun/", "com/sun/tools/"}, func(prefix string) bool {
-		return strings.HasPrefix(name, prefix)
-	})
+	isJDK := java.PackageOf(name).Has(java.JDKOnly)
 	if !isJDK && (p.Partial || len(sources) > 0) { // a manifest may lead the JVM to it
 		return nil, errors.New("its class is not on the class path")
 	}

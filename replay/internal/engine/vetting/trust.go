@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
@@ -37,7 +38,8 @@ func (v Vetter) Vet(name string) error {
 			return nil
 		}
 		name = after
-		if start := strings.TrimLeft(after, " \t"); strings.HasPrefix(start, "bci") || strings.HasPrefix(start, "cpi") {
+		start := strings.TrimLeft(after, " \t")
+		if strings.HasPrefix(start, "bci") || strings.HasPrefix(start, "cpi") {
 			if err := v.vetPath(start); err != nil {
 				return err
 			}
@@ -50,7 +52,8 @@ func (v Vetter) vetPath(path string) error {
 	const siteWords = 5 // bci CLASS NAME SIGNATURE BCI
 	words := make([]string, 0, siteWords)
 	for word := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == ' ' }) {
-		if words = append(words, word); len(words) == siteWords {
+		words = append(words, word)
+		if len(words) == siteWords {
 			break
 		}
 	}
@@ -99,7 +102,7 @@ func (v Vetter) vetCall(class Code, index classfile.Index) error {
 	bootstrap := bootstraps[call.First]
 	method := pool.Reference(pool.At(bootstrap.Method).Second)
 	if !v.isInert(method.Class + "." + method.Name) {
-		return fmt.Errorf("would run the bootstrap method %s::%s", strings.ReplaceAll(method.Class, "/", "."), method.Name)
+		return fmt.Errorf("would run the bootstrap method %s", java.MethodName(method.Class, method.Name))
 	}
 	for _, argument := range bootstrap.Arguments {
 		if pool.At(argument).Tag.Original() == classfile.TagDynamic {
@@ -112,8 +115,10 @@ func (v Vetter) vetCall(class Code, index classfile.Index) error {
 // isInert tells the JDK's bootstrap methods that link the application's methods and call none.
 func (v Vetter) isInert(bootstrap string) bool {
 	switch bootstrap {
-	case "java/lang/invoke/LambdaMetafactory.metafactory", "java/lang/invoke/LambdaMetafactory.altMetafactory",
-		"java/lang/invoke/StringConcatFactory.makeConcat", "java/lang/invoke/StringConcatFactory.makeConcatWithConstants",
+	case "java/lang/invoke/LambdaMetafactory.metafactory",
+		"java/lang/invoke/LambdaMetafactory.altMetafactory",
+		"java/lang/invoke/StringConcatFactory.makeConcat",
+		"java/lang/invoke/StringConcatFactory.makeConcatWithConstants",
 		"java/lang/runtime/ObjectMethods.bootstrap", "java/lang/runtime/SwitchBootstraps.typeSwitch":
 		return true
 	case "java/lang/runtime/SwitchBootstraps.enumSwitch":

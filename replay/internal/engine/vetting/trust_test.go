@@ -67,11 +67,12 @@ func TestVetText(t *testing.T) {
 		`staticfield App MAIL Ljava/lang/String; "me@bci.example"`:              "",
 		"# @bci App m ()V 16 <appendix> ;":                                      "",
 
-		"instanceKlass  @bci App m ()V 16 <appendix> ;":                                      "bootstrap method App::link",
-		"instanceKlass  @bci App m ()V 24 <appendix> ;":                                      "dynamic constant",
-		"instanceKlass  @bci App other ()V 8 <appendix> ;":                                   "not a dynamic call site",
-		"instanceKlass  @cpi App 17 form ;":                                                  "not a method handle",
-		"instanceKlass @bci @bci App m ()V 16 <adapter> ; n ()V 3 <adapter> ;":               "App::link",
+		"instanceKlass  @bci App m ()V 16 <appendix> ;":                        "bootstrap method App::link",
+		"instanceKlass  @bci App m ()V 24 <appendix> ;":                        "dynamic constant",
+		"instanceKlass  @bci App other ()V 8 <appendix> ;":                     "not a dynamic call site",
+		"instanceKlass  @cpi App 17 form ;":                                    "not a method handle",
+		"instanceKlass @bci @bci App m ()V 16 <adapter> ; n ()V 3 <adapter> ;": "App::link",
+
 		"ciMethodData A n ()V 2 1 oops 2 3 @cpi App 7 form ; 5@bci App m ()V 16 <adapter> ;": "App::link",
 		`staticfield @bci App m ()V 16 <adapter> ; f Ljava/lang/String; "x"`:                 "App::link",
 

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/replay/replay/fixtures"
+	"github.com/replay/replay/fixtures/fakejdk"
+)
+
+// blurJVM crashes as long as it unrolls loops, has the case's memory limit, and inlines Blur::smooth.
+const blurJVM = `
+given -XX:CompileCommand=exclude,Blur::render && play excluded 0
+given -XX:+AbortVMOnCompilationFailure && play abort 1
+grep -q '^instanceKlass no/Such' replay.log && play no-class 1
+given -XX:LoopUnrollLimit=0 && play compiled 0
+given -XX:CompileCommand=MemLimit,Blur::render,1500K~crash && grep -q '^compile .* smooth ' replay.log && play crash 1
+play compiled 0`
+
+// TestReplayScripts runs and reduces cases on a JDK that plays back recordings.
+func TestReplayScripts(t *testing.T) {
+	home := fakejdk.Install(t, 25, blurJVM)
+	testscript.Run(t, testscript.Params{
+		Dir:           "testdata/replaying",
+		UpdateScripts: *update,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("FIXTURES", filepath.Join(fixtures.Root(t), "fixtures"))
+			env.Setenv("JAVA_HOME", home)
+			return nil
+		},
+	})
+}
