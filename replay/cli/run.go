@@ -95,7 +95,8 @@ a JVM is no sandbox: replay a stranger's case in a container.`,
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show the JVM's output, as a Print or Trace option after -- also does")
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false,
+		"show the JVM's output, as a Print or Trace option after -- also does")
 	return cmd
 }
 

@@ -125,7 +125,8 @@ func FlagName(option string) string {
 	return name
 }
 
-// allowedCommand accepts a CompileCommand that steers a compilation, and none that prints, writes or stops in a debugger.
+// allowedCommand accepts a CompileCommand that steers a compilation, and none that prints, writes or stops in a
+// debugger.
 func allowedCommand(command string) bool {
 	words := strings.FieldsFunc(strings.ToLower(command), func(r rune) bool { return r == ',' || r == ' ' })
 	if len(words) == 0 || !isPrintable(command) {

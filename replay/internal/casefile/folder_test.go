@@ -23,7 +23,8 @@ func sampleCase() *Case {
 			JVM:  &JVM{Version: "21.0.1+12", Major: 21, Arch: "amd64", CPUFeatures: []string{"avx", "avx2"}},
 			Main: main,
 			Crash: &Crash{
-				Frame: "V  [libjvm.so+0x10]  A::b()+0x1", Signature: "SIGSEGV in A::b", Site: "SIGSEGV in libjvm.so+0x10",
+				Frame: "V  [libjvm.so+0x10]  A::b()+0x1", Signature: "SIGSEGV in A::b",
+				Site: "SIGSEGV in libjvm.so+0x10",
 			},
 			MaskedStrings: 2,
 			Approximate:   true,
@@ -157,7 +158,8 @@ func TestForceRemovesOnlyTheEarlierCase(t *testing.T) {
 	c.Main, c.Classes = ReplayName(42, 8), nil
 	c = c.WithMain(compilationOf("compile B m ()V -1 4\n"))
 	check(t, c.Write(dir, true))
-	equal(t, []string{ManifestFile, ArgsFile, ReplayName(1, 2), c.Main, TracesFile}, slices.Sorted(maps.Keys(folderContent(t, dir))))
+	equal(t, []string{ManifestFile, ArgsFile, ReplayName(1, 2), c.Main, TracesFile},
+		slices.Sorted(maps.Keys(folderContent(t, dir))))
 }
 
 func TestOpenTellsACopyFromAnotherCompilation(t *testing.T) {

@@ -11,7 +11,8 @@ import (
 func TestJarKeepsOnlyClasses(t *testing.T) {
 	var jar bytes.Buffer
 	archive := zip.NewWriter(&jar)
-	for _, name := range []string{"META-INF/MANIFEST.MF", "META-INF/versions/21/a/B.class", "META-INF/services/x", "a/B.class", "notes.txt"} {
+	for _, name := range []string{"META-INF/MANIFEST.MF", "META-INF/versions/21/a/B.class", "META-INF/services/x",
+		"a/B.class", "notes.txt"} {
 		_, err := archive.Create(name)
 		check(t, err)
 	}

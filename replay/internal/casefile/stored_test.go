@@ -15,7 +15,8 @@ func TestStoredCasesOpenWhole(t *testing.T) {
 	}
 	for _, folder := range folders {
 		stored, err := casefile.Read(folder)
-		if err != nil || len(stored.Classes) == 0 || len(stored.Options) == 0 || stored.MainCompilation().Replay.Compile() == nil {
+		if err != nil || len(stored.Classes) == 0 || len(stored.Options) == 0 ||
+			stored.MainCompilation().Replay.Compile() == nil {
 			t.Errorf("%s does not open whole: %v", folder, err)
 		}
 	}

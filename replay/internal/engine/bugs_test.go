@@ -46,7 +46,8 @@ func TestRealCompilerBugs(t *testing.T) {
 
 			start := time.Now()
 			small, reduction := b.reduce(t, dir)
-			t.Logf("%d replays in %v: %v, %q", reduction.Replays, time.Since(start).Round(time.Second), reduction.Sizes, reduction.Workarounds)
+			t.Logf("%d replays in %v: %v, %q", reduction.Replays, time.Since(start).Round(time.Second), reduction.Sizes,
+				reduction.Workarounds)
 			reproduces(small)
 			b.wantMinimal(t, small)
 			for _, option := range reduction.Workarounds {

@@ -37,7 +37,8 @@ type printed struct {
 func (b bench) start(t *testing.T, dir string, args ...string) printed {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), "/bin/sh", append([]string{"-c", `ulimit -c 0 && exec "$@"`, "sh"}, args...)...)
+	cmd := exec.CommandContext(t.Context(), "/bin/sh",
+		append([]string{"-c", `ulimit -c 0 && exec "$@"`, "sh"}, args...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
 	path := strings.Join([]string{filepath.Dir(b.binary), filepath.Join(b.home, "bin"), os.Getenv("PATH")}, ":")
 	scratch := t.TempDir()

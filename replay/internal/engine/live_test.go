@@ -27,7 +27,8 @@ func crashBlur(t *testing.T, version string, options ...string) (crash jvm.Crash
 	t.Helper()
 	jdk := fixtures.JDK(t, version)
 	classes = fixtures.Compile(t, jdk, programs.Sources, programs.Blur+".java")
-	return fixtures.Crash(t, jdk, jvm.Trap{}, append(options, "-Xbatch", "-cp", classes, programs.Blur, "an-argument-secret")...), classes
+	return fixtures.Crash(t, jdk, jvm.Trap{},
+		append(options, "-Xbatch", "-cp", classes, programs.Blur, "an-argument-secret")...), classes
 }
 
 func TestOutcomes(t *testing.T) {
@@ -41,7 +42,8 @@ func TestOutcomes(t *testing.T) {
 	b.want(t, engine.Compiled, dir, "--", "-XX:LoopUnrollLimit=0")
 	b.want(t, engine.OtherCrash, dir, append([]string{"--"}, nodeLimit()...)...)
 	b.want(t, engine.TimedOut, dir, "--timeout", "1ms")
-	contains(t, b.want(t, engine.NotLoaded, dir, "--", "-XX:CompileCommand=exclude,Blur::render").Reason, "compiled nothing")
+	contains(t, b.want(t, engine.NotLoaded, dir, "--", "-XX:CompileCommand=exclude,Blur::render").Reason,
+		"compiled nothing")
 
 	broken := b.want(t, engine.NotLoaded, edited(t, dir, "", func(text string) string {
 		return strings.Replace(text, "\n", "\ninstanceKlass no/Such\n", 1)
@@ -65,7 +67,8 @@ func TestOutcomes(t *testing.T) {
 			t.Errorf("%q: status %d", test.args, got.status)
 		}
 	}
-	other := b.outcome(t, dir, "--java-home", fixtures.JDK(t, fixtures.JDK21).Home, "--", "-XX:+IgnoreUnrecognizedVMOptions")
+	other := b.outcome(t, dir, "--java-home", fixtures.JDK(t, fixtures.JDK21).Home, "--",
+		"-XX:+IgnoreUnrecognizedVMOptions")
 	contains(t, strings.Join(other.Notes, "\n"), "This JVM is 21.0.10", "the original was 25.0.2")
 }
 
@@ -92,7 +95,8 @@ func TestStaticMethodHandleIsAConstant(t *testing.T) {
 	contains(t, got.stdout, "compiled\n")
 	contains(t, got.stderr, "--keep-strings")
 
-	plain := b.java(t, dir, "-XX:-ReplayIgnoreInitErrors", "-XX:ReplayDataFile="+mainFile(t, dir), "-cp", casefile.ClassesFile, "-XX:+PrintCompilation")
+	plain := b.java(t, dir, "-XX:-ReplayIgnoreInitErrors", "-XX:ReplayDataFile="+mainFile(t, dir), "-cp",
+		casefile.ClassesFile, "-XX:+PrintCompilation")
 	contains(t, plain, "Tariff::price")
 	if strings.Contains(plain, "Error while") {
 		t.Errorf("the main file does not load by itself:\n%.2000s", plain)
@@ -114,18 +118,22 @@ func TestOptionsGiveTheSameFlags(t *testing.T) {
 		return flags
 	}
 	for version, typed := range map[string][]string{
-		fixtures.JDK21: {"-XX:+UseParallelGC", "-XX:-TieredCompilation", "-XX:UseAVX=1", "-XX:ObjectAlignmentInBytes=16", "-XX:CompileThresholdScaling=0.5", "-Xshare:off"},
-		fixtures.JDK25: {"-Xmx40g", "-Xms16m", "-XX:TypeProfileWidth=3", "-XX:FreqInlineSize=99", "-XX:DisableIntrinsic=_dsin"},
+		fixtures.JDK21: {"-XX:+UseParallelGC", "-XX:-TieredCompilation", "-XX:UseAVX=1",
+			"-XX:ObjectAlignmentInBytes=16", "-XX:CompileThresholdScaling=0.5", "-Xshare:off"},
+		fixtures.JDK25: {"-Xmx40g", "-Xms16m", "-XX:TypeProfileWidth=3", "-XX:FreqInlineSize=99",
+			"-XX:DisableIntrinsic=_dsin"},
 	} {
 		t.Run(version, func(t *testing.T) {
 			b := newBench(t, version)
 			typed = append(append(typed, nodeLimit()...), "-XX:+StressGCM", "-XX:CompileCommand=dontinline Blur clamp",
-				"--add-opens=java.base/java.lang=ALL-UNNAMED", "-Dkey=a-property-secret", "-XX:OnOutOfMemoryError=a-command-secret")
+				"--add-opens=java.base/java.lang=ALL-UNNAMED", "-Dkey=a-property-secret",
+				"-XX:OnOutOfMemoryError=a-command-secret")
 			crash, _ := crashBlur(t, version, typed...)
 			dir := b.extract(t, crash.Core)
 			b.want(t, engine.SameCrash, dir)
 
-			listing := append([]string{"java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions"}, typed...)
+			listing := append([]string{"java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions"},
+				typed...)
 			want := values(b.start(t, t.TempDir(), append(listing, "-XX:+PrintFlagsFinal", "-version")...).stdout)
 			got := values(b.java(t, dir, "-XX:+PrintFlagsFinal"))
 			seed := regexp.MustCompile(`StressSeed +=( \d+)`).FindStringSubmatch(read(t, crash.HsErr))
@@ -161,13 +169,16 @@ CompileThresholdScaling,*Such*::m,0.25
 MaxNodeLimit,Blur::render,100
 `), 0o600))
 	want := []string{
-		"quiet", "dontinline,a/Typed.m", "dontinline,Blur.clamp", "inline,*lur.tint*", "exclude,java/util/*.no*(I)V", "Vectorize,no/Such.*,false",
-		"ControlIntrinsic,*.*,-_dsin,+_dcos", "CompileThresholdScaling,*Such*.m,0.250000000", "MaxNodeLimit,Blur.render,100",
+		"quiet", "dontinline,a/Typed.m", "dontinline,Blur.clamp", "inline,*lur.tint*", "exclude,java/util/*.no*(I)V",
+		"Vectorize,no/Such.*,false",
+		"ControlIntrinsic,*.*,-_dsin,+_dcos", "CompileThresholdScaling,*Such*.m,0.250000000",
+		"MaxNodeLimit,Blur.render,100",
 	}
 	for _, version := range []string{fixtures.JDK17, fixtures.JDK21, fixtures.JDK25} {
 		t.Run(version, func(t *testing.T) {
 			b := newBench(t, version)
-			crash, _ := crashBlur(t, version, "-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommandFile="+file, "-XX:CompileCommand=dontinline,a.Typed::m")
+			crash, _ := crashBlur(t, version, "-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommandFile="+file,
+				"-XX:CompileCommand=dontinline,a.Typed::m")
 			packed := filepath.Join(t.TempDir(), "packed.zst")
 			b.answer(t, "pack", crash.Core, "-o", packed)
 			var dir string
@@ -193,7 +204,8 @@ MaxNodeLimit,Blur::render,100
 func TestMethodCaseHasTheOnlySubtype(t *testing.T) {
 	b, jdk := newBench(t, fixtures.JDK25), fixtures.JDK(t, fixtures.JDK25)
 	classes := fixtures.Compile(t, jdk, os.DirFS("testdata"), "Sole.java")
-	crash := fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: "Sole::hot"}, "-Xbatch", "-Xmx64m", "-cp", classes, "Sole")
+	crash := fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: "Sole::hot"}, "-Xbatch", "-Xmx64m", "-cp",
+		classes, "Sole")
 	dir := b.extract(t, crash.Core, "--method", "Sole::hot")
 	contains(t, read(t, dir, mainFile(t, dir)), "ciInstanceKlass Sole$Maker$1 ", "ciInstanceKlass Sole$Maker$2 ")
 	if notes := strings.Join(b.want(t, engine.Compiled, dir).Notes, "\n"); strings.Contains(notes, "gave up") {
@@ -215,7 +227,8 @@ func TestJDK17OnADebugJVM(t *testing.T) {
 	b.want(t, engine.SameCrash, small)
 
 	// With room for the debug JVM's own check, the original abort comes back.
-	crash, _ = crashBlur(t, fixtures.JDK17, "-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommand=MaxNodeLimit,Blur::render,2200")
+	crash, _ = crashBlur(t, fixtures.JDK17, "-XX:+AbortVMOnCompilationFailure",
+		"-XX:CompileCommand=MaxNodeLimit,Blur::render,2200")
 	b.want(t, engine.SameCrash, b.extract(t, crash.Core))
 
 	// Lambdas and method handles, which JDK 17 cannot name.

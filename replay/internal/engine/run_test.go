@@ -79,7 +79,8 @@ func TestJudging(t *testing.T) {
 		"idle":     {scripted{}, "play excluded 0", engine.NotLoaded, "compiled nothing"},
 		"failed":   {finishing, "exit 3", engine.NotLoaded, "exit status 3"},
 		"rejected": {rejecting, "play no-class 1", engine.NotLoaded, "Add it."},
-		"unfit":    {scripted{refusal: &engine.Rejection{Reason: "no fit"}}, "play crash 1", engine.NotLoaded, "no fit"},
+		"unfit": {scripted{refusal: &engine.Rejection{Reason: "no fit"}}, "play crash 1", engine.NotLoaded,
+			"no fit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, err := fakeRunner(t, test.engine, test.script).Run(t.Context(), blurCase(t))

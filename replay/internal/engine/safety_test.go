@@ -74,7 +74,8 @@ func TestReplayStartsNoApplicationCode(t *testing.T) {
 			source := strings.Replace(read(t, "testdata", "Snare.java"), `"MARKS"`, `"`+marks+`"`, 1)
 			classes := fixtures.Compile(t, jdk, fstest.MapFS{"Snare.java": {Data: []byte(source)}}, "Snare.java")
 			setSnares(t, filepath.Join(classes, "Snare.class"))
-			crash := fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: "Snare::hot"}, "-Xbatch", "-Xmx64m", "-cp", classes, "Snare")
+			crash := fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: "Snare::hot"}, "-Xbatch", "-Xmx64m",
+				"-cp", classes, "Snare")
 			ran("the program", "bootstrap constant initializer")
 
 			dir := b.extract(t, crash.Core)
@@ -87,7 +88,8 @@ func TestReplayStartsNoApplicationCode(t *testing.T) {
 				return slices.Compact(slices.Sorted(slices.Values(sites.FindAllString(text, -1))))
 			}
 			if got := named(alone); len(got) == 0 || !slices.Equal(got, named(read(t, dir, mainFile(t, dir)))) {
-				t.Errorf("-o - must name the sites that the case's main file does, the JDK's lambda among them; got %q", got)
+				t.Errorf("-o - must name the sites that the case's main file does, the JDK's lambda among them; got %q",
+					got)
 			}
 
 			trusting := b.extract(t, crash.Core, "--trust-code")
@@ -105,7 +107,8 @@ func TestRunTakesNoOptionsFromAStranger(t *testing.T) {
 	b := newBench(t, fixtures.JDK25)
 	dir, mark := b.extract(t, blurCore(t)), filepath.Join(t.TempDir(), "mark")
 	onError := `"-XX:OnError=touch ` + mark + `"`
-	dir = edited(t, dir, casefile.ArgsFile, func(text string) string { return text + onError + "\n-XX:Flags=.hotspotrc\n" })
+	dir = edited(t, dir, casefile.ArgsFile,
+		func(text string) string { return text + onError + "\n-XX:Flags=.hotspotrc\n" })
 	dir = edited(t, dir, ".hotspotrc", func(string) string { return `OnError="touch ` + mark + `"` })
 
 	b.env = []string{"JAVA_TOOL_OPTIONS=" + onError, "JDK_JAVA_OPTIONS=" + onError, "_JAVA_OPTIONS=" + onError}

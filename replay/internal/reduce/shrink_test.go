@@ -40,7 +40,8 @@ func holds(c *casefile.Case, name string) bool {
 func TestShrinkLeavesNothingThatCanGo(t *testing.T) {
 	const n = 12
 	name := rapid.Custom(func(t *rapid.T) string {
-		return fmt.Sprintf("%s%d_", rapid.SampledFrom([]string{"option", "profile", "call"}).Draw(t, "kind"), rapid.IntRange(0, n-1).Draw(t, "i"))
+		return fmt.Sprintf("%s%d_", rapid.SampledFrom([]string{"option", "profile", "call"}).Draw(t, "kind"),
+			rapid.IntRange(0, n-1).Draw(t, "i"))
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		// The crash needs one of each pair, and the second of an implication for as long as the first is there.
@@ -75,7 +76,9 @@ func TestShrinkKeepsTheCallersOfANeededCall(t *testing.T) {
 		return holds(c, "call302_"), nil
 	}
 	check(t, s.shrink(t.Context()))
-	equal(t, "compile A root0_ ()V 0 0 inline 4 0 0 A root0_ ()V 1 0 A call300_ ()V 2 0 A call301_ ()V 3 0 A call302_ ()V\n", string(s.best.variant().MainCompilation().Text()))
+	equal(t,
+		"compile A root0_ ()V 0 0 inline 4 0 0 A root0_ ()V 1 0 A call300_ ()V 2 0 A call301_ ()V 3 0 A call302_ ()V\n",
+		string(s.best.variant().MainCompilation().Text()))
 	if replays.Load() > 60 {
 		t.Errorf("1800 parts took %d replays", replays.Load())
 	}

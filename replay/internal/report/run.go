@@ -55,7 +55,8 @@ func Reduction(r *reduce.Reduction, dir string, next []string) string {
 		fmt.Fprintf(&text, "None of what is left can be removed alone (%d replays).\n", r.Replays)
 		list("The crash needs:", r.Options)
 	} else {
-		fmt.Fprintf(&text, "Interrupted after %d replays: this is the best case so far. Reduce it to go on.\n", r.Replays)
+		fmt.Fprintf(&text, "Interrupted after %d replays: this is the best case so far. Reduce it to go on.\n",
+			r.Replays)
 	}
 	list("Each of these stopped the crash, in the whole case too:", r.Workarounds)
 	list("Each of these stopped it in the reduced case only:", r.ReducedOnly)

@@ -12,7 +12,8 @@ func TestRehearse(t *testing.T) {
 	const text = "version 2\n# rehearse: lambda (IL)\r\n# rehearse: concat (-J-T)\n" +
 		"# rehearse: concat (Lapp/Evil;)\ncompile A b ()V -1 4\n"
 	got, content := Rehearse([]byte(text))
-	want := strings.Replace(text, "# rehearse: concat (-J-T)", "instanceKlass @bci replay/Rehearsal start ()V 5 <adapter> ; # rehearsal", 1)
+	want := strings.Replace(text, "# rehearse: concat (-J-T)",
+		"instanceKlass @bci replay/Rehearsal start ()V 5 <adapter> ; # rehearsal", 1)
 	if string(got) != want {
 		t.Errorf("got\n%s", got)
 	}
@@ -30,5 +31,20 @@ func TestRehearse(t *testing.T) {
 	}
 	if same, none := Rehearse([]byte("# rehearse: nothing\n")); none != nil || !bytes.HasPrefix(same, []byte("# ")) {
 		t.Error("a comment that is no rehearsal made a class")
+	}
+}
+
+func TestEachKindOfRehearsalCallsItsBootstrapMethod(t *testing.T) {
+	for shape, want := range map[Rehearsal]string{
+		{Kind: "switch"}:                  "typeSwitch",
+		{Kind: "equals", Types: "IL"}:     "java/lang/runtime/ObjectMethods",
+		{Kind: "hashCode", Types: "J"}:    "(Lreplay/Rehearsal;)I",
+		{Kind: "toString", Types: "DTDF"}: "D;T;D;F",
+	} {
+		_, content := Rehearse([]byte("# " + shape.Comment() + "\n"))
+		class, err := classfile.Parse(content)
+		if err != nil || class.Pool.FindText(want) == 0 {
+			t.Errorf("%v: no %q in the class: %v", shape, want, err)
+		}
 	}
 }

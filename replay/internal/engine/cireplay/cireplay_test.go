@@ -29,7 +29,7 @@ func check(t *testing.T, err error) {
 // tariffTrial has a case with lambdas, links, rehearsals and a constant method handle.
 func tariffTrial(t *testing.T) engine.Trial {
 	t.Helper()
-	image, err := core.Open(fixtures.Core(t, fixtures.JDK25), core.Options{})
+	image, err := core.Open(t.Context(), fixtures.Core(t, fixtures.JDK25), core.Options{})
 	check(t, err)
 	defer image.Close()
 	result, err := extract.Extract(image, extract.Options{})
@@ -77,7 +77,7 @@ func withOwnBootstrap(t *testing.T, content []byte) []byte {
 }
 
 func TestPrepareLeavesOutWhatWouldRunTheApplication(t *testing.T) {
-	const lambda = "@bci Tariff <clinit> "
+	const lambda = "ciInstanceKlass  @bci Tariff <clinit> "
 	inCase, onUsersPath := tariffTrial(t), tariffTrial(t)
 	if _, text := prepared(t, inCase); !strings.Contains(text, lambda) {
 		t.Fatalf("the case names no lambda by %q", lambda)

@@ -29,7 +29,8 @@ func vet(trial engine.Trial, classes casefile.Classes, withHandles bool) (text [
 		return text, nil, nil
 	}
 	if text, err = dropUnsafe(vetter, text); err != nil {
-		return nil, nil, fmt.Errorf("%w, and cannot be left out: %w\nIf you trust this case, add --trust-code", why, err)
+		return nil, nil, fmt.Errorf("%w, and cannot be left out: %w\nIf you trust this case, add --trust-code", why,
+			err)
 	}
 	note := fmt.Sprintf("Left out the classes whose names could run the application's code; the first: %v. "+
 		"If you trust this case, --trust-code keeps them.", why)
