@@ -9,10 +9,33 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/replay/replay/core/internal/spool"
 )
 
 // The dumps here are built from debug/elf's structures, for the edge cases that
-// a real crash does not produce on demand. live_test.go reads real ones.
+// a real crash does not produce on demand.
+
+type format struct {
+	wordSize int
+	order    binary.ByteOrder
+}
+
+type fileRange struct {
+	start, end Address
+	offset     uint64
+	path       string
+}
+
+// Numbers of the ELF ABI and of Linux that debug/elf lacks.
+const (
+	noteBuildID elf.NType = 3
+	noteAuxv    elf.NType = 6
+	noteSiginfo elf.NType = 0x53494749
+	noteFile    elf.NType = 0x46494c45
+
+	auxLoaderBase = 7
+)
 
 var (
 	little64 = format{8, binary.LittleEndian}
@@ -46,9 +69,15 @@ func (f format) elfHeaders(kind elf.Type, programs []elf.Prog64, sectionOffset i
 	}
 	count := uint16(min(len(programs), 0xffff))
 	if f.wordSize == 8 {
-		return f.encode(elf.Header64{Ident: ident, Type: uint16(kind), Machine: uint16(elf.EM_MIPS), Version: 1, Phoff: 64, Shoff: uint64(sectionOffset), Phentsize: 56, Phnum: count}, programs)
+		return f.encode(elf.Header64{
+			Ident: ident, Type: uint16(kind), Machine: uint16(elf.EM_MIPS), Version: 1,
+			Phoff: 64, Shoff: uint64(sectionOffset), Phentsize: 56, Phnum: count,
+		}, programs)
 	}
-	b := f.encode(elf.Header32{Ident: ident, Type: uint16(kind), Machine: uint16(elf.EM_MIPS), Version: 1, Phoff: 52, Shoff: uint32(sectionOffset), Phentsize: 32, Phnum: count})
+	b := f.encode(elf.Header32{
+		Ident: ident, Type: uint16(kind), Machine: uint16(elf.EM_MIPS), Version: 1,
+		Phoff: 52, Shoff: uint32(sectionOffset), Phentsize: 32, Phnum: count,
+	})
 	for _, p := range programs {
 		b = append(b, f.encode(elf.Prog32{Type: p.Type, Flags: p.Flags, Off: uint32(p.Off), Vaddr: uint32(p.Vaddr), Filesz: uint32(p.Filesz), Memsz: uint32(p.Memsz)})...)
 	}
@@ -194,9 +223,13 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func tryBytes(dump []byte, opts Options) (*Image, error) {
+	return openContents("dump", spool.InMemory(dump), opts)
+}
+
 func openBytes(t tester, dump []byte, opts Options) *Image {
 	t.Helper()
-	im, err := newImage(&memoryContents{data: dump}, opts)
+	im, err := tryBytes(dump, opts)
 	if err != nil {
 		t.Fatalf("open: %v", err)
 	}

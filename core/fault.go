@@ -1,6 +1,9 @@
 package core
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // A Reason says why memory cannot be read.
 type Reason uint8
@@ -49,24 +52,28 @@ type Fault struct { //nolint:errname // the usual word for a failed memory acces
 	Address Address // the first byte that is absent
 	Reason  Reason
 	File    string // the mapped file, if the reason concerns one
+
+	advice string // Options.FileAdvice
 }
 
 func (f *Fault) Error() string {
 	prefix := "cannot read " + f.Address.String()
-	const advice = "give the files that the process used with --java-home or --sysroot"
+	leftToFile := fmt.Sprintf("%s: the dump leaves it to %q", prefix, f.File)
+	advice := cmp.Or(f.advice, "give the files that the process used")
 	switch f.Reason {
 	case Unmapped:
 		return fmt.Sprintf("%s: %v, so what points there is damaged", prefix, f.Reason)
 	case CutShort:
-		return fmt.Sprintf("%s: %v; copy it again, or raise the limit that cut it (`ulimit -c`, free space) and dump again", prefix, f.Reason)
+		return fmt.Sprintf("%s: %v; copy it again, or raise the limit that cut it (`ulimit -c`, free space) "+
+			"and dump again", prefix, f.Reason)
 	case NotKept:
 		return fmt.Sprintf("%s: %v; this needs the whole core", prefix, f.Reason)
 	case FileMissing:
-		return fmt.Sprintf("%s: the dump leaves it to %q, which is missing; %s", prefix, f.File, advice)
+		return leftToFile + ", which is missing; " + advice
 	case FileDiffers:
-		return fmt.Sprintf("%s: the dump leaves it to %q, and the file found is another build; %s", prefix, f.File, advice)
+		return leftToFile + ", and the file found is another build; " + advice
 	case FileUnproven:
-		return fmt.Sprintf("%s: the dump leaves it to %q and holds nothing to check that file against; dump again with coredump_filter 0x3f", prefix, f.File)
+		return leftToFile + " and holds nothing to check that file against; dump again with coredump_filter 0x3f"
 	}
 	return prefix + ": " + f.Reason.String()
 }

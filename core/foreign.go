@@ -4,24 +4,39 @@ import (
 	"bytes"
 	"debug/elf"
 	"errors"
-	"fmt"
+
+	"github.com/replay/replay/core/internal/elfwire"
 )
 
-// ErrNotCore is wrapped by the error for input that is not an ELF core dump.
+// ErrNotCore is wrapped by the error for input that is not a dump.
 var ErrNotCore = errors.New("not an ELF core dump")
 
-// sniffSize is how much of a file tells its format.
-const sniffSize = 512
+// A NotCoreError is the error for input that is not a dump. It wraps [ErrNotCore].
+type NotCoreError struct {
+	// Start is the first 512 bytes, decompressed, for a caller that knows more formats.
+	Start []byte
+	// Why says what the input is, as far as that is known, and what to give instead.
+	Why string
+}
 
-func parseCoreHeader(start []byte) (header, error) {
-	if !isELF(start) {
-		return header{}, fmt.Errorf("%w: %s", ErrNotCore, describeForeign(start))
+func (e *NotCoreError) Error() string { return ErrNotCore.Error() + ": " + e.Why }
+
+// Unwrap returns [ErrNotCore].
+func (e *NotCoreError) Unwrap() error { return ErrNotCore }
+
+// IsDump reports whether an uncompressed file that starts with these bytes is for [Open], even if it is damaged.
+func IsDump(start []byte) bool { return !errors.Is(checkFormat(start), ErrNotCore) }
+
+// checkFormat returns an error unless a file that starts with these bytes is worth reading on.
+func checkFormat(start []byte) error {
+	if !elfwire.IsELF(start) {
+		return &NotCoreError{Start: start, Why: describeForeign(start)}
 	}
-	h, err := parseHeader(start)
-	if err == nil && h.kind != elf.ET_CORE {
-		err = fmt.Errorf("%w: it is a program or a library; give the core file that the crash left", ErrNotCore)
+	h, err := elfwire.ParseHeader(start)
+	if err == nil && h.Kind != elf.ET_CORE {
+		return &NotCoreError{Start: start, Why: "it is a program or a library; give the core file that the crash left"}
 	}
-	return h, err
+	return err
 }
 
 // describeForeign names the format of a file and says what to use instead.

@@ -1,15 +1,15 @@
 package core
 
 import (
-	"cmp"
 	"debug/elf"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
-	"sort"
 	"sync"
 	"sync/atomic"
+
+	"github.com/replay/replay/core/internal/objfile"
 )
 
 // ErrNoModule is wrapped by the error for a file that the process had not mapped.
@@ -20,74 +20,45 @@ type Module struct {
 	Path string  // as the process knew it, less any " (deleted)"
 	Base Address // where the start of the file is, or would be
 
-	image   *Image
-	ranges  []fileRange
-	used    atomic.Bool // a packed core names only the modules that were asked for
-	headers func() (*object, error)
-	symbols func() (*symbolTable, error)
-	backing func() *backingFile
+	image  *Image
+	file   *mappedFile
+	used   atomic.Bool // a packed core names only the modules that were asked for
+	object func() (objfile.Object, error)
 }
 
-type moduleTable struct {
-	modules []*Module
-	ranges  []moduleRange // sorted
-}
-
-type moduleRange struct {
-	fileRange
-	module *Module
-}
-
-func (im *Image) findModules() *moduleTable {
-	ranges := slices.Clone(im.fileRanges)
-	if len(ranges) == 0 && !im.packed {
-		ranges = im.inferFileRanges()
+func (im *Image) newModules() []*Module {
+	modules := make([]*Module, len(im.files().files))
+	for i, f := range im.files().files {
+		m := &Module{Path: f.path, Base: f.Base, image: im, file: f}
+		m.object = sync.OnceValues(m.loadObject)
+		modules[i] = m
 	}
-	slices.SortStableFunc(ranges, func(a, b fileRange) int { return cmp.Compare(a.start, b.start) })
-	table := &moduleTable{ranges: make([]moduleRange, len(ranges))}
-	latest := map[string]*Module{}
-	for i, r := range ranges {
-		m := latest[r.path]
-		if m == nil || m.restartsAt(r) {
-			m = im.newModule(r)
-			latest[r.path] = m
-			table.modules = append(table.modules, m)
-		}
-		m.ranges = append(m.ranges, r)
-		table.ranges[i] = moduleRange{r, m}
+	return modules
+}
+
+func (m *Module) loadObject() (objfile.Object, error) {
+	m.used.Store(true)
+	o, err := objfile.Load(m.image.process.OS, m.image, m.file.Mapping)
+	if err != nil {
+		return nil, fmt.Errorf("headers of %q: %w", m.Name(), err)
 	}
-	return table
-}
-
-// restartsAt reports whether r belongs to a second mapping of the same file. A
-// small library maps its first page for several segments, but those adjoin.
-func (m *Module) restartsAt(r fileRange) bool {
-	const smallLibrary = 4 << 20
-	return r.offset == 0 && (r.start != m.ranges[len(m.ranges)-1].end || r.start-m.Base > smallLibrary)
-}
-
-func (im *Image) newModule(first fileRange) *Module {
-	m := &Module{Path: first.path, Base: first.start - Address(first.offset), image: im}
-	m.headers = sync.OnceValues(m.readHeaders)
-	m.symbols = sync.OnceValues(m.readSymbolTable)
-	m.backing = sync.OnceValue(m.findFile)
-	return m
+	return o, nil
 }
 
 // Name returns the last element of the module's path.
 func (m *Module) Name() string { return path.Base(m.Path) }
 
-// Module returns the module whose file has the given name, such as "libjvm.so".
+// Module returns the module whose file has the given name, such as "libc.so.6".
 // If the file is mapped more than once, it returns the mapping that holds code.
 func (im *Image) Module(baseName string) (*Module, error) {
 	var found *Module
-	for _, m := range im.modules().modules {
-		if m.Name() == baseName && (found == nil || len(m.ranges) > len(found.ranges)) {
+	for _, m := range im.modules() {
+		if m.Name() == baseName && (found == nil || len(m.file.Ranges) > len(found.file.Ranges)) {
 			found = m
 		}
 	}
-	if found == nil && im.missing > 0 && len(im.fileRanges) == 0 {
-		return nil, fmt.Errorf("looking for %s: %w", baseName, &Fault{Address: im.firstCut(), Reason: CutShort})
+	if found == nil && im.MissingBytes() > 0 && len(im.process.Files) == 0 {
+		return nil, fmt.Errorf("looking for %s: %w", baseName, &Fault{Address: im.memory.FirstCut(), Reason: CutShort})
 	}
 	if found == nil {
 		return nil, fmt.Errorf("no %s in the dump: %w", baseName, ErrNoModule)
@@ -98,84 +69,57 @@ func (im *Image) Module(baseName string) (*Module, error) {
 
 // ModuleAt returns the module that is mapped at a, or nil.
 func (im *Image) ModuleAt(a Address) *Module {
-	r := im.moduleRangeAt(a)
+	r := im.files().rangeAt(a)
 	if r == nil {
 		return nil
 	}
-	r.module.used.Store(true)
-	return r.module
+	m := im.modules()[r.file.index]
+	m.used.Store(true)
+	return m
+}
+
+// Contains reports whether the module is mapped at a. Unlike [Image.ModuleAt], it
+// does not make a packed core name the module that is there.
+func (m *Module) Contains(a Address) bool {
+	r := m.image.files().rangeAt(a)
+	return r != nil && r.file == m.file
 }
 
 // Modules returns every module in address order. A packed core knows only
 // those that Module or ModuleAt returned before it was written.
-func (im *Image) Modules() []*Module { return slices.Clone(im.modules().modules) }
+func (im *Image) Modules() []*Module { return slices.Clone(im.modules()) }
 
-func (im *Image) moduleRangeAt(a Address) *moduleRange {
-	ranges := im.modules().ranges
-	i := sort.Search(len(ranges), func(i int) bool { return ranges[i].start > a }) - 1
-	if i < 0 || a >= ranges[i].end {
-		return nil
-	}
-	return &ranges[i]
-}
-
-func (m *Module) readHeaders() (*object, error) {
-	m.used.Store(true)
-	o, err := parseObject(func(offset uint64, n int) ([]byte, error) { return m.image.Read(m.addressOf(offset), n) })
-	if err == nil && o.format != m.image.format() {
-		err = errNotObject
-	}
-	if err != nil {
-		return nil, fmt.Errorf("headers of %q: %w", m.Name(), err)
-	}
-	return o, nil
-}
-
-// addressOf returns where an offset in the file is mapped. That matters for
-// program headers, which patchelf moves into a segment of their own.
-func (m *Module) addressOf(offset uint64) Address {
-	// From the end, as the unused space between segments maps the file too.
-	for _, r := range slices.Backward(m.ranges) {
-		if offset >= pageSize && offset-r.offset < uint64(r.end-r.start) {
-			return r.start + Address(offset-r.offset)
-		}
-	}
-	return m.Base + Address(offset)
-}
-
-// loadBias returns what loading added to the addresses in the module's file.
-func (m *Module) loadBias() (Address, error) {
-	o, err := m.headers()
-	if err != nil {
-		return 0, err
-	}
-	return m.Base - o.linkedBase(), nil
-}
-
-// Program returns the memory that the module's first program header of a kind describes.
+// Program returns the memory that an ELF module's first program header of a kind describes.
 func (m *Module) Program(kind elf.ProgType) (start, end Address, err error) {
-	o, err := m.headers()
+	o, err := m.object()
 	if err != nil {
 		return 0, 0, err
 	}
-	p, ok := o.find(kind)
-	if !ok {
-		return 0, 0, fmt.Errorf("%q has no %v", m.Name(), kind)
+	if library, isELF := o.(*objfile.ELF); isELF {
+		if start, end, ok := library.Program(kind); ok {
+			return start, end, nil
+		}
 	}
-	start = m.Base - o.linkedBase() + p.address
-	return start, start + Address(p.size), nil
+	return 0, 0, fmt.Errorf("%q has no %v", m.Name(), kind)
 }
 
 // Data returns the range of the module's writable segments, with the variables that its file does not hold.
 func (m *Module) Data() (start, end Address, err error) {
-	o, err := m.headers()
+	o, err := m.object()
 	if err != nil {
 		return 0, 0, err
 	}
-	for _, p := range o.programs {
-		if at := m.Base - o.linkedBase() + p.address; p.kind == elf.PT_LOAD && p.flags&elf.PF_W != 0 {
-			start, end = cmp.Or(start, at), max(end, at+Address(p.size))
-		}
+	start, end = o.Data()
+	return start, end, nil
+}
+
+// UnwindIndex returns the table that leads from the module's code to its unwind entries,
+// such as .eh_frame_hdr. The range is empty if the module has none.
+func (m *Module) UnwindIndex() (start, end Address, err error) {
+	o, err := m.object()
+	if err != nil {
+		return 0, 0, err
 	}
+	start, end = o.UnwindIndex()
 	return start, end, nil
 }

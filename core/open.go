@@ -1,101 +1,83 @@
 package core
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/replay/replay/core/internal/elfcore"
+	"github.com/replay/replay/core/internal/source"
+	"github.com/replay/replay/core/internal/spool"
 )
 
-// inMemoryLimit is the size up to which a stream, such as a packed core, needs no scratch file.
-const inMemoryLimit = 24 << 20
-
-// contentsOf maps a plain file, and reads anything else as a stream.
-func contentsOf(ctx context.Context, f *os.File, opts Options) (contents, error) {
-	info, err := f.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case info.IsDir():
-		return nil, fmt.Errorf("%w: it is a directory; give the core file", ErrNotCore)
-	case !info.Mode().IsRegular():
-		return readStream(ctx, f, 0, opts)
-	}
-	var magic [4]byte
-	if _, err := f.ReadAt(magic[:], 0); err != nil || !isELF(magic[:]) || opts.Copy != nil {
-		return readStream(ctx, f, info.Size(), opts)
-	}
-	// Under `ulimit -v`, a mapping that fits can still leave the runtime no room for a thread.
-	if !addressSpaceIsLimited() {
-		if c, err := mapFile(f); err == nil {
-			return c, nil
-		}
-	}
-	return readInBlocks(f, info.Size())
+// Options say where to find what a dump leaves out, and what to do on the way.
+type Options struct {
+	// Sysroot is a copy of the file system that the process saw.
+	Sysroot string
+	// Locate returns more places to look for the file mapped under a path.
+	Locate func(mapped string) []string
+	// FileAdvice ends the message for a mapped file that is missing or is another build.
+	// It tells the user of a program how to set Sysroot or Locate.
+	FileAdvice string
+	// Progress is called while a compressed or piped dump is read, with counts
+	// of input bytes. The total is 0 if it is unknown. In the last call, which comes
+	// after an error too, the two are equal.
+	Progress func(done, total int64)
+	// Record makes the image remember which bytes are read, for [Image.WritePacked].
+	Record bool
+	// Copy, if set, receives the input as it arrives, on another goroutine. It gets all of it even
+	// if decoding fails, unless the input is no core or the context ends.
+	Copy io.Writer
 }
 
-// readStream reads a dump from start to end. The size is 0 if it is unknown.
-func readStream(ctx context.Context, r io.Reader, size int64, opts Options) (contents, error) {
-	if opts.Copy != nil {
-		r = io.TeeReader(r, opts.Copy)
-	}
-	in := newInput(ctx, r, size, opts.Progress)
-	defer in.close()
-	// A copy is compressed whatever it holds, so there may be two layers.
-	outer := decompress(in, in)
-	defer outer.Close()
-	plain := decompress(outer, in)
-	defer plain.Close()
-	c, err := keep(plain, in)
-	if opts.Copy == nil || errors.Is(err, ErrNotCore) {
-		return c, err
-	}
-	// The copy may be all that is left, so it also gets what could not be decoded.
-	if failure := in.skipRest(); failure != nil && err == nil {
-		return nil, errors.Join(failure, c.Close())
-	}
-	return c, err
+func (o Options) forSpool() spool.Options {
+	return spool.Options{Accept: checkFormat, Refused: ErrNotCore, Progress: o.Progress, Copy: o.Copy}
 }
 
-// keep stores the uncompressed stream r, which is decoded from in.
-func keep(r io.Reader, in *input) (contents, error) {
-	start := make([]byte, sniffSize)
-	n, err := fill(r, start)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := parseCoreHeader(start[:n]); err != nil {
-		return nil, err
-	}
-	head := bytes.NewBuffer(start[:n])
-	if in.total < inMemoryLimit/4 {
-		const usualRatio = 12
-		head.Grow(int(min(cmp.Or(usualRatio*in.total, inMemoryLimit), inMemoryLimit))) // untouched pages cost nothing
-		if _, err := head.ReadFrom(io.LimitReader(r, inMemoryLimit-2*sniffSize)); err != nil {
+// Open opens the dump at path, or on standard input if path is "-". It may be
+// compressed with zstd, gzip, lz4 or xz, and it may be cut short.
+func Open(ctx context.Context, path string, opts Options) (*Image, error) {
+	f, name := os.Stdin, "standard input"
+	if path != "-" {
+		var err error
+		if f, err = os.Open(path); err != nil {
 			return nil, err
 		}
-		if head.Len() < inMemoryLimit-sniffSize {
-			return &memoryContents{data: head.Bytes()}, nil
-		}
+		defer f.Close()
+		name = path
 	}
-	return spool(io.MultiReader(head, r), in.consumed.Load)
+	if info, err := f.Stat(); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s: %w", name, &NotCoreError{Why: "it is a directory; give the core file"})
+	}
+	c, err := spool.Open(ctx, f, opts.forSpool())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return openContents(name, c, opts)
 }
 
-// fill reads until b is full or r ends.
-func fill(r io.Reader, b []byte) (int, error) {
-	n := 0
-	for n < len(b) {
-		count, err := r.Read(b[n:])
-		n += count
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return n, err
-		}
+// OpenStream is like [Open], for a dump that r delivers. Errors mention the name.
+func OpenStream(ctx context.Context, name string, r io.Reader, opts Options) (*Image, error) {
+	c, err := spool.ReadStream(ctx, r, 0, opts.forSpool())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return n, nil
+	return openContents(name, c, opts)
 }
+
+func openContents(name string, c source.Contents, opts Options) (*Image, error) {
+	process, err := elfcore.Parse(c)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", name, err), c.Close())
+	}
+	return newImage(process, opts), nil
+}
+
+// IsCompressed reports whether a file that starts with these bytes is in a format that [Decompress] decodes.
+func IsCompressed(start []byte) bool { return spool.IsCompressed(start) }
+
+// Decompress returns the plain form of a stream in any format that [Open] reads, for the other
+// files that come with a dump. Close it when done.
+func Decompress(ctx context.Context, r io.Reader) io.ReadCloser { return spool.Decompress(ctx, r) }

@@ -2,15 +2,16 @@ package core
 
 import (
 	"bytes"
-	"debug/elf"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
-	"sort"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/replay/replay/core/internal/elfcore"
+	"github.com/replay/replay/core/internal/source"
 )
 
 // PackStats describes a packed core.
@@ -19,6 +20,24 @@ type PackStats struct {
 	Runs        int   // how many separate ranges those are
 	FileSize    int64
 	Paths       []string // of the mapped files that it names
+}
+
+// Packed reports whether the dump was written by [Image.WritePacked].
+func (im *Image) Packed() bool { return im.process.Pack != nil }
+
+// SetNote stores a small value under a name. A packed core keeps it.
+func (im *Image) SetNote(name string, data []byte) {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	im.notes[name] = bytes.Clone(data)
+}
+
+// Note returns what SetNote stored, on this image or on one that it was packed from.
+func (im *Image) Note(name string) ([]byte, bool) {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	data, ok := im.notes[name]
+	return data, ok
 }
 
 // WritePacked writes a zstd-compressed ELF core that holds exactly the bytes
@@ -33,7 +52,8 @@ func (im *Image) WritePacked(w io.Writer) (PackStats, error) {
 	// Neighbouring headers are alike, and little else is: a larger window gains nothing.
 	const window = 1 << 20
 	var file bytes.Buffer
-	compressor, err := zstd.NewWriter(&file, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window))
+	compressor, err := zstd.NewWriter(&file,
+		zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window))
 	if err != nil {
 		return PackStats{}, err
 	}
@@ -44,7 +64,7 @@ func (im *Image) WritePacked(w io.Writer) (PackStats, error) {
 		return PackStats{}, err
 	}
 	stats.FileSize, err = file.WriteTo(w)
-	for _, m := range im.modules().modules {
+	for _, m := range im.modules() {
 		if m.used.Load() {
 			stats.Paths = append(stats.Paths, m.Path)
 		}
@@ -57,133 +77,89 @@ func (im *Image) packedParts() ([][]byte, PackStats, error) {
 	if im.record == nil {
 		return nil, PackStats{}, errors.New("core: WritePacked needs Options.Record")
 	}
-	loads, memory, err := im.keptMemory()
+	runs, memory, err := im.keptMemory()
 	if err != nil {
 		return nil, PackStats{}, err
 	}
-	if len(loads) >= maxSegments {
-		return nil, PackStats{}, fmt.Errorf("a packed core holds at most %d ranges of memory, and this one needs %d", maxSegments, len(loads))
+	if len(runs) >= source.MaxSegments {
+		return nil, PackStats{}, fmt.Errorf("a packed core holds at most %d ranges of memory, and this one needs %d",
+			source.MaxSegments, len(runs))
 	}
-	notes := im.packNotes()
-	programs := slices.Insert(loads, 0, program{kind: elf.PT_NOTE, fileSize: uint64(len(notes))})
-	return [][]byte{im.encodeHeaders(programs), notes, memory}, PackStats{MemoryBytes: int64(len(memory)), Runs: len(loads)}, nil
+	kept := *im.process
+	kept.Signal = source.Signal{Number: im.Signal.Number, Code: im.Signal.Code, Address: im.Signal.Address}
+	kept.Threads = im.keptThreads()
+	kept.Memory = &source.Space{Segments: runs, Missing: im.memory.Missing}
+	kept.Files = im.keptFiles()
+	kept.Pack = &source.Pack{Absences: im.keptAbsences(), Notes: im.keptNotes()}
+	headers, notes := elfcore.Packed(&kept)
+	return [][]byte{headers, notes, memory}, PackStats{MemoryBytes: int64(len(memory)), Runs: len(runs)}, nil
 }
 
-// keptMemory returns a program header for each run of recorded bytes, and those
-// bytes. A header's offset counts from the first of them.
-func (im *Image) keptMemory() (loads []program, memory []byte, err error) {
-	im.record.mu.Lock()
-	defer im.record.mu.Unlock()
-	spans := im.record.keptSpans()
-	loads = make([]program, 0, len(spans)+len(spans)/16+1) // with room for splits, and for the notes' header
-	for _, kept := range spans {
-		for a := kept.start; a < kept.end; {
-			p := program{kind: elf.PT_LOAD, flags: elf.PF_R, address: a, offset: uint64(len(memory)), size: uint64(kept.end - a)}
-			if s := im.segmentAt(a); s != nil {
-				p.flags, p.size = s.Flags, min(p.size, uint64(s.End-a))
-			}
-			b, err := im.Peek(a, int(p.size))
-			if err != nil {
-				return nil, nil, err
-			}
-			p.fileSize = p.size
-			loads, memory, a = append(loads, p), append(memory, b...), a+Address(p.size)
-		}
-	}
-	// Adjoining runs adjoin in memory too, so a substitute is never split.
-	for _, s := range im.record.substitutes {
-		p := loads[sort.Search(len(loads), func(i int) bool { return loads[i].address > s.start })-1]
-		for i, b := range s.data {
-			if a := s.start.Add(int64(i)); !im.record.read.has(a) {
-				memory[p.offset+uint64(a-p.address)] = b
+// keptThreads clears the registers that are no addresses: they may hold pieces of any data.
+func (im *Image) keptThreads() []source.Thread {
+	threads := make([]source.Thread, len(im.Threads))
+	for i, t := range im.Threads {
+		threads[i] = source.Thread{ID: t.ID, Registers: make([]uint64, len(t.Registers))}
+		for r, value := range t.Registers {
+			if a := Address(value); a == t.PC || a == t.SP || im.Mapped(a) {
+				threads[i].Registers[r] = value
 			}
 		}
 	}
-	return loads, memory, nil
+	return threads
 }
 
-// An encoder appends the fields of an ELF structure.
-type encoder struct {
-	format
-	b []byte
-}
+func (im *Image) keeps(r *mappedRange) bool { return im.modules()[r.file.index].used.Load() }
 
-func (e *encoder) appender() binary.AppendByteOrder {
-	if e.order == binary.BigEndian {
-		return binary.BigEndian
-	}
-	return binary.LittleEndian
-}
-
-func (e *encoder) halves(values ...int) {
-	for _, v := range values {
-		e.b = e.appender().AppendUint16(e.b, uint16(v))
-	}
-}
-
-func (e *encoder) ints(values ...int) {
-	for _, v := range values {
-		e.b = e.appender().AppendUint32(e.b, uint32(v))
-	}
-}
-
-func (e *encoder) words(values ...uint64) {
-	for _, v := range values {
-		if e.wordSize == 4 {
-			e.b = e.appender().AppendUint32(e.b, uint32(v))
-		} else {
-			e.b = e.appender().AppendUint64(e.b, v)
+func (im *Image) keptFiles() (kept []source.FileRange) {
+	for _, r := range im.files().ranges {
+		if im.keeps(&r) {
+			kept = append(kept, r.FileRange)
 		}
 	}
+	return kept
 }
 
-// padTo appends zeros up to a length.
-func (e *encoder) padTo(length int) { e.b = append(e.b, make([]byte, length-len(e.b))...) }
-
-// encodeHeaders returns the headers of a core in which the programs' contents follow in order.
-func (im *Image) encodeHeaders(programs []program) []byte {
-	e := encoder{format: im.format()}
-	class, order := elf.ELFCLASS64, elf.ELFDATA2LSB
-	if e.wordSize == 4 {
-		class = elf.ELFCLASS32
-	}
-	if e.order == binary.BigEndian {
-		order = elf.ELFDATA2MSB
-	}
-	end := e.headerSize() + len(programs)*e.programSize()
-	var sectionOffset, sectionCount int
-	if len(programs) >= extendedCount {
-		sectionOffset, sectionCount, end = end, 1, end+e.sectionSize()
-	}
-	e.b = append(make([]byte, 0, end), elf.ELFMAG...)
-	e.b = append(e.b, byte(class), byte(order), byte(elf.EV_CURRENT))
-	e.padTo(elf.EI_NIDENT)
-	e.halves(int(elf.ET_CORE), int(im.Machine))
-	e.ints(int(elf.EV_CURRENT))
-	e.words(0, uint64(e.headerSize()), uint64(sectionOffset))
-	e.ints(0)
-	e.halves(e.headerSize(), e.programSize(), min(len(programs), extendedCount), e.sectionSize(), sectionCount, 0)
-	offset := uint64(end)
-	for _, p := range programs {
-		e.programHeader(p, offset)
-		offset += p.fileSize
-	}
-	if sectionCount > 0 {
-		e.padTo(sectionOffset + e.sectionInfoOffset())
-		e.ints(len(programs))
-		e.padTo(end)
-	}
-	return e.b
+func (im *Image) keptNotes() map[string][]byte {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	return maps.Clone(im.notes)
 }
 
-func (e *encoder) programHeader(p program, offset uint64) {
-	e.ints(int(p.kind))
-	if e.wordSize == 8 {
-		e.ints(int(p.flags))
+func (im *Image) keptAbsences() (absences []source.Absence) {
+	var edges []Address
+	for _, s := range im.memory.Segments {
+		edges = append(edges, s.Start, s.Start.Add(s.Present), s.Start.Add(s.Written), s.End)
 	}
-	e.words(offset, uint64(p.address), 0, p.fileSize, p.size)
-	if e.wordSize == 4 {
-		e.ints(int(p.flags))
+	for _, r := range im.files().ranges {
+		edges = append(edges, r.Start, r.End)
 	}
-	e.words(0) // no alignment
+	if im.Packed() {
+		for _, a := range im.process.Pack.Absences {
+			edges = append(edges, a.Start)
+		}
+	}
+	slices.Sort(edges)
+	last := Unmapped
+	for _, a := range slices.Compact(edges) {
+		if reason := im.reasonOncePacked(a); reason != last {
+			absences = append(absences, source.Absence{Start: a, Reason: uint8(reason)})
+			last = reason
+		}
+	}
+	return absences
+}
+
+func (im *Image) reasonOncePacked(a Address) Reason {
+	if r := im.files().rangeAt(a); r != nil && !im.keeps(r) {
+		return NotKept // no need to look for a file that the packed core will not name
+	}
+	if s := im.memory.At(a); s != nil && int64(a-s.Start) < s.Present {
+		return NotKept // nor to decode a block
+	}
+	_, err := im.piece(a, 1)
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return fault.Reason
+	}
+	return NotKept
 }

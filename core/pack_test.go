@@ -88,7 +88,7 @@ func TestPackKeepsNoSecrets(t *testing.T) {
 		packed := openPath(t, writeFile(t, t.TempDir()+"/packed", file.Bytes()), Options{})
 		wantText(t, packed, 0x1000, "firstxxxcond")
 		for _, secret := range []string{"swordfish", "SECR", "RCES", "0123"} {
-			if bytes.Contains(packed.contents.whole(), []byte(secret)) {
+			if bytes.Contains(packed.memory.Contents.Whole(), []byte(secret)) {
 				t.Errorf("%v: the pack holds %q", f, secret)
 			}
 		}
@@ -135,8 +135,29 @@ func TestPackOfManyRuns(t *testing.T) {
 
 func TestPackOfAnotherVersionIsRefused(t *testing.T) {
 	dump := packPlain(t, openBytes(t, sampleDump(little64).bytes(), Options{Record: true}))
-	dump[bytes.Index(dump, []byte(packNoteOwner))+8]++
-	if _, err := newImage(&memoryContents{data: dump}, Options{}); err == nil || !strings.Contains(err.Error(), "newer replay") {
+	dump[bytes.Index(dump, []byte("REPLAY"))+8] = 99
+	if _, err := tryBytes(dump, Options{}); err == nil || !strings.Contains(err.Error(), "newer replay") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnrecordedViewLeavesNoTrace(t *testing.T) {
+	im := openBytes(t, testLibrary{format: little64}.dump("/libtest.so", 2*pageSize).bytes(), Options{Record: true})
+	view := im.Unrecorded()
+	want := must(must(view.Module("libtest.so")).Lookup("printf"))
+	if !im.Modules()[0].Contains(want) || im.Modules()[0].Contains(libraryBase-1) {
+		t.Error("Contains is wrong")
+	}
+	view.SetNote("name", []byte("value"))
+	if stats := must(im.WritePacked(io.Discard)); stats.MemoryBytes != 0 || stats.Paths != nil {
+		t.Errorf("the view left %+v", stats)
+	}
+
+	// Nor may what the view has found keep the image from recording it.
+	must(must(im.Module("libtest.so")).Lookup("printf"))
+	packed := openBytes(t, packPlain(t, im), Options{})
+	got, err := must(packed.Module("libtest.so")).Lookup("printf")
+	if note, _ := packed.Note("name"); got != want || string(note) != "value" {
+		t.Errorf("Lookup = %v, %v; the note is %q", got, err, note)
 	}
 }

@@ -77,7 +77,7 @@ func TestMoreThan65535Segments(t *testing.T) {
 	for _, f := range []format{little64, formats[3]} {
 		dump := manySegments(f, 0x10003).bytes()
 		// The kernel puts the count at the very end, where a cut removes it.
-		for _, size := range []int{len(dump), len(dump) - f.sectionSize()} {
+		for _, size := range []int{len(dump), len(dump) - (16 + 6*f.wordSize)} {
 			im := openBytes(t, dump[:size], Options{})
 			if n := len(im.Segments()); n != 0x10003 {
 				t.Errorf("%v: %d segments", f, n)
@@ -143,12 +143,12 @@ func FuzzNotes(f *testing.F) {
 		f.Add(packPlain(f, openBytes(f, sampleDump(format).bytes(), Options{Record: true})))
 	}
 	f.Fuzz(func(t *testing.T, dump []byte) {
-		im, err := newImage(&memoryContents{data: dump}, Options{Record: true})
+		im, err := tryBytes(dump, Options{Record: true})
 		if err != nil {
 			return
 		}
 		for _, m := range im.Modules() {
-			m.backing = func() *backingFile { return &backingFile{failure: FileMissing} } // stay off this machine's files
+			m.file.backing = func() backing { return backing{failure: FileMissing} } // stay off this machine's files
 		}
 		for _, m := range im.Modules() {
 			_, _ = m.Lookup("printf")

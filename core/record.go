@@ -2,11 +2,17 @@ package core
 
 import (
 	"bytes"
+	"debug/elf"
 	"maps"
 	"math/bits"
 	"slices"
+	"sort"
 	"sync"
+
+	"github.com/replay/replay/core/internal/source"
 )
+
+const pageSize = source.PageSize
 
 // A recording is what a packed core will hold. A nil recording ignores additions.
 type recording struct {
@@ -96,4 +102,37 @@ func (s addressSet) spans() []span {
 		}
 	}
 	return all
+}
+
+// keptMemory returns a segment for each run of recorded bytes, and those bytes.
+func (im *Image) keptMemory() (runs []source.Segment, memory []byte, err error) {
+	im.record.mu.Lock()
+	defer im.record.mu.Unlock()
+	spans := im.record.keptSpans()
+	runs = make([]source.Segment, 0, len(spans)+len(spans)/16) // with room for splits
+	for _, kept := range spans {
+		for a := kept.start; a < kept.end; {
+			run := source.Segment{Start: a, End: kept.end, Flags: elf.PF_R, Offset: int64(len(memory))}
+			if s := im.memory.At(a); s != nil {
+				run.Flags, run.End = s.Flags, min(run.End, s.End)
+			}
+			b, err := im.Peek(a, int(run.End-a))
+			if err != nil {
+				return nil, nil, err
+			}
+			runs = append(runs, run)
+			memory = append(memory, b...)
+			a = run.End
+		}
+	}
+	// Adjoining runs adjoin in memory too, so a substitute is never split.
+	for _, s := range im.record.substitutes {
+		run := runs[sort.Search(len(runs), func(i int) bool { return runs[i].Start > s.start })-1]
+		for i, b := range s.data {
+			if a := s.start.Add(int64(i)); !im.record.read.has(a) {
+				memory[run.Offset+int64(a-run.Start)] = b
+			}
+		}
+	}
+	return runs, memory, nil
 }

@@ -46,6 +46,8 @@ type Type struct {
 	Size   int64 // 0 if unknown
 	Fields []Field
 	Origin Origin
+
+	unplaced map[string][]string // for a built-in field that is absent, what it would count from
 }
 
 // Field is a member of a [Type].
@@ -100,7 +102,8 @@ func (db *DB) Types() []*Type {
 
 // Constants returns every constant, sorted by name.
 func (db *DB) Constants() []Constant {
-	return slices.SortedFunc(maps.Values(db.constants), func(a, b Constant) int { return strings.Compare(a.Name, b.Name) })
+	byName := func(a, b Constant) int { return strings.Compare(a.Name, b.Name) }
+	return slices.SortedFunc(maps.Values(db.constants), byName)
 }
 
 // Has reports whether the database knows a type, a constant or a field written "Type::field".
@@ -117,6 +120,15 @@ func (t *Type) Field(name string) *Field {
 		}
 	}
 	return nil
+}
+
+// lacks returns the error for a field that t does not have.
+func (t *Type) lacks(field string) *UnknownError {
+	err := &UnknownError{Name: t.Name + "::" + field}
+	for s := t; s != nil; s = s.Super {
+		err.From = append(err.From, s.unplaced[field]...)
+	}
+	return err
 }
 
 func (t *Type) own(name string) *Field {

@@ -3,6 +3,7 @@ package layout
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/replay/replay/core"
 )
@@ -16,8 +17,8 @@ func Fail(err error) { panic(failure{err}) }
 // Failf is [Fail] with a formatted error.
 func Failf(format string, args ...any) { Fail(fmt.Errorf(format, args...)) }
 
-// Try runs walk and returns the error of the read that ended it, if one did.
-// It does not reach across goroutines.
+// Try runs walk and returns the error of the read that ended it, if one did. That includes
+// the error of [core.Guard]. It does not reach across goroutines.
 func Try(walk func()) (err error) {
 	defer func() {
 		switch r := recover().(type) {
@@ -28,8 +29,7 @@ func Try(walk func()) (err error) {
 			panic(r)
 		}
 	}()
-	walk()
-	return nil
+	return core.Guard(walk)
 }
 
 // Get is [Try] for a walk that yields a value.
@@ -47,10 +47,18 @@ func IsAbsent(err error) bool {
 const layoutAdvice = "give the right value in a --layout file (`replay types --json` writes one to start from)"
 
 // UnknownError says that the database lacks a type, a field or a constant.
-type UnknownError struct{ Name string }
+type UnknownError struct {
+	Name string
+	// From lists the fields, all unknown too, from which the built-in data would have placed it.
+	From []string
+}
 
 func (e *UnknownError) Error() string {
-	return fmt.Sprintf("this VM does not describe %s and no built-in layout covers it; %s", e.Name, layoutAdvice)
+	name := e.Name
+	if len(e.From) > 0 {
+		name += " (nor " + strings.Join(e.From, " or ") + ", which would place it)"
+	}
+	return fmt.Sprintf("this VM does not describe %s and no built-in layout covers it; %s", name, layoutAdvice)
 }
 
 // CheckError says that a field does not hold what it must. If the field's
@@ -66,6 +74,7 @@ func (e *CheckError) Error() string {
 	if e.Origin == FromVM {
 		return fmt.Sprintf("%s is damaged: %s", e.Field, e.Detail)
 	}
-	return fmt.Sprintf("the layout of %s (offset %d, %s) fails its self-check: %s. Unless the dump is damaged, this build keeps the field elsewhere; %s",
+	return fmt.Sprintf("the layout of %s (offset %d, %s) fails its self-check: %s. "+
+		"Unless the dump is damaged, this build keeps the field elsewhere; %s",
 		e.Field, e.Offset, e.Origin, e.Detail, layoutAdvice)
 }

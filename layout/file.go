@@ -73,7 +73,8 @@ func Parse(name string, r io.Reader) (*File, error) {
 		return nil, fmt.Errorf("layout file %s: %w", name, err)
 	}
 	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("layout file %s is larger than the limit of %d MiB; is it the right file?", name, maxFileSize>>20)
+		return nil, fmt.Errorf("layout file %s is larger than the limit of %d MiB; is it the right file?",
+			name, maxFileSize>>20)
 	}
 	file, err := parse(Origin(name), text)
 	if err != nil {
@@ -165,7 +166,9 @@ func Write(w io.Writer, types []*Type, constants []Constant) error {
 			e.Super = t.Super.Name
 		}
 		for _, f := range t.Fields {
-			e.Fields = append(e.Fields, fieldEntry{Name: f.Name, CType: f.CType, Offset: &f.Offset, Static: f.Static, Range: f.Range, Origin: f.Origin})
+			e.Fields = append(e.Fields, fieldEntry{
+				Name: f.Name, CType: f.CType, Offset: &f.Offset, Static: f.Static, Range: f.Range, Origin: f.Origin,
+			})
 		}
 		entries = append(entries, e)
 	}

@@ -124,3 +124,20 @@ func TestWhenNamesASystemAndAProcessor(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnplacedFieldNamesWhatItCountsFrom(t *testing.T) {
+	file, err := parse(BuiltIn, []byte(`{"type": "A", "fields": [
+		{"name": "_second", "from": ["A::_first", "A::_older"], "words": 1},
+		{"name": "_third", "from": ["A::_second"], "words": 1}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := Reader{DB: newDB(8, 0)}
+	if err := (&merger{db: r.DB, origin: BuiltIn}).entries(file.entries); err != nil {
+		t.Fatal(err)
+	}
+	err = Try(func() { r.At("A", 0).Pointer("_third") })
+	if err == nil || !strings.Contains(err.Error(), "A::_third (nor A::_second or A::_first or A::_older,") {
+		t.Errorf("got %v", err)
+	}
+}

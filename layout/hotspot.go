@@ -16,12 +16,12 @@ const (
 )
 
 // ForHotSpot reads the tables that HotSpot keeps about itself in library, its
-// libjvm.so, and completes them with the built-in data and an overlay that may be nil.
+// libjvm.so or jvm.dll, and completes them with the built-in data and an overlay that may be nil.
 func ForHotSpot(image *core.Image, library *core.Module, overlay *File) (*Reader, error) {
 	return readHotSpot(image, library.Base, library.Lookup, overlay)
 }
 
-func readHotSpot(image *core.Image, base core.Address, lookup func(symbol string) (core.Address, error), overlay *File) (*Reader, error) {
+func readHotSpot(image *core.Image, base core.Address, lookup lookupFunc, overlay *File) (*Reader, error) {
 	t := tables{Reader{newDB(image.PointerSize, 1024), image}, lookup}
 	t.base, t.os, t.arch = base, image.OS, image.Arch
 	if err := Try(t.read); err != nil {
@@ -36,8 +36,10 @@ func readHotSpot(image *core.Image, base core.Address, lookup func(symbol string
 // tables reads HotSpot's exported tables, whose own columns are given by exported variables.
 type tables struct {
 	Reader
-	lookup func(symbol string) (core.Address, error)
+	lookup lookupFunc
 }
+
+type lookupFunc func(symbol string) (core.Address, error)
 
 func (t *tables) read() {
 	t.readTypes()
@@ -53,7 +55,8 @@ func (t *tables) readTypes() {
 	super, size := t.column(table, "SuperclassNameOffset"), t.column(table, "SizeOffset")
 	for name, row := range t.rows(table, "TypeNameOffset") {
 		typ := t.declare(name, FromVM)
-		if typ.Size = t.Int(row.Add(size), 8); typ.Size < 0 || typ.Size > maxOffset {
+		typ.Size = t.Int(row.Add(size), 8)
+		if typ.Size < 0 || typ.Size > maxOffset {
 			Failf("the type %q has the impossible size %d", name, typ.Size)
 		}
 		if superName := t.name(row.Add(super)); superName != "" {
@@ -65,12 +68,17 @@ func (t *tables) readTypes() {
 func (t *tables) readFields() {
 	const table = "gHotSpotVMStruct"
 	name, ctype := t.column(table, "FieldNameOffset"), t.column(table, "TypeStringOffset")
-	static, offset, address := t.column(table, "IsStaticOffset"), t.column(table, "OffsetOffset"), t.column(table, "AddressOffset")
+	static := t.column(table, "IsStaticOffset")
+	offset, address := t.column(table, "OffsetOffset"), t.column(table, "AddressOffset")
 	for typeName, row := range t.rows(table, "TypeNameOffset") {
-		f := Field{Name: t.name(row.Add(name)), CType: t.name(row.Add(ctype)), Static: t.Uint(row.Add(static), 4) != 0, Origin: FromVM}
+		f := Field{Name: t.name(row.Add(name)), CType: t.name(row.Add(ctype)), Origin: FromVM}
+		f.Static = t.Uint(row.Add(static), 4) != 0
 		if f.Static {
 			f.Offset = int64(t.Pointer(row.Add(address)) - t.base)
-		} else if f.Offset = t.Int(row.Add(offset), 8); f.Offset < 0 || f.Offset > maxOffset {
+		} else {
+			f.Offset = t.Int(row.Add(offset), 8)
+		}
+		if !f.Static && (f.Offset < 0 || f.Offset > maxOffset) {
 			Failf("the field %q has the impossible offset %d", typeName+"::"+f.Name, f.Offset)
 		}
 		if typ := t.declare(typeName, FromVM); len(typ.Fields) < maxFields && typ.own(f.Name) == nil {

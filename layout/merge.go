@@ -31,7 +31,8 @@ func (db *DB) complete(vm string, overlay *File, only ...string) error {
 		if placed, err := user.field(late.owner, late.field); err != nil {
 			return fmt.Errorf("layout file %s: %w", user.origin, err)
 		} else if !placed {
-			return fmt.Errorf("layout file %s: %s::%s counts from %s, which this VM does not have; `replay types` lists what it has",
+			return fmt.Errorf("layout file %s: %s::%s counts from %s, which this VM does not have; "+
+				"`replay types` lists what it has",
 				user.origin, late.owner.Name, late.field.Name, strings.Join(late.field.From, " or "))
 		}
 	}
@@ -126,13 +127,34 @@ func (m *merger) typ(e *entry) error {
 		return fmt.Errorf("%s cannot have the supertype %s: the chain would be circular or too long", e.Type, e.Super)
 	}
 	for _, f := range e.Fields {
-		if placed, err := m.field(t, f); err != nil {
+		switch placed, err := m.field(t, f); {
+		case err != nil:
 			return err
-		} else if !placed && m.override {
+		case !placed && m.override:
 			m.waiting = append(m.waiting, waitingField{t, f})
+		case !placed:
+			m.noteUnplaced(t, f)
 		}
 	}
 	return nil
+}
+
+// noteUnplaced remembers what a field waited for, and what those fields waited for in turn.
+func (m *merger) noteUnplaced(t *Type, f fieldEntry) {
+	if t.unplaced == nil {
+		t.unplaced = map[string][]string{}
+	}
+	for _, anchor := range f.From {
+		names := []string{anchor}
+		if at := strings.LastIndex(anchor, "::"); at >= 0 && m.db.types[anchor[:at]] != nil {
+			names = append(names, m.db.types[anchor[:at]].lacks(anchor[at+len("::"):]).From...)
+		}
+		for _, name := range names {
+			if !slices.Contains(t.unplaced[f.Name], name) {
+				t.unplaced[f.Name] = append(t.unplaced[f.Name], name)
+			}
+		}
+	}
 }
 
 // field adds one field. It reports false if what the field counts from is unknown.
@@ -161,7 +183,8 @@ func (m *merger) field(t *Type, e fieldEntry) (bool, error) {
 	case f.Offset < 0 && !f.Static:
 		return false, fmt.Errorf("%s::%s would lie at the negative offset %d", t.Name, f.Name, f.Offset)
 	case !f.Static && t.Size > 0 && f.Offset > t.Size && m.override:
-		return false, fmt.Errorf("%s::%s would lie at offset %d, past the type's %d bytes; correct its offset or the type's size", t.Name, f.Name, f.Offset, t.Size)
+		return false, fmt.Errorf("%s::%s would lie at offset %d, past the type's %d bytes; "+
+			"correct its offset or the type's size", t.Name, f.Name, f.Offset, t.Size)
 	case old != nil:
 		f.CType, f.Range, f.Static = cmp.Or(f.CType, old.CType), cmp.Or(f.Range, old.Range), f.Static || old.Static
 		if f.Offset == old.Offset && old.Origin == FromVM {

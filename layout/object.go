@@ -91,8 +91,9 @@ func (o Object) Through(field string, walk func()) {
 	if err == nil {
 		return
 	}
-	_, unknown := errors.AsType[*UnknownError](err)
-	if check, ok := errors.AsType[*CheckError](err); unknown || IsAbsent(err) || ok && check.Origin.doubt() > o.Field(field).Origin.doubt() {
+	check, isCheck := errors.AsType[*CheckError](err)
+	moreDoubtful := isCheck && check.Origin.doubt() > o.Field(field).Origin.doubt()
+	if moreDoubtful || isUnknown(err) || IsAbsent(err) || errors.Is(err, core.ErrShrunk) {
 		Fail(err)
 	}
 	o.Reject(field, "what it leads to cannot be read (%v)", err)
@@ -113,7 +114,7 @@ func (f *Field) Width() int { return f.width }
 func (o Object) Field(name string) *Field {
 	f := o.Type.Field(name)
 	if f == nil {
-		Fail(&UnknownError{o.Type.Name + "::" + name})
+		Fail(o.Type.lacks(name))
 	}
 	return f
 }
@@ -121,7 +122,7 @@ func (o Object) Field(name string) *Field {
 func (o Object) number(name string) *Field {
 	f := o.Field(name)
 	if f.width == 0 {
-		Fail(&UnknownError{"the type of " + o.Type.Name + "::" + name})
+		Fail(&UnknownError{Name: "the type of " + o.Type.Name + "::" + name})
 	}
 	return f
 }

@@ -27,7 +27,7 @@ func (r *Reader) SizeOf(typeName string) int64 { return r.mustType(typeName).siz
 func (r *Reader) Constant(name string) int64 {
 	c, ok := r.constants[name]
 	if !ok {
-		Fail(&UnknownError{name})
+		Fail(&UnknownError{Name: name})
 	}
 	return c.Value
 }
@@ -38,14 +38,14 @@ func (r *Reader) Is(name string) bool { return r.constants[name].Value != 0 }
 func (r *Reader) mustType(name string) *Type {
 	t := r.types[name]
 	if t == nil {
-		Fail(&UnknownError{name})
+		Fail(&UnknownError{Name: name})
 	}
 	return t
 }
 
 func (t *Type) size() int64 {
 	if t.Size <= 0 {
-		Fail(&UnknownError{"the size of " + t.Name})
+		Fail(&UnknownError{Name: "the size of " + t.Name})
 	}
 	return t.Size
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/replay/replay/core"
 )
 
 // commonFile holds what all rows of a VM share. A row's own file comes first, and so wins.
@@ -29,12 +31,14 @@ func Rows(vm, release string, pointerSize int, overlay *File) ([]Row, error) {
 	}
 	if release != "" {
 		var known []string
+		sameMinor := func(name string) bool { return minorRelease(name) == minorRelease(release) }
 		rows = slices.DeleteFunc(rows, func(row Row) bool {
 			known = append(known, row.Releases...)
-			return !slices.ContainsFunc(row.Releases, func(name string) bool { return minorRelease(name) == minorRelease(release) })
+			return !slices.ContainsFunc(row.Releases, sameMinor)
 		})
 		if len(rows) == 0 {
-			return nil, fmt.Errorf("%w for %s %q; the known versions are %s", ErrNoRow, vm, release, strings.Join(known, ", "))
+			return nil, fmt.Errorf("%w for %s %q; the known versions are %s",
+				ErrNoRow, vm, release, strings.Join(known, ", "))
 		}
 	}
 	for _, row := range rows {
@@ -49,6 +53,7 @@ func emptyRows(vm string, pointerSize int) (rows []Row) {
 	for _, file := range builtInFiles(vm) {
 		if file != commonFile {
 			row := Row{strings.Split(strings.TrimSuffix(file, ".json"), "+"), newDB(pointerSize, 0)}
+			row.os = core.Linux
 			row.Version, _ = ParseVersion(row.Releases[0]) // a revision's name counts as the oldest
 			rows = append(rows, row)
 		}

@@ -2,7 +2,6 @@ package unwind
 
 import (
 	"bytes"
-	"debug/elf"
 	"errors"
 
 	"github.com/replay/replay/core"
@@ -34,10 +33,11 @@ func searchIndex(im *core.Image, module *core.Module, pc core.Address) (core.Add
 		usualHeader = "\x01\x1b\x03\x3b" // what every linker writes: a table of 32-bit offsets
 		headerSize  = 12
 	)
-	index, _, err := module.Program(elf.PT_GNU_EH_FRAME)
+	index, end, err := module.UnwindIndex()
 	if _, absent := errors.AsType[*core.Fault](err); absent {
 		return 0, err
-	} else if err != nil {
+	}
+	if err != nil || index == end {
 		return 0, errNoEntry
 	}
 	header, err := im.Read(index, headerSize)

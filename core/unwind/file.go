@@ -1,34 +1,32 @@
 package unwind
 
 import (
-	"debug/elf"
-	"os"
-	"slices"
+	"bytes"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/core/internal/objfile"
+	"github.com/replay/replay/core/internal/spool"
 )
 
 // FunctionInFile is [Locate] with no image: it names the code at an offset from a library's base.
 // It returns "" unless the file holds the given instructions there, as another build would not.
-func FunctionInFile(path string, offset uint64, instructions string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // opening a pipe could block
-		return ""
-	}
-	library, err := elf.Open(path)
+func FunctionInFile(path string, offset uint64, instructions string) (name string) {
+	contents, err := spool.MapRegular(path)
 	if err != nil {
 		return ""
 	}
-	defer func() { _ = library.Close() }()
-	if !slices.ContainsFunc(library.Progs, func(p *elf.Prog) bool {
-		found := make([]byte, len(instructions))
-		_, err := p.ReadAt(found, int64(offset-p.Vaddr))
-		return p.Type == elf.PT_LOAD && err == nil && string(found) == instructions
-	}) {
-		return ""
-	}
-	symbols, _ := library.Symbols() // a stripped library has none
-	for _, s := range symbols {
-		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Section != elf.SHN_UNDEF && offset-s.Value < s.Size {
-			return demangled(s.Name)
+	defer contents.Close()
+	_ = core.Guard(func() { // a file that is being replaced gives no name
+		library, pc := objfile.ParseFile(contents.Whole()), core.Address(offset)
+		if !bytes.HasPrefix(library.ConstantAt(0, pc), []byte(instructions)) {
+			return
 		}
-	}
-	return ""
+		for f := range library.Functions(0) {
+			if uint64(pc-f.Start) < f.Size {
+				name = demangled(f.Name())
+				return
+			}
+		}
+	})
+	return name
 }

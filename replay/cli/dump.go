@@ -23,7 +23,12 @@ func (f *dumpFlags) register(cmd *cobra.Command) {
 }
 
 func (f *dumpFlags) options(cmd *cobra.Command) core.Options {
-	return core.Options{Sysroot: f.sysroot, Locate: hotspot.Locator(f.javaHome), Progress: progressOn(cmd.ErrOrStderr())}
+	return core.Options{
+		Sysroot:    f.sysroot,
+		Locate:     hotspot.Locator(f.javaHome),
+		FileAdvice: "give the files that the process used with --java-home or --sysroot",
+		Progress:   progressOn(cmd.ErrOrStderr()),
+	}
 }
 
 // overlay returns the --layout file, or nil if none was given.

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 	"github.com/replay/replay/replay/internal/plain"
 )
@@ -40,7 +41,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
+	var err error
+	if shrunk := core.Guard(func() { err = root.ExecuteContext(ctx) }); shrunk != nil {
+		err = shrunk
+	}
 	if err == nil {
 		return statusWhole
 	}

@@ -55,6 +55,15 @@ func (f *File) Check() error {
 	return err
 }
 
+// CommitOnlyCopy is [File.Commit] for content that cannot be made again, such as a core from a pipe.
+// It waits for the disk first, so that a power cut cannot leave the name without the content.
+func (f *File) CommitOnlyCopy() error {
+	if err := f.Sync(); err != nil {
+		return failed(f.path, err)
+	}
+	return f.Commit()
+}
+
 // Commit gives the file its final name.
 func (f *File) Commit() error {
 	if err := f.Close(); err != nil {

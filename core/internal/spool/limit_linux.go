@@ -1,4 +1,4 @@
-package core
+package spool
 
 import "golang.org/x/sys/unix"
 

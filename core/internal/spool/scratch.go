@@ -1,4 +1,4 @@
-package core
+package spool
 
 import (
 	"bufio"
@@ -13,6 +13,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/replay/replay/core/internal/source"
 )
 
 // maxStreamSize bounds the uncompressed size of a compressed or piped dump.
@@ -52,7 +54,7 @@ const (
 )
 
 // spool stores r. Decoding r and encoding the blocks run side by side.
-func spool(r io.Reader, consumed func() int64) (contents, error) {
+func spool(r io.Reader, consumed func() int64) (source.Contents, error) {
 	s, err := newScratch(consumed)
 	if err != nil {
 		return nil, scratchError(err)
@@ -67,7 +69,8 @@ func spool(r io.Reader, consumed func() int64) (contents, error) {
 	writer.Go(func() {
 		defer close(spare)
 		for batch := range full {
-			if writeErr = s.add(batch); writeErr != nil {
+			writeErr = s.add(batch)
+			if writeErr != nil {
 				return
 			}
 			spare <- batch
@@ -77,7 +80,8 @@ func spool(r io.Reader, consumed func() int64) (contents, error) {
 	for batch := range spare {
 		var n int
 		n, readErr = fill(r, batch)
-		if full <- batch[:n]; n < batchSize || readErr != nil {
+		full <- batch[:n]
+		if n < batchSize || readErr != nil {
 			break
 		}
 	}
@@ -86,7 +90,7 @@ func spool(r io.Reader, consumed func() int64) (contents, error) {
 	if err := cmp.Or(readErr, writeErr); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
-	return &blockContents{length: s.length, load: s.load, release: s.close}, nil
+	return Blocks(s.length, blockSize, s.load, s.close), nil
 }
 
 func scratchError(err error) error {
@@ -160,7 +164,8 @@ func (s *scratch) store(b []byte) error {
 	switch r.form {
 	case rawForm:
 	case fastForm:
-		b = s2.Encode(s.encoded, b) //nolint:staticcheck // its successor is one more module, for data that never outlives the process
+		//nolint:staticcheck // its successor is one more module, for data that never outlives the process
+		b = s2.Encode(s.encoded, b)
 	case tightForm:
 		encoder, err := s.tight()
 		if err != nil {
@@ -176,7 +181,8 @@ func (s *scratch) store(b []byte) error {
 }
 
 func (s *scratch) load(index int64) ([]byte, error) {
-	i, exact := slices.BinarySearchFunc(s.runs, index, func(r run, index int64) int { return cmp.Compare(r.first, index) })
+	byFirst := func(r run, index int64) int { return cmp.Compare(r.first, index) }
+	i, exact := slices.BinarySearchFunc(s.runs, index, byFirst)
 	if !exact {
 		i--
 	}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package core
+package spool
 
 import "golang.org/x/sys/unix"
 

@@ -1,4 +1,4 @@
-package core
+package spool
 
 import (
 	"bufio"
@@ -95,7 +95,8 @@ func (e *runExpander) nextBlock() {
 }
 
 func openZstd(r *bufio.Reader) (io.ReadCloser, error) {
-	d, err := zstd.NewReader(&runExpander{source: r}, zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(false))
+	d, err := zstd.NewReader(&runExpander{source: r},
+		zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(false))
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package core
+package spool
 
 import (
 	"bufio"
@@ -53,8 +53,7 @@ func IsCompressed(start []byte) bool {
 	return slices.ContainsFunc(codecs(), func(c codec) bool { return c.matches(start) })
 }
 
-// Decompress returns the plain form of a stream in any format that [Open] reads, for the other
-// files that come with a dump. Close it when done.
+// Decompress returns the plain form of a stream in any format that [Open] reads. Close it when done.
 func Decompress(ctx context.Context, r io.Reader) io.ReadCloser {
 	in := newInput(ctx, r, 0, nil)
 	return plainStream{decompress(in, in), in}
@@ -117,9 +116,11 @@ func (d *decoder) explain(err error) error {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return io.EOF
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return fmt.Errorf("its zstd window is above the limit of %d MiB; pipe it in: `zstd -dc --long=31 FILE | replay COMMAND -`", maxWindow>>20)
+		return fmt.Errorf("its zstd window is above the limit of %d MiB; "+
+			"pipe in the output of `zstd -dc --long=31 FILE`", maxWindow>>20)
 	}
-	return fmt.Errorf("its %s data is damaged (%w); copy it again, or pipe in what is left: `%[1]s -dc FILE | replay COMMAND -`", d.codec.name, err)
+	return fmt.Errorf("its %s data is damaged (%w); copy it again, or pipe in what `%[1]s -dc FILE` can save",
+		d.codec.name, err)
 }
 
 func (d *decoder) Close() error {

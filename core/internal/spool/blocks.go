@@ -1,9 +1,11 @@
-package core
+package spool
 
 import (
 	"fmt"
 	"os"
 	"sync/atomic"
+
+	"github.com/replay/replay/core/internal/source"
 )
 
 const (
@@ -14,10 +16,10 @@ const (
 // blockContents is a dump that is loaded a block at a time. The garbage
 // collector keeps a block alive for as long as a view of it exists.
 type blockContents struct {
-	length  int64
-	load    func(index int64) ([]byte, error)
-	release func() error
-	cache   [cachedCount]atomic.Pointer[block]
+	length, blockSize int64
+	load              func(index int64) ([]byte, error)
+	release           func() error
+	cache             [cachedCount]atomic.Pointer[block]
 }
 
 type block struct {
@@ -25,12 +27,17 @@ type block struct {
 	data  []byte
 }
 
-func (c *blockContents) size() int64   { return c.length }
-func (c *blockContents) whole() []byte { return nil }
+// Blocks returns contents of which load gives one whole block at a time. The latest are kept.
+func Blocks(size, blockSize int64, load func(index int64) ([]byte, error), release func() error) source.Contents {
+	return &blockContents{length: size, blockSize: blockSize, load: load, release: release}
+}
+
+func (c *blockContents) Size() int64   { return c.length }
+func (c *blockContents) Whole() []byte { return nil }
 func (c *blockContents) Close() error  { return c.release() }
 
-func (c *blockContents) piece(offset int64, n int) ([]byte, error) {
-	index := offset / blockSize
+func (c *blockContents) Piece(offset int64, n int) ([]byte, error) {
+	index := offset / c.blockSize
 	slot := &c.cache[index%cachedCount]
 	b := slot.Load()
 	if b == nil || b.index != index {
@@ -41,24 +48,21 @@ func (c *blockContents) piece(offset int64, n int) ([]byte, error) {
 		b = &block{index, data}
 		slot.Store(b)
 	}
-	rest := b.data[offset%blockSize:]
+	rest := b.data[offset-index*c.blockSize:]
 	n = min(n, len(rest))
 	return rest[:n:n], nil
 }
 
-func (c *blockContents) view(offset int64, n int) ([]byte, error) {
-	return gather(Address(offset), n, func(a Address, n int) ([]byte, error) { return c.piece(int64(a), n) })
-}
-
 // readInBlocks reads a plain file without mapping it.
-func readInBlocks(f *os.File, size int64) (contents, error) {
+func readInBlocks(f *os.File, size int64) (source.Contents, error) {
 	own, err := os.Open(f.Name())
 	if err != nil {
 		return nil, err
 	}
-	return &blockContents{length: size, release: own.Close, load: func(index int64) ([]byte, error) {
+	load := func(index int64) ([]byte, error) {
 		b := make([]byte, min(blockSize, size-index*blockSize))
 		_, err := own.ReadAt(b, index*blockSize)
 		return b, err
-	}}, nil
+	}
+	return Blocks(size, blockSize, load, own.Close), nil
 }

@@ -1,4 +1,4 @@
-package core
+package spool
 
 import (
 	"context"
@@ -58,7 +58,8 @@ func newInput(ctx context.Context, r io.Reader, total int64, progress func(done,
 
 func (in *input) close() {
 	in.stop()
-	if done := in.consumed.Load(); in.progress != nil {
+	if in.progress != nil {
+		done := in.consumed.Load()
 		in.progress(done, done)
 	}
 }
@@ -99,7 +100,8 @@ func (in *input) Read(b []byte) (int, error) {
 	}
 	n := copy(b, in.unread)
 	in.unread = in.unread[n:]
-	if done := in.consumed.Add(int64(n)); in.progress != nil {
+	done := in.consumed.Add(int64(n))
+	if in.progress != nil {
 		in.progress(done, in.total)
 	}
 	return n, nil

@@ -1,0 +1,109 @@
+package spool
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+	"testing/iotest"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/replay/replay/core/internal/source"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func noise(seed byte, n int) []byte {
+	b := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(b)
+	return b
+}
+
+func zstdOf(data []byte) []byte { return must(zstd.NewWriter(nil)).EncodeAll(data, nil) }
+
+func fileOf(t testing.TB, data []byte) *os.File {
+	f := must(os.Create(t.TempDir() + "/dump"))
+	t.Cleanup(func() { _ = f.Close() })
+	must(f.WriteAt(data, 0))
+	return f
+}
+
+func wantContents(t *testing.T, c source.Contents, want []byte) {
+	t.Helper()
+	if got, err := source.HeldBytes(c, 0, uint64(c.Size())); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("wrong contents: %d bytes for %d, %v", len(got), len(want), err)
+	}
+	must(0, c.Close())
+}
+
+func TestScratchFile(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("TMPDIR", dir)
+	data := slices.Concat(
+		noise(1, 3*blockSize+5), make([]byte, 20*blockSize), bytes.Repeat([]byte("abc"), 9*blockSize), noise(2, 77))
+	for _, consumed := range []int64{0, blockSize, 1 << 40} /* one for each stored form */ {
+		wantContents(t, must(spool(bytes.NewReader(data), func() int64 { return consumed })), data)
+	}
+	broken := io.MultiReader(bytes.NewReader(data), iotest.ErrReader(os.ErrDeadlineExceeded))
+	if _, err := spool(broken, func() int64 { return 0 }); !errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("a failing input gave %v", err)
+	}
+	if left := must(os.ReadDir(dir)); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestPlainFileWithoutMapping(t *testing.T) {
+	data := noise(1, 2*blockSize+9)
+	f := fileOf(t, data)
+	c := must(readInBlocks(f, int64(len(data))))
+	must(0, f.Close())
+	wantContents(t, c, data)
+}
+
+func TestRunsOfEqualBytesInSeveralZstdFrames(t *testing.T) {
+	plain := slices.Concat(make([]byte, 3*maxZstdBlock), noise(1, 999),
+		bytes.Repeat([]byte{7}, 3*maxZstdBlock), make([]byte, 2*maxZstdBlock+5))
+	const skippable = "\x50\x2a\x4d\x18\x02\x00\x00\x00hi"
+	// Written by hand: a frame of one run-length block, for the last five zeros.
+	const lastFrame = "\x28\xb5\x2f\xfd\x20\x05\x2b\x00\x00\x00"
+	data := slices.Concat(
+		[]byte(skippable), zstdOf(plain[:500000]), zstdOf(plain[500000:len(plain)-5]), []byte(lastFrame))
+	expanded := must(io.ReadAll(&runExpander{source: bufio.NewReader(bytes.NewReader(data))}))
+	if len(expanded) < maxZstdBlock {
+		t.Errorf("only %d bytes after expanding runs", len(expanded))
+	}
+	anything := Options{Accept: func([]byte) error { return nil }}
+	wantContents(t, must(ReadStream(t.Context(), bytes.NewReader(data), 0, anything)), plain)
+}
+
+// FuzzRunExpander checks that a stream decodes to the same with and without it.
+func FuzzRunExpander(f *testing.F) {
+	f.Add([]byte("\x28\xb5\x2f\xfd\x00\x00\x2a\x00\x00\x07\x09\x00\x00a"))
+	f.Add(zstdOf(bytes.Repeat([]byte("abc"), 99)))
+	decode := func(r io.Reader) []byte {
+		d := must(zstd.NewReader(r, zstd.WithDecoderMaxWindow(1<<20), zstd.WithDecoderConcurrency(1)))
+		defer d.Close()
+		if b, err := io.ReadAll(io.LimitReader(d, 1<<20)); err == nil {
+			return b
+		}
+		return nil
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		want := decode(bytes.NewReader(data))
+		got := decode(&runExpander{source: bufio.NewReader(bytes.NewReader(data))})
+		if want != nil && !bytes.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
