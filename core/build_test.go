@@ -79,14 +79,31 @@ func (f format) elfHeaders(kind elf.Type, programs []elf.Prog64, sectionOffset i
 		Phoff: 52, Shoff: uint32(sectionOffset), Phentsize: 32, Phnum: count,
 	})
 	for _, p := range programs {
-		b = append(b, f.encode(elf.Prog32{Type: p.Type, Flags: p.Flags, Off: uint32(p.Off), Vaddr: uint32(p.Vaddr), Filesz: uint32(p.Filesz), Memsz: uint32(p.Memsz)})...)
+		b = append(
+			b,
+			f.encode(
+				elf.Prog32{
+					Type:   p.Type,
+					Flags:  p.Flags,
+					Off:    uint32(p.Off),
+					Vaddr:  uint32(p.Vaddr),
+					Filesz: uint32(p.Filesz),
+					Memsz:  uint32(p.Memsz),
+				},
+			)...)
 	}
 	return b
 }
 
 func (f format) testNote(owner string, kind elf.NType, data []byte) []byte {
 	pad := func(b []byte) []byte { return append(b, make([]byte, -len(b)&3)...) }
-	return f.encode(uint32(len(owner)+1), uint32(len(data)), uint32(kind), pad([]byte(owner+"\x00")), pad(bytes.Clone(data)))
+	return f.encode(
+		uint32(len(owner)+1),
+		uint32(len(data)),
+		uint32(kind),
+		pad([]byte(owner+"\x00")),
+		pad(bytes.Clone(data)),
+	)
 }
 
 type testSegment struct {
@@ -117,7 +134,17 @@ func (d testDump) bytes() []byte {
 	programs := []elf.Prog64{{Type: uint32(elf.PT_NOTE), Off: uint64(start), Filesz: uint64(len(body))}}
 	for _, s := range d.segments {
 		size := uint64(len(s.data))
-		programs = append(programs, elf.Prog64{Type: uint32(elf.PT_LOAD), Flags: uint32(s.flags), Off: uint64(start + len(body)), Vaddr: uint64(s.start), Filesz: size, Memsz: max(size, s.size)})
+		programs = append(
+			programs,
+			elf.Prog64{
+				Type:   uint32(elf.PT_LOAD),
+				Flags:  uint32(s.flags),
+				Off:    uint64(start + len(body)),
+				Vaddr:  uint64(s.start),
+				Filesz: size,
+				Memsz:  max(size, s.size),
+			},
+		)
 		body = append(body, s.data...)
 	}
 	sectionOffset := 0
@@ -134,7 +161,15 @@ func (d testDump) bytes() []byte {
 
 // mipsThread returns an NT_PRSTATUS in which register n holds values[n].
 func (f format) mipsThread(id, signal int, values map[int]uint64) []byte {
-	status := f.encode([3]uint32{}, uint16(signal), uint16(0), uint64(0), uint64(0), [4]uint32{uint32(id)}, make([]byte, 8*f.wordSize))
+	status := f.encode(
+		[3]uint32{},
+		uint16(signal),
+		uint16(0),
+		uint64(0),
+		uint64(0),
+		[4]uint32{uint32(id)},
+		make([]byte, 8*f.wordSize),
+	)
 	for i := range 45 {
 		if f.wordSize == 4 {
 			i -= 6
@@ -174,10 +209,29 @@ func (l testLibrary) bytes() []byte {
 	if l.wordSize == 4 {
 		symbols = l.encode([]elf.Sym32{{}, {Name: 1, Shndx: 1, Value: answerAt, Size: 4}, {Name: 8}})
 	}
-	dynamic := l.encode(uint64(hashTag), uint64(hashAt), uint64(elf.DT_SYMTAB), uint64(symbolsAt), uint64(elf.DT_STRTAB), uint64(namesAt),
-		uint64(elf.DT_SONAME), uint64(13), uint64(elf.DT_FINI), l.codeSize, uint64(0), uint64(0))
+	dynamic := l.encode(
+		uint64(hashTag),
+		uint64(hashAt),
+		uint64(elf.DT_SYMTAB),
+		uint64(symbolsAt),
+		uint64(elf.DT_STRTAB),
+		uint64(namesAt),
+		uint64(elf.DT_SONAME),
+		uint64(13),
+		uint64(elf.DT_FINI),
+		l.codeSize,
+		uint64(0),
+		uint64(0),
+	)
 	program := func(kind elf.ProgType, flags elf.ProgFlag, at uint64, size int) elf.Prog64 {
-		return elf.Prog64{Type: uint32(kind), Flags: uint32(flags), Off: at, Vaddr: at, Filesz: uint64(size), Memsz: uint64(size)}
+		return elf.Prog64{
+			Type:   uint32(kind),
+			Flags:  uint32(flags),
+			Off:    at,
+			Vaddr:  at,
+			Filesz: uint64(size),
+			Memsz:  uint64(size),
+		}
 	}
 	for at, part := range map[int][]byte{
 		0: l.elfHeaders(elf.ET_DYN, []elf.Prog64{

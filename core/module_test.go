@@ -78,8 +78,16 @@ func TestMappedFileMustBeTheSameBuild(t *testing.T) {
 
 func TestLocateGoesOnPastAnotherBuild(t *testing.T) {
 	library, dir := testLibrary{format: little64, constant: "original"}, t.TempDir()
-	places := []string{dir, writeFile(t, dir+"/a", testLibrary{format: little64, codeSize: 1}.bytes()), writeFile(t, dir+"/b", library.bytes())}
-	im := openBytes(t, library.dump("/gone/libtest.so", 0).bytes(), Options{Locate: func(string) []string { return places }})
+	places := []string{
+		dir,
+		writeFile(t, dir+"/a", testLibrary{format: little64, codeSize: 1}.bytes()),
+		writeFile(t, dir+"/b", library.bytes()),
+	}
+	im := openBytes(
+		t,
+		library.dump("/gone/libtest.so", 0).bytes(),
+		Options{Locate: func(string) []string { return places }},
+	)
 	wantText(t, im, libraryBase+pageSize, "original")
 }
 
@@ -88,7 +96,14 @@ func TestWritableDataNeverComesFromTheFile(t *testing.T) {
 	writeFile(t, root+"/libtest.so", library.bytes())
 	d := library.dump("/libtest.so", pageSize)
 	d.segments[1] = testSegment{libraryBase + 2*pageSize, nil, pageSize, elf.PF_R} // as after relocation
-	wantFault(t, openBytes(t, d.bytes(), Options{Sysroot: root}), libraryBase+answerAt, 4, libraryBase+answerAt, LeftOut)
+	wantFault(
+		t,
+		openBytes(t, d.bytes(), Options{Sysroot: root}),
+		libraryBase+answerAt,
+		4,
+		libraryBase+answerAt,
+		LeftOut,
+	)
 }
 
 func TestSysrootCannotBeLeft(t *testing.T) {
@@ -111,9 +126,11 @@ func TestMappedDataFile(t *testing.T) {
 	copy(changed, "a few words that the process wrote")
 	for want, held := range map[Reason][]byte{0: changed, FileDiffers: noise(2, pageSize), FileUnproven: nil} {
 		im := openBytes(t, testDump{
-			format:   little64,
-			segments: []testSegment{{0x10000, held, pageSize, elf.PF_R | elf.PF_W}}, // gcore has no segment for the rest
-			files:    []fileRange{{0x10000, 0x12000, 0, "/classes.jsa"}},
+			format: little64,
+			segments: []testSegment{
+				{0x10000, held, pageSize, elf.PF_R | elf.PF_W},
+			}, // gcore has no segment for the rest
+			files: []fileRange{{0x10000, 0x12000, 0, "/classes.jsa"}},
 		}.bytes(), Options{Sysroot: root})
 		if want == 0 {
 			wantText(t, im, 0x11000, string(file[pageSize:]))
@@ -131,7 +148,9 @@ func TestProgramHeadersMovedByPatchelf(t *testing.T) {
 	d.files = append(d.files, fileRange{movedTo, movedTo + pageSize, fileOffset, "/libtest.so"})
 	clear(start[64:0x200])
 	d.order.PutUint64(start[32:], fileOffset)
-	if a, err := must(openBytes(t, d.bytes(), Options{}).Module("libtest.so")).Lookup("printf"); a != libraryBase+answerAt {
+	if a, err := must(
+		openBytes(t, d.bytes(), Options{}).Module("libtest.so"),
+	).Lookup("printf"); a != libraryBase+answerAt {
 		t.Errorf("got %v, %v", a, err)
 	}
 }

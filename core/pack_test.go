@@ -42,7 +42,12 @@ func TestPackHoldsExactlyWhatWasRead(t *testing.T) {
 		for i := range rapid.IntRange(1, 6).Draw(t, "segments") {
 			extra := rapid.SampledFrom([]int{0, 0, 9})
 			data := noise(byte(i), rapid.IntRange(1, 200).Draw(t, "size"))
-			s := testSegment{end.Add(int64(extra.Draw(t, "gap"))), data, uint64(len(data) + extra.Draw(t, "left out")), elf.ProgFlag(i)}
+			s := testSegment{
+				end.Add(int64(extra.Draw(t, "gap"))),
+				data,
+				uint64(len(data) + extra.Draw(t, "left out")),
+				elf.ProgFlag(i),
+			}
 			d.segments, end = append(d.segments, s), s.start+Address(s.size)
 		}
 		im, whole, want := openBytes(t, d.bytes(), Options{Record: true}), memoryOf(d.bytes()), map[Address]byte{}
@@ -82,7 +87,10 @@ func TestPackKeepsNoSecrets(t *testing.T) {
 		wantText(t, im, 0x1008, "cond")
 		im.SetNote("masked", []byte("1"))
 		var file bytes.Buffer
-		if stats := must(im.WritePacked(&file)); stats.MemoryBytes != 12 || stats.Runs != 2 || stats.FileSize != int64(file.Len()) {
+		if stats := must(
+			im.WritePacked(&file),
+		); stats.MemoryBytes != 12 || stats.Runs != 2 ||
+			stats.FileSize != int64(file.Len()) {
 			t.Errorf("%v: %+v", f, stats)
 		}
 		packed := openPath(t, writeFile(t, t.TempDir()+"/packed", file.Bytes()), Options{})
@@ -94,7 +102,8 @@ func TestPackKeepsNoSecrets(t *testing.T) {
 		}
 		th, note := packed.Threads[0], packed.notes["masked"]
 		if !packed.Packed() || packed.PID != 40 || packed.Signal != im.Signal || len(packed.Threads) != 2 || string(note) != "1" ||
-			th.ID != 41 || th.PC != 0x77 || th.Registers[slices.Index(packed.RegisterNames(), "a0")] != 0x1002 {
+			th.ID != 41 || th.PC != 0x77 ||
+			th.Registers[slices.Index(packed.RegisterNames(), "a0")] != 0x1002 {
 			t.Errorf("%v: pid %d, signal %#v, note %q, thread %+v", f, packed.PID, packed.Signal, note, th)
 		}
 	}

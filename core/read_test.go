@@ -19,7 +19,16 @@ func sampleDump(f format) testDump {
 		},
 		notes: bytes.Join([][]byte{
 			f.mipsThread(41, 10, map[int]uint64{2: 0x53454352, 4: 0x1002, 29: 0x8008, 34: 0x77}),
-			f.testNote("CORE", elf.NT_PRPSINFO, f.encode(make([]byte, 8+2*f.wordSize), [4]uint32{40}, [16]byte{}, [80]byte([]byte("java --password=swordfish"+strings.Repeat(" ", 80))))),
+			f.testNote(
+				"CORE",
+				elf.NT_PRPSINFO,
+				f.encode(
+					make([]byte, 8+2*f.wordSize),
+					[4]uint32{40},
+					[16]byte{},
+					[80]byte([]byte("java --password=swordfish"+strings.Repeat(" ", 80))),
+				),
+			),
 			f.testNote("CORE", noteSiginfo, f.encode([]uint32{10, 2, 0, 0}[:2+f.wordSize/4], uint64(0xbad))),
 			f.mipsThread(40, 10, nil),
 		}, nil),
@@ -32,7 +41,13 @@ func TestReadsEveryFormat(t *testing.T) {
 			dump := sampleDump(f).bytes()
 			im := openBytes(t, dump[:len(dump)-4], Options{})
 			if im.PointerSize != f.wordSize || im.ByteOrder != f.order || im.PID != 40 || im.MissingBytes() != 4 {
-				t.Errorf("pointer size %d, order %v, pid %d, missing %d", im.PointerSize, im.ByteOrder, im.PID, im.MissingBytes())
+				t.Errorf(
+					"pointer size %d, order %v, pid %d, missing %d",
+					im.PointerSize,
+					im.ByteOrder,
+					im.PID,
+					im.MissingBytes(),
+				)
 			}
 			if want := (Signal{10, "SIGBUS", 2, 0xbad}); im.Signal != want {
 				t.Errorf("signal %#v, want %#v", im.Signal, want)
@@ -68,7 +83,10 @@ func TestCString(t *testing.T) {
 func manySegments(f format, count int) testDump {
 	d := testDump{format: f}
 	for i := range count {
-		d.segments = append(d.segments, testSegment{start: Address(0x1000 + 16*i), data: []byte{byte(i), byte(i >> 8), byte(i >> 16)}})
+		d.segments = append(
+			d.segments,
+			testSegment{start: Address(0x1000 + 16*i), data: []byte{byte(i), byte(i >> 8), byte(i >> 16)}},
+		)
 	}
 	return d
 }

@@ -39,7 +39,10 @@ func ExampleGet() {
 
 // Built-in fields follow the field that they count from.
 func ExampleParse() {
-	overlay, err := layout.Parse("mine.json", strings.NewReader(`{"type": "ciEnv", "fields": [{"name": "_task", "offset": 120}]}`))
+	overlay, err := layout.Parse(
+		"mine.json",
+		strings.NewReader(`{"type": "ciEnv", "fields": [{"name": "_task", "offset": 120}]}`),
+	)
 	if err != nil {
 		log.Fatal(err)
 	}

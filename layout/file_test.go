@@ -54,7 +54,11 @@ func TestBadOverlaysAreExplained(t *testing.T) {
 		`{"when": {"since": "new"}, "type": "Node"}`:                          "not a version",
 		strings.Repeat(" ", maxFileSize+1):                                    "larger than the limit",
 	} {
-		if _, err := testNode(t, overlay); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "mine.json") {
+		if _, err := testNode(
+			t,
+			overlay,
+		); err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), "mine.json") {
 			t.Errorf("%.60q: got %v, want %q", overlay, err, want)
 		}
 	}
@@ -91,7 +95,8 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		db := newDB(8, 0)
-		if db.Version = (Version{25}); db.complete("hotspot", file) != nil {
+		db.Version = Version{25}
+		if db.complete("hotspot", file) != nil {
 			return
 		}
 		var written bytes.Buffer

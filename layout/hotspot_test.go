@@ -21,14 +21,36 @@ var testSymbols = []struct {
 	name  string
 	value uint64
 }{
-	{"gHotSpotVMTypes", 0}, {"gHotSpotVMStructs", 0}, {"gHotSpotVMIntConstants", 0}, {"gHotSpotVMLongConstants", 0},
-	{"gHotSpotVMTypeEntryTypeNameOffset", 0}, {"gHotSpotVMTypeEntrySuperclassNameOffset", 8},
-	{"gHotSpotVMTypeEntrySizeOffset", 16}, {"gHotSpotVMTypeEntryArrayStride", 24},
-	{"gHotSpotVMStructEntryTypeNameOffset", 0}, {"gHotSpotVMStructEntryFieldNameOffset", 8},
-	{"gHotSpotVMStructEntryTypeStringOffset", 16}, {"gHotSpotVMStructEntryIsStaticOffset", 24},
-	{"gHotSpotVMStructEntryOffsetOffset", 32}, {"gHotSpotVMStructEntryAddressOffset", 40}, {"gHotSpotVMStructEntryArrayStride", 48},
-	{"gHotSpotVMIntConstantEntryNameOffset", 0}, {"gHotSpotVMIntConstantEntryValueOffset", 8}, {"gHotSpotVMIntConstantEntryArrayStride", 16},
-	{"gHotSpotVMLongConstantEntryNameOffset", 0}, {"gHotSpotVMLongConstantEntryValueOffset", 8}, {"gHotSpotVMLongConstantEntryArrayStride", 16},
+	{"gHotSpotVMTypes", 0},
+	{"gHotSpotVMStructs", 0},
+	{"gHotSpotVMIntConstants", 0},
+	{"gHotSpotVMLongConstants", 0},
+	{"gHotSpotVMTypeEntryTypeNameOffset", 0},
+	{"gHotSpotVMTypeEntrySuperclassNameOffset", 8},
+	{"gHotSpotVMTypeEntrySizeOffset", 16},
+	{"gHotSpotVMTypeEntryArrayStride", 24},
+	{"gHotSpotVMStructEntryTypeNameOffset", 0},
+	{"gHotSpotVMStructEntryFieldNameOffset", 8},
+	{"gHotSpotVMStructEntryTypeStringOffset", 16},
+	{"gHotSpotVMStructEntryIsStaticOffset", 24},
+	{
+		"gHotSpotVMStructEntryOffsetOffset",
+		32,
+	},
+	{"gHotSpotVMStructEntryAddressOffset", 40},
+	{"gHotSpotVMStructEntryArrayStride", 48},
+	{
+		"gHotSpotVMIntConstantEntryNameOffset",
+		0,
+	},
+	{"gHotSpotVMIntConstantEntryValueOffset", 8},
+	{"gHotSpotVMIntConstantEntryArrayStride", 16},
+	{
+		"gHotSpotVMLongConstantEntryNameOffset",
+		0,
+	},
+	{"gHotSpotVMLongConstantEntryValueOffset", 8},
+	{"gHotSpotVMLongConstantEntryArrayStride", 16},
 }
 
 func testLookup(name string) (core.Address, error) {
@@ -77,10 +99,30 @@ func testMemory() (memory []byte, node core.Address) {
 func openMemory(t testing.TB, dir string, memory []byte) *core.Image {
 	t.Helper()
 	header := elf.Header64{
-		Ident: [16]byte{0x7f, 'E', 'L', 'F', 2, 1, 1}, Type: uint16(elf.ET_CORE), Machine: uint16(elf.EM_X86_64), Version: 1,
-		Phoff: 64, Ehsize: 64, Phentsize: 56, Phnum: 1,
+		Ident: [16]byte{
+			0x7f,
+			'E',
+			'L',
+			'F',
+			2,
+			1,
+			1,
+		},
+		Type:      uint16(elf.ET_CORE),
+		Machine:   uint16(elf.EM_X86_64),
+		Version:   1,
+		Phoff:     64,
+		Ehsize:    64,
+		Phentsize: 56,
+		Phnum:     1,
 	}
-	segment := elf.Prog64{Type: uint32(elf.PT_LOAD), Off: 120, Vaddr: uint64(testBase), Filesz: uint64(len(memory)), Memsz: uint64(len(memory)) + 1}
+	segment := elf.Prog64{
+		Type:   uint32(elf.PT_LOAD),
+		Off:    120,
+		Vaddr:  uint64(testBase),
+		Filesz: uint64(len(memory)),
+		Memsz:  uint64(len(memory)) + 1,
+	}
 	dump, _ := binary.Append(nil, binary.LittleEndian, header)
 	dump, _ = binary.Append(dump, binary.LittleEndian, segment)
 	path := filepath.Join(dir, "core")
@@ -131,7 +173,10 @@ func TestReadsFollowTheTables(t *testing.T) {
 }
 
 func TestFailedReadsNameTheirCause(t *testing.T) {
-	node, err := testNode(t, `{"type": "Node", "fields": [{"name": "_small", "type": "u1", "offset": 16, "range": [0, 1]}]}`)
+	node, err := testNode(
+		t,
+		`{"type": "Node", "fields": [{"name": "_small", "type": "u1", "offset": 16, "range": [0, 1]}]}`,
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

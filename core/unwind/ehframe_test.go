@@ -37,7 +37,8 @@ func TestRules(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if r.cfa.register != want.base || r.cfa.offset != want.offset || r.registers[rbp].offset != want.rbpSaved || r.registers[rip].offset != -8 {
+		if r.cfa.register != want.base || r.cfa.offset != want.offset || r.registers[rbp].offset != want.rbpSaved ||
+			r.registers[rip].offset != -8 {
 			t.Errorf("at %v: CFA %+v, rbp %+v; want %+v", pc, r.cfa, r.registers[rbp], want)
 		}
 	}

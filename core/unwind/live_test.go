@@ -83,7 +83,13 @@ func TestCProgram(t *testing.T) {
 		{"libc gone", "-O1", "cp $(gcc -print-file-name=libc.so.6) .; LD_LIBRARY_PATH=. ./crash; rm libc.so.6", 0x58, calls},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			cmd := exec.CommandContext(t.Context(), "sh", "-c", "gcc "+c.flags+` -o crash "$0" && ulimit -c unlimited; `+c.run, source)
+			cmd := exec.CommandContext(
+				t.Context(),
+				"sh",
+				"-c",
+				"gcc "+c.flags+` -o crash "$0" && ulimit -c unlimited; `+c.run,
+				source,
+			)
 			cmd.Dir = t.TempDir()
 			output, _ := cmd.CombinedOutput() // only the core tells success
 			cores, _ := filepath.Glob(filepath.Join(cmd.Dir, "core*"))
@@ -118,7 +124,8 @@ func TestFramesEqualTheJVMsOwn(t *testing.T) {
 			want = append(want, place)
 		}
 		_, places := crashAlsoPacked(t, crash.Core)
-		if len(want) < 5 || !slices.EqualFunc(places[:min(len(want), len(places))], want, strings.HasPrefix) { // JDK 8 prints no names
+		if len(want) < 5 ||
+			!slices.EqualFunc(places[:min(len(want), len(places))], want, strings.HasPrefix) { // JDK 8 prints no names
 			t.Errorf("JDK %s:\n%s", version, cmp.Diff(want, places))
 		}
 	}

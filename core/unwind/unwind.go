@@ -157,7 +157,8 @@ func (w *walker) walk(s state) Trace {
 		}
 		if err != nil {
 			var found bool
-			if caller, found = w.searchSignalFrame(s.sp); !found {
+			caller, found = w.searchSignalFrame(s.sp)
+			if !found {
 				t.Err = fmt.Errorf("no caller found for %v: %w", s.pc, err)
 				return t
 			}
@@ -215,7 +216,8 @@ func (w *walker) apply(s *state, r *rules) (state, error) {
 			caller.registers[i] = w.follow(s, cfa, rule)
 		}
 	}
-	if caller.pc = w.address(caller.registers[r.returnAddress]); caller.pc == 0 {
+	caller.pc = w.address(caller.registers[r.returnAddress])
+	if caller.pc == 0 {
 		return state{}, errors.New("its return address is absent or damaged")
 	}
 	return caller, nil

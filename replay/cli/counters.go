@@ -6,6 +6,7 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/dart"
+	"github.com/replay/replay/replay/internal/report"
 )
 
 func newCounters() *cobra.Command {
@@ -40,10 +41,10 @@ func listCounters(cmd *cobra.Command, image *core.Image, opts dart.Options, asJS
 	}
 	if asJSON {
 		cmd.PrintErrln(profile.Summary())
-		err = profile.WriteJSON(cmd.OutOrStdout())
+		err = report.CountersJSON(cmd.OutOrStdout(), profile)
 	} else {
 		cmd.Printf("%s\n\n", profile.Summary())
-		err = profile.WriteTable(cmd.OutOrStdout())
+		err = report.Counters(cmd.OutOrStdout(), profile)
 	}
 	if err != nil {
 		return err
@@ -56,11 +57,11 @@ func explainSite(cmd *cobra.Command, image *core.Image, opts dart.Options, flags
 	if err != nil {
 		return negativeIf(err, dart.ErrNotFound)
 	}
-	write := site.WriteText
+	write := report.CounterSite
 	if flags.json {
-		write = site.WriteJSON
+		write = report.CounterSiteJSON
 	}
-	if err := write(cmd.OutOrStdout()); err != nil {
+	if err := write(cmd.OutOrStdout(), site); err != nil {
 		return err
 	}
 	if site.Note != "" {

@@ -6,6 +6,7 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/dalvik"
+	"github.com/replay/replay/replay/internal/report"
 )
 
 func newTraces() *cobra.Command {
@@ -23,11 +24,14 @@ It needs no symbols. The core must be of Android 2.3 to 4.4 on 32-bit ARM or MIP
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return flags.with(cmd, args[0], func(image *core.Image, overlay *layout.File) error {
 				opts := dalvik.Options{Version: flags.vmVersion, Layout: overlay}
-				style := dalvik.Style{Captions: !flags.at.given, Verbose: verbose, JSON: flags.json}
-				if flags.at.given {
-					return printTrace(cmd, image, flags.at.Address, opts, style)
+				printer := tracePrinter{
+					cmd: cmd, json: flags.json,
+					style: dalvik.Style{Captions: !flags.at.given, Verbose: verbose || flags.json},
 				}
-				return listTraces(cmd, image, opts, style)
+				if flags.at.given {
+					return printer.one(image, flags.at.Address, opts)
+				}
+				return printer.all(image, opts)
 			})
 		},
 	}
@@ -36,32 +40,45 @@ It needs no symbols. The core must be of Android 2.3 to 4.4 on 32-bit ARM or MIP
 	return cmd
 }
 
-func listTraces(cmd *cobra.Command, image *core.Image, opts dalvik.Options, style dalvik.Style) error {
+type tracePrinter struct {
+	cmd   *cobra.Command
+	style dalvik.Style
+	json  bool
+}
+
+func (p tracePrinter) write(trace *dalvik.Trace) error {
+	if p.json {
+		return report.TraceJSON(p.cmd.OutOrStdout(), trace)
+	}
+	return trace.Write(p.cmd.OutOrStdout(), p.style)
+}
+
+func (p tracePrinter) all(image *core.Image, opts dalvik.Options) error {
 	jit, err := dalvik.Find(image, opts)
 	if err != nil {
 		return negativeIf(err, dalvik.ErrNotFound)
 	}
-	problems, err := jit.Write(cmd.OutOrStdout(), style)
+	problems, err := jit.Each(p.style, p.write)
 	if err != nil {
 		return err
 	}
-	cmd.PrintErrln(jit.Summary())
-	return conclude(cmd, jit.Len() > 0, problems)
+	p.cmd.PrintErrln(jit.Summary())
+	return conclude(p.cmd, jit.Len() > 0, problems)
 }
 
-func printTrace(cmd *cobra.Command, image *core.Image, at core.Address, opts dalvik.Options, style dalvik.Style) error {
+func (p tracePrinter) one(image *core.Image, at core.Address, opts dalvik.Options) error {
 	trace, version, err := dalvik.At(image, at, opts)
 	if err != nil {
 		return negativeIf(err, dalvik.ErrNotFound)
 	}
-	if err := trace.Write(cmd.OutOrStdout(), style); err != nil {
+	if err := p.write(&trace); err != nil {
 		return err
 	}
 	if version.Assumed {
-		warn(cmd, "%s", version.Caveat())
+		warn(p.cmd, "%s", version.Caveat())
 	}
 	if trace.Crashed {
-		warn(cmd, "this trace's compiled code holds the crashing pc")
+		warn(p.cmd, "this trace's compiled code holds the crashing pc")
 	}
-	return conclude(cmd, true, trace.Missing(style))
+	return conclude(p.cmd, true, trace.Missing(p.style))
 }

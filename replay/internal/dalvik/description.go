@@ -1,15 +1,13 @@
 package dalvik
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
-	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/plain"
 )
 
@@ -126,7 +124,7 @@ func (b *build) readOutline(d *Description, limit core.Address) {
 	object := b.At("JitTraceDescription", d.Address)
 	d.Method.Address = object.Pointer("method")
 	if d.Method.Address == 0 {
-		layout.Fail(errors.New("its method is null, so it is not a trace description"))
+		layout.Failf("its method is null, so it is not a trace description")
 	}
 	for i := range maxRecords {
 		record := object.Embedded("trace", "JitTraceRun").Index(i)
@@ -136,21 +134,27 @@ func (b *build) readOutline(d *Description, limit core.Address) {
 		info := record.Uint("info")
 		if b.bits(record.Uint("flags"), "isCode") == 0 {
 			if i == 0 {
-				layout.Fail(errors.New("its first record is not code, so it is not a trace description of this version"))
+				layout.Failf("its first record is not code, so it is not a trace description of this version")
 			}
 			d.Records = append(d.Records, Record{Meta: &Meta{Value: core.Address(info)}})
 			continue
 		}
-		run := &Run{Start: b.bits(info, "startOffset"), Length: b.bits(info, "numInsts"), Hint: b.bits(info, "hint"), End: b.bits(info, "runEnd") != 0}
-		if d.Records = append(d.Records, Record{Run: run}); run.End {
+		run := &Run{
+			Start:  b.bits(info, "startOffset"),
+			Length: b.bits(info, "numInsts"),
+			Hint:   b.bits(info, "hint"),
+			End:    b.bits(info, "runEnd") != 0,
+		}
+		d.Records = append(d.Records, Record{Run: run})
+		if run.End {
 			return
 		}
 	}
 	layout.Failf("it has no end within %d records", maxRecords)
 }
 
-// start returns the offset of the first instruction.
-func (d *Description) start() int {
+// Start returns the offset of the first instruction.
+func (d *Description) Start() int {
 	if len(d.Records) == 0 {
 		return 0
 	}
@@ -159,13 +163,14 @@ func (d *Description) start() int {
 
 // head returns the address of the first instruction, by which the VM knows the trace.
 func (d *Description) head() core.Address {
-	return d.Method.bytecode.Add(int64(unitSize * d.start()))
+	return d.Method.bytecode.Add(int64(unitSize * d.Start()))
 }
 
-func note(problems *[]error, what string, walk func()) bool {
+// attempt runs a walk, and adds to problems the gap that it leaves if it fails.
+func attempt(problems *[]error, part layout.Part, walk func()) bool {
 	err := layout.Try(walk)
 	if err != nil {
-		*problems = append(*problems, fmt.Errorf("%s: %w", what, err))
+		*problems = append(*problems, layout.Gap{Part: part, Cause: err, Failed: 1, Tried: 1})
 	}
 	return err == nil
 }
@@ -174,12 +179,13 @@ func note(problems *[]error, what string, walk func()) bool {
 // which a core often omits, and the offsets are of use without them.
 func (b *build) readMethod(d *Description) {
 	method := b.At("Method", d.Method.Address)
-	if len(d.Records) == 0 || !note(&d.Problems, "its method", func() { d.Method.bytecode = method.Pointer("insns") }) {
+	readBytecode := func() { d.Method.bytecode = method.Pointer("insns") }
+	if len(d.Records) == 0 || !attempt(&d.Problems, "its method", readBytecode) {
 		return
 	}
-	note(&d.Problems, "its method's name", func() { d.Method.Name = b.name(method.Pointer("name")) })
-	note(&d.Unresolved, "its method's class", func() { d.Method.Class = b.descriptor(method.Pointer("clazz")) })
-	note(&d.Problems, "its bytecode", func() { b.decodeRuns(d) })
+	attempt(&d.Problems, "its method's name", func() { d.Method.Name = b.name(method.Pointer("name")) })
+	attempt(&d.Unresolved, "its method's class", func() { d.Method.Class = b.descriptor(method.Pointer("clazz")) })
+	attempt(&d.Problems, "its bytecode", func() { b.decodeRuns(d) })
 }
 
 func (b *build) decodeRuns(d *Description) {
@@ -193,12 +199,14 @@ func (b *build) decodeRuns(d *Description) {
 			at := d.Method.bytecode.Add(int64(unitSize * offset))
 			op := b.opcode(uint16(b.Uint(at, unitSize)))
 			run.Instructions = append(run.Instructions, Instruction{offset, at, op.name})
-			switch offset += op.width; {
+			offset += op.width
+			switch {
 			case op.width == 0:
 				d.endAt(i, fmt.Errorf("opcode %s at %v has zero width, so what follows it is unknown", op.name, at))
 				return
 			case decoded == maxInstructions:
-				d.endAt(i, fmt.Errorf("it has more than %d instructions, and the VM selects about 100 at most", maxInstructions))
+				d.endAt(i, fmt.Errorf("it has more than %d instructions, and the VM selects about 100 at most",
+					maxInstructions))
 				return
 			}
 		}
@@ -213,12 +221,14 @@ func (b *build) resolveMetas(d *Description) {
 	roles := []Role{ReceiverClass, ReceiverDescriptor, ReceiverLoader, Callee}
 	position := int64(0)
 	for i, record := range d.Records {
-		if position++; record.Meta == nil {
+		position++
+		if record.Meta == nil {
 			position = 0
 			continue
 		}
-		note(&d.Unresolved, fmt.Sprintf("what Frag[%d] points to", i), func() {
-			if role := slices.IndexFunc(roles, func(r Role) bool { return b.Constant("meta_"+string(r)+"_position") == position }); role >= 0 {
+		attempt(&d.Unresolved, layout.Part(fmt.Sprintf("what Frag[%d] points to", i)), func() {
+			isHere := func(r Role) bool { return b.Constant("meta_"+string(r)+"_position") == position }
+			if role := slices.IndexFunc(roles, isHere); role >= 0 {
 				b.resolve(record.Meta, roles[role])
 			}
 		})
@@ -250,5 +260,5 @@ func (b *build) descriptor(class core.Address) Descriptor {
 
 // name reads modified UTF-8 as text that is fit for a terminal.
 func (b *build) name(at core.Address) string {
-	return plain.Text(string(utf16.Decode(replay.DecodeUTF16(b.Text(at, maxNameLength)))))
+	return plain.Text(java.Decode(b.Text(at, maxNameLength)))
 }

@@ -87,7 +87,14 @@ func TestVersionsDiffer(t *testing.T) {
 		{"4.3", later, 0x00f1, "hint: 0x3, end: 1\n    0x0000 - +return-void-barrier 0x50002000\n    0x0001 - nop"},
 		{"4.4", gingerbread, 0, "not a trace description of this version"},
 	} {
-		if got, version := describeAlone(t, c.version, "run", c.records, c.unit); !strings.Contains(got, c.want) || version.Assumed {
+		if got, version := describeAlone(
+			t,
+			c.version,
+			"run",
+			c.records,
+			c.unit,
+		); !strings.Contains(got, c.want) ||
+			version.Assumed {
 			t.Errorf("%+v: no %q in\n%s", version, c.want, got)
 		}
 	}
@@ -105,7 +112,13 @@ func TestInstructionsAreBounded(t *testing.T) {
 	for range maxRecords {
 		records = append(records, 255, 1)
 	}
-	if got, _ := describeAlone(t, "", "run", records); strings.Count(got, "nop") > maxInstructions+1 || !strings.Contains(got, "more than 1024") {
+	if got, _ := describeAlone(
+		t,
+		"",
+		"run",
+		records,
+	); strings.Count(got, "nop") > maxInstructions+1 ||
+		!strings.Contains(got, "more than 1024") {
 		t.Errorf("%d instructions", strings.Count(got, "nop"))
 	}
 }

@@ -25,7 +25,8 @@ func (g globals) consistent() bool {
 	present := true
 	field := func(name string) uint32 {
 		b, err := g.Image.Read(g.object.AddressOf(name), wordSize)
-		if present = present && err == nil; !present {
+		present = present && err == nil
+		if !present {
 			return 0
 		}
 		return binary.LittleEndian.Uint32(b)
@@ -72,7 +73,8 @@ func (g globals) weigh() (score int, convincing bool) {
 		probed := 0
 		for e := range g.entries() {
 			add(descriptionPoints, func() bool { _, at := g.tail(e); return g.leadsTo(at, e.pc) })
-			if probed++; probed == probedEntries {
+			probed++
+			if probed == probedEntries {
 				break
 			}
 		}

@@ -100,7 +100,8 @@ func byScan(builds []*build) (candidates []candidate) {
 				if !family[0].probe.globalsAt(at).consistent() {
 					continue
 				}
-				if weighed += len(family); weighed > maxCandidates {
+				weighed += len(family)
+				if weighed > maxCandidates {
 					layout.Fail(errAmbiguous)
 				}
 				for _, b := range family {

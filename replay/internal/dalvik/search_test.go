@@ -59,14 +59,21 @@ func (s *sparseJIT) compile(entry uint32) uint32 {
 
 func TestAnyStateOfASparseJIT(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		s := &sparseJIT{rapid.SampledFrom(standin.Dalviks()).Draw(r, "build"), &standin.Image{Machine: elf.EM_ARM}, 4 * rapid.Uint32Range(1, 0x3fff0000).Draw(r, "start")}
+		s := &sparseJIT{
+			rapid.SampledFrom(standin.Dalviks()).Draw(r, "build"),
+			&standin.Image{Machine: elf.EM_ARM},
+			4 * rapid.Uint32Range(1, 0x3fff0000).Draw(r, "start"),
+		}
 		if s.MIPS {
 			s.Machine = elf.EM_MIPS
 		}
 		s.Map(s.next, 64<<10)
 		size := uint32(1) << rapid.IntRange(2, 10).Draw(r, "table bits")
 		globals, table := s.allocate(7000), s.allocate(12*size)
-		length, dequeue := rapid.Uint32Range(0, queueSlots).Draw(r, "length"), rapid.Uint32Range(0, queueSlots-1).Draw(r, "dequeue")
+		length, dequeue := rapid.Uint32Range(0, queueSlots).
+			Draw(r, "length"),
+			rapid.Uint32Range(0, queueSlots-1).
+				Draw(r, "dequeue")
 		var want []uint32
 		for n := range length {
 			want = append(want, s.order(globals, dequeue+n, uint32(traceOrder)))
@@ -89,7 +96,12 @@ func TestAnyStateOfASparseJIT(t *testing.T) {
 		for trace := range j.Traces() {
 			got = append(got, uint32(trace.Address))
 		}
-		if _, problems := written(t, j, Style{Verbose: true}); !slices.Equal(got, want) || problems != nil || j.Address != core.Address(globals) {
+		if _, problems := written(
+			t,
+			j,
+			Style{Verbose: true},
+		); !slices.Equal(got, want) || problems != nil ||
+			j.Address != core.Address(globals) {
 			r.Fatalf("at %v, descriptions %x with problems %v; want %x", j.Address, got, problems, want)
 		}
 		if !slices.Contains(j.Version.Releases, s.Version) && !j.Version.Assumed {

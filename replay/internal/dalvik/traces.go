@@ -69,9 +69,9 @@ func find(builds []*build) (*JIT, error) {
 	if threads := g.Image.Threads; len(threads) > 0 {
 		j.CrashPC = threads[0].PC
 	}
-	note(&j.Problems, "the compiler's queue", func() { j.listQueue(g) })
+	attempt(&j.Problems, "the compiler's queue", func() { j.listQueue(g) })
 	waiting := len(j.traces)
-	note(&j.Problems, "the table of compiled traces", func() {
+	attempt(&j.Problems, "the table of compiled traces", func() {
 		for e := range g.entries() {
 			j.traces = append(j.traces, j.compiled(g, e))
 		}
@@ -95,7 +95,8 @@ func (j *JIT) listQueue(g globals) {
 		case o.isTrace():
 			j.traces = append(j.traces, Trace{Description: Description{Address: o.info}, Origin: Queued, pc: o.pc})
 		case o.kind == noOrder || o.kind > profileModeOrder:
-			j.Problems = append(j.Problems, fmt.Errorf("slot %d of the compiler's queue should hold an order, but its kind is %d", o.slot, o.kind))
+			j.Problems = append(j.Problems,
+				fmt.Errorf("slot %d of the compiler's queue should hold an order, but its kind is %d", o.slot, o.kind))
 		}
 	}
 	o, ok := g.lastDequeued()
@@ -120,14 +121,14 @@ func lost(image *core.Image, at core.Address) bool {
 
 func (j *JIT) compiled(g globals, e entry) Trace {
 	t := Trace{Origin: Compiled, Code: e.code, pc: e.pc}
-	if !note(&t.Problems, "its compiled code", func() { t.CodeEnd, t.Address = g.tail(e) }) {
+	if !attempt(&t.Problems, "its compiled code", func() { t.CodeEnd, t.Address = g.tail(e) }) {
 		return t
 	}
 	t.Crashed = t.Code <= j.CrashPC && j.CrashPC < t.CodeEnd
 	if end := g.cacheEnd(); t.Address < end {
 		t.limit = end
 	}
-	note(&t.Problems, "its execution count", func() {
+	attempt(&t.Problems, "its execution count", func() {
 		if runs, known := g.count(e); known {
 			t.Count = &runs
 		}
@@ -159,7 +160,8 @@ func (b *build) complete(t Trace) Trace {
 	t.Description = b.describe(t.Address, t.limit)
 	t.Problems = slices.Concat(earlier, t.Problems)
 	if t.pc != 0 && t.Method.bytecode != 0 && t.head() != t.pc {
-		t.Problems = append(t.Problems, fmt.Errorf("it starts at %v, but the JIT has it down for the bytecode at %v", t.head(), t.pc))
+		t.Problems = append(t.Problems,
+			fmt.Errorf("it starts at %v, but the JIT has it down for the bytecode at %v", t.head(), t.pc))
 	}
 	return t
 }

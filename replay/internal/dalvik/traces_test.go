@@ -92,7 +92,10 @@ func TestFreshStandIns(t *testing.T) {
 			checkStandIn(t, d, crash.Core, string(crash.Truth))
 		})
 	}
-	if opcodes, err := workshop.SmaliOpcodes(t.Context()); err != nil || string(opcodes) != standin.Read(t, "smali-opcodes.tsv") {
+	if opcodes, err := workshop.SmaliOpcodes(
+		t.Context(),
+	); err != nil ||
+		string(opcodes) != standin.Read(t, "smali-opcodes.tsv") {
 		t.Errorf("smali's opcodes are not the committed ones: %v", err)
 	}
 }
@@ -155,10 +158,15 @@ func TestDamageEndsOneTrace(t *testing.T) {
 			}
 			for i := range traces {
 				var got, before strings.Builder
-				if err := errors.Join(traces[i].Write(&got, Style{Captions: true}), v.traces[i].Write(&before, Style{Captions: true})); err != nil {
+				if err := errors.Join(
+					traces[i].Write(&got, Style{Captions: true}),
+					v.traces[i].Write(&before, Style{Captions: true}),
+				); err != nil {
 					t.Fatal(err)
 				}
-				if i == c.trace && (!strings.Contains(got.String(), c.reason) || !strings.Contains(got.String(), c.keeps)) || i != c.trace && got.String() != before.String() {
+				if i == c.trace &&
+					(!strings.Contains(got.String(), c.reason) || !strings.Contains(got.String(), c.keeps)) ||
+					i != c.trace && got.String() != before.String() {
 					t.Errorf("trace %d:\n%s", i, &got)
 				}
 			}
@@ -178,7 +186,7 @@ func TestUnresolvedMetaMattersOnlyIfShown(t *testing.T) {
 	v := newVictim(t, "dalvik-4.4")
 	v.Put(v.description(1)+4+3*8, 0xdead0000)
 	j := mustFind(t, standin.Open(t, v.Write(t)))
-	for style, want := range map[Style]int{{}: 0, {Verbose: true}: 1, {JSON: true}: 1} {
+	for style, want := range map[Style]int{{}: 0, {Verbose: true}: 1} {
 		if _, problems := written(t, j, style); len(problems) != want {
 			t.Errorf("%+v: problems %v", style, problems)
 		}
@@ -201,7 +209,11 @@ func TestSymbolFindsAStateInMidUpdate(t *testing.T) {
 	for name, want := range map[string]error{"dalvik-4.1-library": nil, "dalvik-4.4": ErrNotFound} {
 		v := newVictim(t, name)
 		v.Put(v.globals+enqueueField, v.Word(v.globals+enqueueField)+1)
-		if j, err := Find(standin.Open(t, v.Write(t)), Options{}); !errors.Is(err, want) || err == nil && (j.Len() != len(v.traces) || j.Version.String() != "4.1") {
+		if j, err := Find(
+			standin.Open(t, v.Write(t)),
+			Options{},
+		); !errors.Is(err, want) ||
+			err == nil && (j.Len() != len(v.traces) || j.Version.String() != "4.1") {
 			t.Errorf("%s: %+v, %v", name, j, err)
 		}
 	}
@@ -210,7 +222,11 @@ func TestSymbolFindsAStateInMidUpdate(t *testing.T) {
 func TestSymbolSizeTellsTheVersion(t *testing.T) {
 	v := newVictim(t, "dalvik-4.1-library")
 	clear(v.At(v.globals)[:6256])
-	if j := mustFind(t, standin.Open(t, v.Write(t))); j.Version.String() != "4.1" || j.Version.Assumed || j.Len() != 0 || j.Problems != nil {
+	if j := mustFind(
+		t,
+		standin.Open(t, v.Write(t)),
+	); j.Version.String() != "4.1" || j.Version.Assumed || j.Len() != 0 ||
+		j.Problems != nil {
 		t.Errorf("%+v", j)
 	}
 }
@@ -249,12 +265,27 @@ func TestPackKeepsNothingThatWasOnlyProbed(t *testing.T) {
 	if err := errors.Join(err, os.WriteFile(path, packed.Bytes(), 0o600), image.Close()); err != nil {
 		t.Fatal(err)
 	}
-	if contents, err := zstd.DecodeTo(nil, packed.Bytes()); err != nil || bytes.Contains(contents, secret[:4]) || bytes.Contains(contents, secret[4:8]) {
+	if contents, err := zstd.DecodeTo(
+		nil,
+		packed.Bytes(),
+	); err != nil || bytes.Contains(contents, secret[:4]) ||
+		bytes.Contains(contents, secret[4:8]) {
 		t.Errorf("the pack holds the secret, or %v", err)
 	}
 	small := mustFind(t, standin.Open(t, path))
-	if got, _ := written(t, small, Style{Verbose: true}); got != want || problems != nil || small.Freed != v.traces[3].Address || whole.Freed != small.Freed {
-		t.Errorf("problems %v, freed %v and %v, difference:\n%s", problems, whole.Freed, small.Freed, cmp.Diff(want, got))
+	if got, _ := written(
+		t,
+		small,
+		Style{Verbose: true},
+	); got != want || problems != nil || small.Freed != v.traces[3].Address ||
+		whole.Freed != small.Freed {
+		t.Errorf(
+			"problems %v, freed %v and %v, difference:\n%s",
+			problems,
+			whole.Freed,
+			small.Freed,
+			cmp.Diff(want, got),
+		)
 	}
 }
 
@@ -280,7 +311,14 @@ func TestTooManyLookAlikes(t *testing.T) {
 
 func FuzzFind(f *testing.F) {
 	v := newVictim(f, "dalvik-4.4")
-	places := []uint32{v.globals, v.globals + queueField, v.description(1), uint32(v.traces[0].Method.Address), uint32(v.traces[0].head()), uint32(v.traces[5].Code) - 6}
+	places := []uint32{
+		v.globals,
+		v.globals + queueField,
+		v.description(1),
+		uint32(v.traces[0].Method.Address),
+		uint32(v.traces[0].head()),
+		uint32(v.traces[5].Code) - 6,
+	}
 	for place := range places {
 		f.Add(uint8(place), uint8(4), []byte{0xff, 0xff, 0xff, 0xff})
 	}
@@ -291,9 +329,6 @@ func FuzzFind(f *testing.F) {
 		j, err := Find(standin.Open(t, v.Write(t)), Options{})
 		if err != nil {
 			return
-		}
-		if text, _ := written(t, j, Style{JSON: true}); strings.Count(text, "\n") != j.Len() {
-			t.Errorf("%d traces make\n%s", j.Len(), text)
 		}
 		if text, _ := written(t, j, Style{Verbose: true}); strings.Count(text, "\n"+bottomRule) != j.Len() {
 			t.Errorf("%d traces make\n%s", j.Len(), text)

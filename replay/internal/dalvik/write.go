@@ -1,7 +1,6 @@
 package dalvik
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -22,12 +21,11 @@ const (
 type Style struct {
 	Captions bool // a line before each, with what the JIT knows about it
 	Verbose  bool // the names that META entries lead to
-	JSON     bool // one object each, with all of the above
 }
 
 // Missing returns what is wrong with a trace, or lacking from it, when written in a style.
 func (t *Trace) Missing(style Style) []error {
-	if style.Verbose || style.JSON {
+	if style.Verbose {
 		return slices.Concat(t.Problems, t.Unresolved)
 	}
 	return t.Problems
@@ -35,9 +33,14 @@ func (t *Trace) Missing(style Style) []error {
 
 // Write writes every trace, and returns all the problems that it met.
 func (j *JIT) Write(w io.Writer, style Style) (problems []error, err error) {
+	return j.Each(style, func(t *Trace) error { return t.Write(w, style) })
+}
+
+// Each visits every trace until visit fails, and returns all the problems that matter in a style.
+func (j *JIT) Each(style Style, visit func(*Trace) error) (problems []error, err error) {
 	problems = slices.Clone(j.Problems)
 	for t := range j.Traces() {
-		if err := t.Write(w, style); err != nil {
+		if err := visit(&t); err != nil {
 			return problems, err
 		}
 		for _, problem := range t.Missing(style) {
@@ -59,9 +62,11 @@ func (j *JIT) Summary() string {
 	counts := map[Origin]int{}
 	crash := "in none of the compiled traces that can be read"
 	for _, t := range j.traces {
-		if counts[t.Origin]++; t.Crashed {
+		counts[t.Origin]++
+		if t.Crashed {
 			t = j.build.complete(t)
-			crash = fmt.Sprintf("in the trace of %v at offset %s, described at %v", t.Method, cHex(t.start()), t.Address)
+			crash = fmt.Sprintf("in the trace of %v at offset %s, described at %v",
+				t.Method, cHex(t.Start()), t.Address)
 		}
 	}
 	text := fmt.Sprintf("Dalvik %v: %s (%d queued, %d last dequeued, %d compiled)",
@@ -80,16 +85,12 @@ func (j *JIT) Summary() string {
 
 // Write writes one trace.
 func (t *Trace) Write(w io.Writer, style Style) error {
-	if style.JSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false) // <init>
-		return encoder.Encode(t.forJSON())
-	}
 	var text []byte
 	if t.Origin != "" && (style.Captions || style.Verbose) {
 		text = fmt.Appendf(text, "# %s\n", t.caption())
 	}
-	text = fmt.Appendf(text, "%sTrace dump %s, Method %s off %s\n", topRule, cHex(t.Address), orUnknown(t.Method.Name), cHex(t.start()))
+	text = fmt.Appendf(text, "%sTrace dump %s, Method %s off %s\n",
+		topRule, cHex(t.Address), orUnknown(t.Method.Name), cHex(t.Start()))
 	for i, record := range t.Records {
 		text = record.append(text, i, style.Verbose)
 	}
@@ -130,7 +131,8 @@ func (r Record) append(text []byte, index int, verbose bool) []byte {
 	if r.Run.End {
 		end = 1
 	}
-	text = fmt.Appendf(text, "Frag[%d]- Insts: %d, start: %s, hint: %s, end: %d\n", index, r.Run.Length, cHex(r.Run.Start), cHex(r.Run.Hint), end)
+	text = fmt.Appendf(text, "Frag[%d]- Insts: %d, start: %s, hint: %s, end: %d\n",
+		index, r.Run.Length, cHex(r.Run.Start), cHex(r.Run.Hint), end)
 	for _, i := range r.Run.Instructions {
 		text = fmt.Appendf(text, "    0x%04x - %s %s\n", i.Offset, i.Opcode, cHex(i.Address))
 	}

@@ -97,7 +97,14 @@ func (b *builder) oneCounter(name string, index, edge, count uint32) (code uint3
 	b.Put(pool+12+4*index, array+1)
 	b.Put(array+12+4*edge, 2*count)
 	code, entry := b.function(name, pool, appendSite(nil, index, edge))
-	return code, Counter{name, core.Address(entry), int(index), int(edge), core.Address(array + 12 + 4*edge), Count(count)}
+	return code, Counter{
+		name,
+		core.Address(entry),
+		int(index),
+		int(edge),
+		core.Address(array + 12 + 4*edge),
+		Count(count),
+	}
 }
 
 // appendSite encodes a counter from the VM's own words, and not by the package's encoder.

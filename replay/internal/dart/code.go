@@ -64,7 +64,8 @@ func (h *heap) readCode(v value) (code, bool) {
 		holder = object
 	}
 	var ok bool
-	if c.pool, ok = h.readPool(field(holder, "object_pool")); ok {
+	c.pool, ok = h.readPool(field(holder, "object_pool"))
+	if ok {
 		c.state = object.Uint("state")
 	}
 	return c, ok

@@ -69,7 +69,13 @@ func TestExplainBadAddresses(t *testing.T) {
 		standInText + 16: "does not begin a load",
 		0x10:             "0x10",
 	} {
-		if e := mustExplain(t, standin.Open(t, path), at, Options{}); e.WhyNot == nil || !strings.Contains(e.WhyNot.Error(), want) {
+		if e := mustExplain(
+			t,
+			standin.Open(t, path),
+			at,
+			Options{},
+		); e.WhyNot == nil ||
+			!strings.Contains(e.WhyNot.Error(), want) {
 			t.Errorf("%v: %v, want %q", at, e.WhyNot, want)
 		}
 	}
@@ -93,7 +99,13 @@ func TestExplainWithoutCodeObjects(t *testing.T) {
 	counters := slices.Collect(mustFind(t, standin.Core(t, "dart-1.22"), Options{}).Counters())
 	want := counters[slices.IndexFunc(counters, func(c Counter) bool { return c.Function == "main" })]
 	want.Function = unknownName
-	if e := mustExplain(t, standin.Open(t, bareImage(t).Write(t)), want.Site, Options{}); e.Counter != want || !strings.Contains(e.Note, "assumed") {
+	if e := mustExplain(
+		t,
+		standin.Open(t, bareImage(t).Write(t)),
+		want.Site,
+		Options{},
+	); e.Counter != want ||
+		!strings.Contains(e.Note, "assumed") {
 		t.Errorf("got %+v, want %+v with a note", e, want)
 	}
 }
@@ -103,7 +115,15 @@ func TestDisassembleAgreesWithObjdump(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	code := machineCode(slices.Clone(standin.Load(t, "dart-1.22").At(standInText)))
 	for range 5000 {
-		rs, rt, rd, value := register(random.IntN(32)), register(random.IntN(32)), register(random.IntN(32)), uint16(random.Uint32()>>random.IntN(32))
+		rs, rt, rd, value := register(
+			random.IntN(32),
+		), register(
+			random.IntN(32),
+		), register(
+			random.IntN(32),
+		), uint16(
+			random.Uint32()>>random.IntN(32),
+		)
 		for _, w := range []word{
 			opLw.immediate(rt, rs, value), opSw.immediate(rt, rs, value), opAddiu.immediate(rt, rs, value), opOri.immediate(rt, rs, value),
 			opLui.immediate(rt, zero, value), opBgez.immediate(zero, rs, value), word(random.Uint32()),
@@ -116,7 +136,8 @@ func TestDisassembleAgreesWithObjdump(t *testing.T) {
 	if err := os.WriteFile(path, code, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	listing, err := exec.CommandContext(t.Context(), objdump, "-Dz", "-EL", "-b", "binary", "-m", "mips:isa32", fmt.Sprint("--adjust-vma=", standInText), path).Output()
+	listing, err := exec.CommandContext(t.Context(), objdump, "-Dz", "-EL", "-b", "binary", "-m", "mips:isa32", fmt.Sprint("--adjust-vma=", standInText), path).
+		Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -130,7 +151,8 @@ func TestDisassembleAgreesWithObjdump(t *testing.T) {
 		if strings.HasPrefix(got, ".word") {
 			continue
 		}
-		if compared++; got != want {
+		compared++
+		if got != want {
 			t.Errorf("%08x is %q, but objdump says %q", w, got, want)
 		}
 	}

@@ -34,7 +34,8 @@ func (h *heap) functionName(v value) (n functionName, err error) {
 	var function layout.Object
 	nameErr := layout.Try(func() {
 		owner := field(h.code.at(v), "owner")
-		if n.stub = !h.is(owner, &h.function); !n.stub {
+		n.stub = !h.is(owner, &h.function)
+		if !n.stub {
 			function = h.function.at(owner)
 			n.name = h.identifier(field(function, "name"))
 		}
@@ -73,7 +74,8 @@ func (n functionName) String() string {
 
 func (h *heap) identifier(v value) (id identifier) {
 	width := 1
-	if id.utf16 = h.is(v, &h.twoByteString); id.utf16 {
+	id.utf16 = h.is(v, &h.twoByteString)
+	if id.utf16 {
 		width = 2
 	} else if !h.is(v, &h.oneByteString) {
 		return id
@@ -107,7 +109,8 @@ func (id identifier) String() string {
 func withoutKeys(name []rune) []rune {
 	kept, inKey := name[:0], false
 	for _, r := range name {
-		if inKey = r == '@' || inKey && strings.ContainsRune("0123456789abcdefx", r); !inKey {
+		inKey = r == '@' || inKey && strings.ContainsRune("0123456789abcdefx", r)
+		if !inKey {
 			kept = append(kept, r)
 		}
 	}

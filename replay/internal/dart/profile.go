@@ -68,7 +68,8 @@ func Find(image *core.Image, opts Options) (*Profile, error) {
 		agreed = p.keepCommon(newSurvey(other, vm.codes, nil)) && agreed
 	}
 	if !agreed {
-		p.Problems = append(p.Problems, fmt.Errorf("versions %s fit equally well but find different counters, so only those common to all are listed; choose one with --vm-version",
+		p.Problems = append(p.Problems, fmt.Errorf("versions %s fit equally well but find different counters, "+
+			"so only those common to all are listed; choose one with --vm-version",
 			strings.Join(p.Versions, ", ")))
 	}
 	slices.SortFunc(p.sites, func(a, b site) int {
@@ -90,7 +91,8 @@ func (p *Profile) collect(codes []value) {
 	p.sites, p.Replaced = make([]site, 0, survey.sequences()), survey.replaced
 	var named value
 	survey.eachSite(func(s site) {
-		if p.sites = append(p.sites, s); s.code == named {
+		p.sites = append(p.sites, s)
+		if s.code == named {
 			return
 		}
 		named = s.code
@@ -111,7 +113,8 @@ func (p *Profile) collect(codes []value) {
 func (p *Profile) keepCommon(other *survey) bool {
 	kept, next, found := 0, 0, 0
 	other.eachSite(func(s site) {
-		for found++; next < len(p.sites) && p.sites[next].pc <= s.pc; next++ {
+		found++
+		for ; next < len(p.sites) && p.sites[next].pc <= s.pc; next++ {
 			if p.sites[next] == s {
 				p.sites[kept] = s
 				kept++
@@ -146,9 +149,10 @@ func (p *Profile) Counters() iter.Seq[Counter] {
 				p.Problems = append(p.Problems, cmp.Or(absent, err))
 				return
 			}
-			c.PoolIndex, c.Edge = index(sequence.poolOffset, p.heap.poolData), index(sequence.elementOffset, p.heap.arrayData)
-			var kept bool
-			if c.Function, kept = p.names[s.code]; !kept {
+			c.PoolIndex = index(sequence.poolOffset, p.heap.poolData)
+			c.Edge = index(sequence.elementOffset, p.heap.arrayData)
+			c.Function = p.names[s.code]
+			if c.Function == "" {
 				c.Function = p.heap.title(s.code)
 			}
 			if !yield(c) {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"debug/elf"
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -29,7 +28,10 @@ func checkStandIn(t *testing.T, d standin.Dart, path, truth string) {
 	if diff := gocmp.Diff(want, slices.Sorted(strings.Lines(table.String()))); diff != "" {
 		t.Errorf("counters (-true +found):\n%s", diff)
 	}
-	if !slices.IsSortedFunc(slices.Collect(p.Counters()), func(a, b Counter) int { return cmp.Compare(b.Count.heat(), a.Count.heat()) }) {
+	if !slices.IsSortedFunc(
+		slices.Collect(p.Counters()),
+		func(a, b Counter) int { return cmp.Compare(b.Count.heat(), a.Count.heat()) },
+	) {
 		t.Errorf("not hottest first:\n%s", &table)
 	}
 	if !slices.Contains(p.Versions, d.Version) || len(p.Versions) > 2 {
@@ -66,7 +68,10 @@ func TestFreshStandIns(t *testing.T) {
 }
 
 func TestAnyCounterInASparseHeap(t *testing.T) {
-	offsets := rapid.OneOf(rapid.Uint32Range(0, 50000), rapid.SampledFrom([]uint32{8189, 8190, 16381, 16382, 24573, 24574}))
+	offsets := rapid.OneOf(
+		rapid.Uint32Range(0, 50000),
+		rapid.SampledFrom([]uint32{8189, 8190, 16381, 16382, 24573, 24574}),
+	)
 	rapid.Check(t, func(r *rapid.T) {
 		d, edge := rapid.SampledFrom(standin.Darts()[1:]).Draw(r, "release"), uint32(0)
 		if d.Era == standin.ArrayPerFunction {
@@ -77,7 +82,10 @@ func TestAnyCounterInASparseHeap(t *testing.T) {
 		optimized, _ := b.oneCounter("A.c", 0, 0, 1)
 		b.Put(optimized+d.CState, optimizedBit)
 		p := mustFind(t, b.Write(t), Options{})
-		if got := slices.Collect(p.Counters()); !slices.Equal(got, []Counter{want}) || p.Problems != nil || !slices.Contains(p.Versions, d.Version) {
+		if got := slices.Collect(
+			p.Counters(),
+		); !slices.Equal(got, []Counter{want}) || p.Problems != nil ||
+			!slices.Contains(p.Versions, d.Version) {
 			r.Fatalf("versions %v, counters %+v, problems %v; want %+v", p.Versions, got, p.Problems, want)
 		}
 	})
@@ -87,8 +95,20 @@ func TestTies(t *testing.T) {
 	b := newBuilder(release("1.9.3"), 0x1000, 4096)
 	b.oneCounter("A.common", 0, 0, 5)
 	p := mustFind(t, b.Write(t), Options{})
-	if want := []string{"1.6.3", "1.7.2", "1.8.5", "1.9.3"}; !slices.Equal(p.Versions, want) || p.Len() != 1 || p.Problems != nil {
-		t.Errorf("rows that agree: versions %v, %d counters, problems %v; want %v", p.Versions, p.Len(), p.Problems, want)
+	if want := []string{
+		"1.6.3",
+		"1.7.2",
+		"1.8.5",
+		"1.9.3",
+	}; !slices.Equal(p.Versions, want) || p.Len() != 1 ||
+		p.Problems != nil {
+		t.Errorf(
+			"rows that agree: versions %v, %d counters, problems %v; want %v",
+			p.Versions,
+			p.Len(),
+			p.Problems,
+			want,
+		)
 	}
 
 	// Each row takes another of these for optimized.
@@ -97,13 +117,22 @@ func TestTies(t *testing.T) {
 		b.Put(code+offset, optimizedBit)
 	}
 	path := b.Write(t)
-	if p = mustFind(t, path, Options{}); p.Len() != 1 || len(p.Problems) != 1 || !strings.Contains(p.Problems[0].Error(), "--vm-version") {
+	if p = mustFind(
+		t,
+		path,
+		Options{},
+	); p.Len() != 1 || len(p.Problems) != 1 ||
+		!strings.Contains(p.Problems[0].Error(), "--vm-version") {
 		t.Errorf("rows that disagree: %d counters, problems %v", p.Len(), p.Problems)
 	}
 	if p = mustFind(t, path, Options{Version: "1.9"}); p.Len() != 3 || p.Problems != nil {
 		t.Errorf("with a version: %d counters, problems %v", p.Len(), p.Problems)
 	}
-	if _, err := Find(standin.Open(t, path), Options{Version: "2.0"}); err == nil || !strings.Contains(err.Error(), "r28085, 1.1.3") {
+	if _, err := Find(
+		standin.Open(t, path),
+		Options{Version: "2.0"},
+	); err == nil ||
+		!strings.Contains(err.Error(), "r28085, 1.1.3") {
 		t.Errorf("an unknown version gives %v", err)
 	}
 }
@@ -142,7 +171,8 @@ func TestAbsentMemory(t *testing.T) {
 			for counter := range p.Counters() {
 				listed = append(listed, counter.Function)
 			}
-			if !slices.Equal(listed, append([]string{"A.whole"}, c.listed...)) || len(p.Problems) != 1 || !strings.Contains(p.Problems[0].Error(), c.problem) {
+			if !slices.Equal(listed, append([]string{"A.whole"}, c.listed...)) || len(p.Problems) != 1 ||
+				!strings.Contains(p.Problems[0].Error(), c.problem) {
 				t.Errorf("listed %q with problems %v", listed, p.Problems)
 			}
 		})
@@ -156,7 +186,12 @@ func TestCutDumpIsIncomplete(t *testing.T) {
 	if err := os.Truncate(path, 2048); err != nil {
 		t.Fatal(err)
 	}
-	if p := mustFind(t, path, Options{}); p.Len() != 1 || len(p.Problems) != 1 || !strings.Contains(p.Problems[0].Error(), "cut short") {
+	if p := mustFind(
+		t,
+		path,
+		Options{},
+	); p.Len() != 1 || len(p.Problems) != 1 ||
+		!strings.Contains(p.Problems[0].Error(), "cut short") {
 		t.Errorf("%d counters, problems %v", p.Len(), p.Problems)
 	}
 }
@@ -216,16 +251,22 @@ func FuzzFind(f *testing.F) {
 		f.Add(b.At(0x1000))
 	}
 	f.Fuzz(func(t *testing.T, memory []byte) {
-		image := standin.Open(t, (&standin.Image{Machine: elf.EM_MIPS, Segments: []standin.Segment{{Start: 0x1000, Data: append(memory, 0)}}}).Write(t))
+		image := standin.Open(
+			t,
+			(&standin.Image{Machine: elf.EM_MIPS, Segments: []standin.Segment{{Start: 0x1000, Data: append(memory, 0)}}}).Write(
+				t,
+			),
+		)
 		p, err := Find(image, Options{})
 		if err != nil {
 			return
 		}
 		var table bytes.Buffer
-		if err := errors.Join(p.WriteTSV(&table), p.WriteTable(io.Discard), p.WriteJSON(io.Discard)); err != nil {
+		if err := p.WriteTSV(&table); err != nil {
 			t.Fatal(err)
 		}
-		if rows := p.Len() + 1; bytes.Count(table.Bytes(), []byte("\n")) != rows || bytes.Count(table.Bytes(), []byte("\t")) != 5*rows {
+		if rows := p.Len() + 1; bytes.Count(table.Bytes(), []byte("\n")) != rows ||
+			bytes.Count(table.Bytes(), []byte("\t")) != 5*rows {
 			t.Errorf("%d counters make the table\n%s", p.Len(), &table)
 		}
 	})

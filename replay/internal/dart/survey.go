@@ -45,7 +45,7 @@ func newSurvey(h *heap, codes []value, r reporter) *survey {
 				s.extents = append(s.extents, extent{uint32(c.start), v})
 			}
 		})
-		// Only its function's word shows that an unreadable object is unoptimized code.
+		// An object that cannot be read is worth a report only if its function names it as its unoptimized code.
 		if err != nil && h.currentCode(v) == v {
 			r.report(v, "its code", err)
 		}

@@ -30,7 +30,8 @@ type machine struct {
 
 func newHeaps(image *core.Image, opts Options) ([]*heap, error) {
 	if image.Machine != elf.EM_MIPS || image.PointerSize != wordSize || image.ByteOrder != binary.LittleEndian {
-		return nil, fmt.Errorf("%w: edge counters are read from 32-bit little-endian MIPS cores, and this is a %d-bit %v %v core",
+		return nil, fmt.Errorf("%w: edge counters are read from 32-bit little-endian MIPS cores, "+
+			"and this is a %d-bit %v %v core",
 			ErrNotFound, 8*image.PointerSize, image.ByteOrder, image.Machine)
 	}
 	rows, err := layout.Rows("dart", opts.Version, wordSize, opts.Layout)
@@ -67,11 +68,14 @@ func (p Place) String() string {
 	return fmt.Sprintf("%s+%#x", p.Function, p.Offset)
 }
 
+// Holds reports whether an address is in the same code.
+func (p Place) Holds(a core.Address) bool { return p.code.holds(a) }
+
 // codeAt prefers a function's current code to a dead one whose memory it took over.
 func (vm *machine) codeAt(pc core.Address) (holder code, found bool) {
 	h := vm.heaps[0]
 	for _, v := range vm.codes {
-		_ = layout.Try(func() { // a code that cannot be read holds nothing
+		_ = layout.Try(func() { // the scan also finds what only resembles a Code, and that holds nothing
 			if c, ok := h.readCode(v); ok && c.holds(pc) && (!found || h.currentCode(v) == v) {
 				holder, found = c, true
 			}
