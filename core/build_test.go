@@ -235,8 +235,10 @@ func (l testLibrary) bytes() []byte {
 	}
 	for at, part := range map[int][]byte{
 		0: l.elfHeaders(elf.ET_DYN, []elf.Prog64{
-			program(elf.PT_LOAD, elf.PF_R, 0, 2*pageSize), program(elf.PT_LOAD, elf.PF_R|elf.PF_W, 2*pageSize, pageSize),
-			program(elf.PT_DYNAMIC, elf.PF_R, 2*pageSize, len(dynamic)), program(elf.PT_NOTE, elf.PF_R, noteAt, len(note)),
+			program(elf.PT_LOAD, elf.PF_R, 0, 2*pageSize),
+			program(elf.PT_LOAD, elf.PF_R|elf.PF_W, 2*pageSize, pageSize),
+			program(elf.PT_DYNAMIC, elf.PF_R, 2*pageSize, len(dynamic)),
+			program(elf.PT_NOTE, elf.PF_R, noteAt, len(note)),
 		}, 0),
 		noteAt: note, hashAt: hash, symbolsAt: symbols, namesAt: []byte("\x00printf\x00exit\x00libtest.so\x00"),
 		pageSize: []byte(l.constant), 2 * pageSize: dynamic,

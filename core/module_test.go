@@ -51,10 +51,18 @@ func TestMappedFileMustBeTheSameBuild(t *testing.T) {
 		want   Reason
 	}{
 		{"same id", identified, pageSize, identified.bytes(), 0},
-		{"other id", identified, pageSize, vary(identified, func(l *testLibrary) { l.buildID = "two" }).bytes(), FileDiffers},
+		{
+			"other id",
+			identified,
+			pageSize, vary(identified, func(l *testLibrary) { l.buildID = "two" }).bytes(), FileDiffers,
+		},
 		{"same first page", plain, pageSize, plain.bytes(), 0},
 		{"stripped", plain, pageSize, stripped, 0},
-		{"other first page", plain, pageSize, vary(plain, func(l *testLibrary) { l.gnuHash = true }).bytes(), FileDiffers},
+		{
+			"other first page",
+			plain,
+			pageSize, vary(plain, func(l *testLibrary) { l.gnuHash = true }).bytes(), FileDiffers,
+		},
 		{"same dynamic section", plain, 0, plain.bytes(), 0},
 		{"other dynamic section", plain, 0, vary(plain, func(l *testLibrary) { l.codeSize++ }).bytes(), FileDiffers},
 		{"other machine", plain, 0, testLibrary{format: formats[2]}.bytes(), FileDiffers},

@@ -101,7 +101,8 @@ func TestPackKeepsNoSecrets(t *testing.T) {
 			}
 		}
 		th, note := packed.Threads[0], packed.notes["masked"]
-		if !packed.Packed() || packed.PID != 40 || packed.Signal != im.Signal || len(packed.Threads) != 2 || string(note) != "1" ||
+		if !packed.Packed() || packed.PID != 40 || packed.Signal != im.Signal ||
+			len(packed.Threads) != 2 || string(note) != "1" ||
 			th.ID != 41 || th.PC != 0x77 ||
 			th.Registers[slices.Index(packed.RegisterNames(), "a0")] != 0x1002 {
 			t.Errorf("%v: pid %d, signal %#v, note %q, thread %+v", f, packed.PID, packed.Signal, note, th)

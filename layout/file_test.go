@@ -19,15 +19,29 @@ func TestOverlay(t *testing.T) {
 		"a moved field keeps its type": {moved, "_delta", 7},
 		"saved on Windows":             {"\ufeff\r\n" + moved + "\r\n\r\n", "_delta", 7},
 		"saved as UTF-16":              {wide, "_delta", 7},
-		"another name":                 {`{"type": "Node", "fields": [{"name": "_d", "from": ["Node::_gone", "Node::_delta"]}]}`, "_d", -2},
-		"a neighbour":                  {`{"type": "Node", "fields": [{"name": "_n", "type": "u1", "from": ["Node::_delta"], "offset": 8}]}`, "_n", 7},
-		"in words":                     {`{"type": "Node", "fields": [{"name": "_n", "type": "u4", "words": 2}]}`, "_n", 7},
-		"from the end":                 {`{"type": "Node", "fields": [{"name": "_n", "type": "u4", "from": ["sizeof Node"], "offset": -8}]}`, "_n", 7},
-		"for this version":             {`{"when": {"since": "21.0.4", "before": "22"}, "then": [` + moved + `]}`, "_delta", 7},
-		"for a later version":          {`{"when": {"since": "21.0.5"}, "then": [` + moved + `]}`, "_delta", -2},
-		"for an earlier version":       {`{"when": {"before": "21.0.4"}, "then": [` + moved + `]}`, "_delta", -2},
-		"by probing":                   {`{"when": {"has": ["Node::_next"], "lacks": ["Tree"]}, "then": [` + moved + `]}`, "_delta", 7},
-		"by a probe that fails":        {`{"when": {"lacks": ["Node::mask"]}, "then": [` + moved + `]}`, "_delta", -2},
+		"another name": {
+			`{"type": "Node", "fields": [{"name": "_d", "from": ["Node::_gone", "Node::_delta"]}]}`, "_d", -2,
+		},
+		"a neighbour": {
+			`{"type": "Node", "fields": [{"name": "_n", "type": "u1", "from": ["Node::_delta"], "offset": 8}]}`,
+			"_n", 7,
+		},
+		"in words": {
+			`{"type": "Node", "fields": [{"name": "_n", "type": "u4", "words": 2}]}`, "_n", 7,
+		},
+		"from the end": {
+			`{"type": "Node", "fields": [{"name": "_n", "type": "u4", "from": ["sizeof Node"], "offset": -8}]}`,
+			"_n", 7,
+		},
+		"for this version": {
+			`{"when": {"since": "21.0.4", "before": "22"}, "then": [` + moved + `]}`, "_delta", 7,
+		},
+		"for a later version":    {`{"when": {"since": "21.0.5"}, "then": [` + moved + `]}`, "_delta", -2},
+		"for an earlier version": {`{"when": {"before": "21.0.4"}, "then": [` + moved + `]}`, "_delta", -2},
+		"by probing": {
+			`{"when": {"has": ["Node::_next"], "lacks": ["Tree"]}, "then": [` + moved + `]}`, "_delta", 7,
+		},
+		"by a probe that fails": {`{"when": {"lacks": ["Node::mask"]}, "then": [` + moved + `]}`, "_delta", -2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			node, err := testNode(t, c.overlay)
@@ -47,7 +61,7 @@ func TestBadOverlaysAreExplained(t *testing.T) {
 		"{\"type\": \"Node\"}\n\n{\"typ\": \"Node\"}":                         `line 3: json: unknown field "typ"`,
 		`{"constant": "x"}`:                                                   `"constant" and "value" go together`,
 		`{"type": "Node", "fields": [{"name": "_x"}]}`:                        `an "offset" or a "from"`,
-		`{"type": "Node", "fields": [{"name": "_x", "offset": -8}]}`:          "Node::_x would lie at the negative offset",
+		`{"type": "Node", "fields": [{"name": "_x", "offset": -8}]}`:          "_x would lie at the negative offset",
 		`{"type": "Node", "fields": [{"name": "_x", "offset": 800}]}`:         "past the type's 24 bytes",
 		`{"type": "Node", "fields": [{"name": "_x", "from": ["Node::_no"]}]}`: "counts from Node::_no",
 		`{"type": "Base", "super": "Node"}`:                                   "circular",

@@ -80,7 +80,11 @@ func TestCProgram(t *testing.T) {
 		{"fixed address", "-O1 -no-pie", "./crash", 0x58, calls},
 		{"frame pointers", "-O0 -fno-asynchronous-unwind-tables", "./crash", 0x58, calls},
 		{"wild call", "-O1", "./crash wild", 0x10, append([]string{"0x0000000000000010"}, calls...)},
-		{"libc gone", "-O1", "cp $(gcc -print-file-name=libc.so.6) .; LD_LIBRARY_PATH=. ./crash; rm libc.so.6", 0x58, calls},
+		{
+			"libc gone",
+			"-O1",
+			"cp $(gcc -print-file-name=libc.so.6) .; LD_LIBRARY_PATH=. ./crash; rm libc.so.6", 0x58, calls,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			cmd := exec.CommandContext(

@@ -32,7 +32,8 @@ func (p *parser) packNote(n elfwire.Note) error {
 	case n.Kind == noteAbsences:
 		for b := n.Data; len(b) >= 2*p.WordSize; b = b[2*p.WordSize:] {
 			if reason := uint8(p.Word(b, 1)); reason != 0 {
-				pack.Absences = append(pack.Absences, source.Absence{Start: source.Address(p.Word(b, 0)), Reason: reason})
+				start := source.Address(p.Word(b, 0))
+				pack.Absences = append(pack.Absences, source.Absence{Start: start, Reason: reason})
 			}
 		}
 	case n.Kind == noteNamed:

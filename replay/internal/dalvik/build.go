@@ -60,7 +60,8 @@ func builds(image *core.Image, opts Options) ([]*build, error) {
 }
 
 func unsupported(image *core.Image) error {
-	return fmt.Errorf("%w: traces are read from 32-bit little-endian ARM and MIPS cores, and this is a %d-bit %v %v core",
+	return fmt.Errorf("%w: traces are read from 32-bit little-endian ARM and MIPS cores, "+
+		"and this is a %d-bit %v %v core",
 		ErrNotFound, 8*image.PointerSize, image.ByteOrder, image.Machine)
 }
 

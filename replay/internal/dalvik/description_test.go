@@ -78,7 +78,11 @@ func TestVersionsDiffer(t *testing.T) {
 		unit    uint16
 		want    string
 	}{
-		{"2.3.7", gingerbread, 0x00f0, "hint: 0x3, end: 1\n    0x0000 - +invoke-direct-empty 0x50002000\n    0x0003 - nop"},
+		{
+			"2.3.7",
+			gingerbread,
+			0x00f0, "hint: 0x3, end: 1\n    0x0000 - +invoke-direct-empty 0x50002000\n    0x0003 - nop",
+		},
 		{"2.3", gingerbread, 0x00f1, "UNUSED 0x50002000\n# incomplete"},
 		{"4.0.4_r1", later, 0x06ff, "iget/jumbo 0x50002000\n    0x0005 - nop"},
 		{"4.0", later, 0xffff, "^throw-verification-error/jumbo 0x50002000\n    0x0004 - nop"},

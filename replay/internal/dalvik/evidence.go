@@ -36,7 +36,8 @@ func (g globals) consistent() bool {
 		return false
 	}
 	length, dequeue := field("compilerQueueLength"), field("compilerWorkDequeueIndex")
-	if length > queueSlots || dequeue >= queueSlots || (dequeue+length)%queueSlots != field("compilerWorkEnqueueIndex") {
+	if length > queueSlots || dequeue >= queueSlots ||
+		(dequeue+length)%queueSlots != field("compilerWorkEnqueueIndex") {
 		return false
 	}
 	used := field("codeCacheByteUsed")
@@ -81,7 +82,8 @@ func (g globals) weigh() (score int, convincing bool) {
 		return true
 	})
 	return score, score >= descriptionPoints || tableIsSound && holds(func() bool {
-		return !lost(g.Image, g.object.Pointer("codeCache")) || g.queueLength() > 0 && g.order(0).isTrace() || g.chainsEnd()
+		return !lost(g.Image, g.object.Pointer("codeCache")) ||
+			g.queueLength() > 0 && g.order(0).isTrace() || g.chainsEnd()
 	})
 }
 

@@ -15,7 +15,8 @@ import (
 // gDvmJit's first fields. Some hash tables do by chance.
 const maxCandidates = 1 << 15
 
-var errAmbiguous = errors.New("too many places in the image look like gDvmJit; give --sysroot a folder that holds libdvm.so, or use --at")
+var errAmbiguous = errors.New("too many places in the image look like gDvmJit; " +
+	"give --sysroot a folder that holds libdvm.so, or use --at")
 
 // A candidate is a place that may be gDvmJit, read as one build.
 type candidate struct {
@@ -41,7 +42,8 @@ func search(builds []*build) (globals, Version, error) {
 	}
 	if len(candidates) == 0 {
 		return globals{}, Version{}, errors.Join(
-			fmt.Errorf("%w: nothing in the image passes for gDvmJit. If you know a description's address, give it to `replay traces --at`", ErrNotFound),
+			fmt.Errorf("%w: nothing in the image passes for gDvmJit. "+
+				"If you know a description's address, give it to `replay traces --at`", ErrNotFound),
 			image.Unscanned())
 	}
 	best := slices.MaxFunc(candidates, func(a, b candidate) int { return a.score - b.score })

@@ -62,7 +62,9 @@ func checkStandIn(t *testing.T, d standin.Dalvik, path, truth string) {
 		t.Errorf("version %+v, want %s", j.Version, d.Version)
 	}
 	verbose, problems := written(t, j, Style{Verbose: true})
-	for _, want := range []string{"(receiver shop.Item, Lshop/Item;)", "(callee shop.Item::price)", "(no receiver)", "(callee shop.Item::log)"} {
+	for _, want := range []string{
+		"(receiver shop.Item, Lshop/Item;)", "(callee shop.Item::price)", "(no receiver)", "(callee shop.Item::log)",
+	} {
 		if !strings.Contains(verbose, want) || problems != nil {
 			t.Errorf("no %q, or problems %v, in\n%s", want, problems, verbose)
 		}
@@ -135,18 +137,51 @@ func TestDamageEndsOneTrace(t *testing.T) {
 		reason string
 		keeps  string
 	}{
-		"no end":              {0, func(v victim) { clear(v.At(v.description(0) + 12)[:1000]) }, "no end within 70 records", "goto/16"},
-		"no end in the cache": {6, func(v victim) { clear(v.At(v.description(6) + 12)[:8]) }, "code cache's contents stop", "iget-object"},
-		"breakpoint":          {0, func(v victim) { v.At(uint32(v.traces[0].head()) + 10)[0] = 0xec }, "zero width", "0x0005 - ^breakpoint"},
-		"description absent":  {2, func(v victim) { v.Put(v.globals+queueField+orderSize+8, nowhere) }, "0xdead0000", "Method ?"},
-		"records absent":      {0, func(v victim) { v.Lose(v.description(0)+12, 8) }, "JitTraceRun", "goto/16"},
-		"method absent":       {0, func(v victim) { v.Put(v.description(0), nowhere) }, "its method: ", "Frag[1]- Insts: 2"},
-		"name absent":         {0, func(v victim) { v.Put(uint32(v.traces[0].Method.Address)+16, nowhere) }, "method's name", "packed-switch"},
-		"bytecode absent":     {0, func(v victim) { v.Lose(uint32(v.traces[0].head()), 8) }, "its bytecode", "Frag[1]- Insts: 2"},
-		"another pc":          {2, func(v victim) { v.Put(v.globals+queueField+orderSize, 0x1234) }, "bytecode at 0x1234", "return-void"},
-		"count absent":        {6, func(v victim) { v.Put(uint32(v.traces[6].Code)-6, nowhere) }, "execution count", "if-gez"},
-		"code absent":         {6, func(v victim) { v.Lose(uint32(v.traces[6].Code)-6, 8) }, "its compiled code", "compiled at"},
-		"dequeued absent":     {3, func(v victim) { v.Lose(v.description(3), 8) }, "JitTraceDescription", "last dequeued"},
+		"no end": {
+			0, func(v victim) { clear(v.At(v.description(0) + 12)[:1000]) },
+			"no end within 70 records", "goto/16",
+		},
+		"no end in the cache": {
+			6, func(v victim) { clear(v.At(v.description(6) + 12)[:8]) },
+			"code cache's contents stop", "iget-object",
+		},
+		"breakpoint": {
+			0, func(v victim) { v.At(uint32(v.traces[0].head()) + 10)[0] = 0xec },
+			"zero width", "0x0005 - ^breakpoint",
+		},
+		"description absent": {
+			2, func(v victim) { v.Put(v.globals+queueField+orderSize+8, nowhere) },
+			"0xdead0000", "Method ?",
+		},
+		"records absent": {0, func(v victim) { v.Lose(v.description(0)+12, 8) }, "JitTraceRun", "goto/16"},
+		"method absent": {
+			0, func(v victim) { v.Put(v.description(0), nowhere) },
+			"its method: ", "Frag[1]- Insts: 2",
+		},
+		"name absent": {
+			0, func(v victim) { v.Put(uint32(v.traces[0].Method.Address)+16, nowhere) },
+			"method's name", "packed-switch",
+		},
+		"bytecode absent": {
+			0, func(v victim) { v.Lose(uint32(v.traces[0].head()), 8) },
+			"its bytecode", "Frag[1]- Insts: 2",
+		},
+		"another pc": {
+			2, func(v victim) { v.Put(v.globals+queueField+orderSize, 0x1234) },
+			"bytecode at 0x1234", "return-void",
+		},
+		"count absent": {
+			6, func(v victim) { v.Put(uint32(v.traces[6].Code)-6, nowhere) },
+			"execution count", "if-gez",
+		},
+		"code absent": {
+			6, func(v victim) { v.Lose(uint32(v.traces[6].Code)-6, 8) },
+			"its compiled code", "compiled at",
+		},
+		"dequeued absent": {
+			3, func(v victim) { v.Lose(v.description(3), 8) },
+			"JitTraceDescription", "last dequeued",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := newVictim(t, "dalvik-4.4")
@@ -292,7 +327,11 @@ func TestPackKeepsNothingThatWasOnlyProbed(t *testing.T) {
 func TestNoDalvik(t *testing.T) {
 	noise := &standin.Image{Machine: elf.EM_ARM}
 	noise.AddNoise(4 << 20)
-	for name, image := range map[string]*standin.Image{"noise": noise, "another VM": standin.Load(t, "dart-1.22"), "another chip": {Machine: elf.EM_386, Segments: noise.Segments}} {
+	for name, image := range map[string]*standin.Image{
+		"noise":        noise,
+		"another VM":   standin.Load(t, "dart-1.22"),
+		"another chip": {Machine: elf.EM_386, Segments: noise.Segments},
+	} {
 		if _, err := Find(standin.Open(t, image.Write(t)), Options{}); !errors.Is(err, ErrNotFound) {
 			t.Errorf("%s: %v", name, err)
 		}

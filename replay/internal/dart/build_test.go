@@ -81,7 +81,8 @@ func (b *builder) function(qualified string, pool uint32, words []uint32) (code,
 	code, instructions := b.object(b.Code, 88), b.object(b.Instructions, 16+4*uint32(len(words)))
 	b.Put(instructions+16, words...)
 	for _, f := range [...][3]uint32{
-		{class, 4, b.text(className)}, {function, b.FName, b.text(name)}, {function, b.FOwner, class}, {function, b.FUnoptimized, code},
+		{class, 4, b.text(className)}, {function, b.FName, b.text(name)},
+		{function, b.FOwner, class}, {function, b.FUnoptimized, code},
 		{code, b.COwner, function}, {code, b.CInstructions, instructions}, {code, b.CPool, pool},
 		{instructions, b.ICode, code}, {instructions, b.IPool, pool},
 	} {

@@ -36,7 +36,8 @@ type pool struct {
 // resemblesCode is a first test of the object that a scan met, which touches nothing that a
 // packed core would keep. Either link will do, since the dump may lack the instructions.
 func (h *heap) resemblesCode(v value) bool {
-	return h.leadsTo(v.address().Add(h.instructionsOffset), &h.instructions) || h.leadsTo(v.address().Add(h.ownerOffset), &h.function)
+	return h.leadsTo(v.address().Add(h.instructionsOffset), &h.instructions) ||
+		h.leadsTo(v.address().Add(h.ownerOffset), &h.function)
 }
 
 // readCode reports false if v is not a sound Code.

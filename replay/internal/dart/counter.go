@@ -56,9 +56,10 @@ type Counter struct {
 var (
 	errPoolOffset  = errors.New("its offset is not that of an entry of the pool")
 	errNotArray    = errors.New("the pool entry is not a mutable Array in old space")
-	errNotOwnArray = errors.New("the array's length is not 1, and this version keeps each counter in an array of its own")
-	errElement     = errors.New("its offset is not that of an element of the array")
-	errNotSmi      = errors.New("the array's element is not a small integer")
+	errNotOwnArray = errors.New("the array's length is not 1, " +
+		"and this version keeps each counter in an array of its own")
+	errElement = errors.New("its offset is not that of an element of the array")
+	errNotSmi  = errors.New("the array's element is not a small integer")
 )
 
 // index returns which word of an object's data lies at an offset from its tagged pointer, or -1.

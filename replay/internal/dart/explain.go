@@ -112,7 +112,8 @@ func (e *Explanation) followRegister(heaps []*heap, site core.Address, s sequenc
 		ok, _ := layout.Get(func() (ok bool) { p, ok = h.readPool(pointer); return ok })
 		if ok && e.follow(&h, p, site, s) == nil {
 			e.Counter.Function = unknownName
-			e.Note = fmt.Sprintf("the image holds no Code objects, so the pool is assumed to be the crashing thread's, at %v", pointer.address())
+			e.Note = fmt.Sprintf("the image holds no Code objects, "+
+				"so the pool is assumed to be the crashing thread's, at %v", pointer.address())
 			return nil
 		}
 	}

@@ -125,9 +125,11 @@ func TestDisassembleAgreesWithObjdump(t *testing.T) {
 			random.Uint32()>>random.IntN(32),
 		)
 		for _, w := range []word{
-			opLw.immediate(rt, rs, value), opSw.immediate(rt, rs, value), opAddiu.immediate(rt, rs, value), opOri.immediate(rt, rs, value),
+			opLw.immediate(rt, rs, value), opSw.immediate(rt, rs, value),
+			opAddiu.immediate(rt, rs, value), opOri.immediate(rt, rs, value),
 			opLui.immediate(rt, zero, value), opBgez.immediate(zero, rs, value), word(random.Uint32()),
-			opAddu.registers(rd, rs, rt), opAnd.registers(rd, rs, rt), opOr.registers(rd, rs, rt), opXor.registers(rd, rs, rt),
+			opAddu.registers(rd, rs, rt), opAnd.registers(rd, rs, rt),
+			opOr.registers(rd, rs, rt), opXor.registers(rd, rs, rt),
 		} {
 			code = binary.LittleEndian.AppendUint32(code, uint32(w))
 		}
@@ -136,7 +138,8 @@ func TestDisassembleAgreesWithObjdump(t *testing.T) {
 	if err := os.WriteFile(path, code, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	listing, err := exec.CommandContext(t.Context(), objdump, "-Dz", "-EL", "-b", "binary", "-m", "mips:isa32", fmt.Sprint("--adjust-vma=", standInText), path).
+	listing, err := exec.CommandContext(t.Context(), objdump, "-Dz", "-EL", "-b", "binary", "-m", "mips:isa32",
+		fmt.Sprint("--adjust-vma=", standInText), path).
 		Output()
 	if err != nil {
 		t.Fatal(err)

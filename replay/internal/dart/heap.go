@@ -76,7 +76,8 @@ func newHeap(image *core.Image, row layout.Row) *heap {
 		Reader: r, releases: row.Releases,
 		code: kindOf("Code", "Code"), instructions: kindOf("Instructions", "Instructions"),
 		objectPool: kindOf("ObjectPool", "ObjectPool"), array: kindOf("Array", "Array"),
-		function: kindOf("Function", "Function"), class: kindOf("Class", "Class"), patchClass: kindOf("PatchClass", "PatchClass"),
+		function: kindOf("Function", "Function"), class: kindOf("Class", "Class"),
+		patchClass:    kindOf("PatchClass", "PatchClass"),
 		oneByteString: kindOf("OneByteString", "String"), twoByteString: kindOf("TwoByteString", "String"),
 		arrayPerFunction: r.Is("counter_array_per_function"), sizeMask: uint64(r.Constant("instructions_size_mask")),
 	}

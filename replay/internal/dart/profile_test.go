@@ -155,11 +155,23 @@ func TestAbsentMemory(t *testing.T) {
 		listed  []string
 		problem string
 	}{
-		{"count", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Address) }, nil, "B.hurt (Code at 0x1150): 1 of its counters"},
+		{
+			"count", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Address) },
+			nil, "B.hurt (Code at 0x1150): 1 of its counters",
+		},
 		{"machine code", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Site) }, nil, "its code"},
-		{"instructions header", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Site) - 16 }, nil, "its code"},
-		{"function", func(b *builder, code uint32, _ Counter) uint32 { return b.Word(code+d.COwner) - 1 }, []string{"?"}, "its name"},
-		{"class", func(b *builder, code uint32, _ Counter) uint32 { return b.Word(b.Word(code+d.COwner)-1+d.FOwner) - 1 }, []string{"?.hurt"}, "its name"},
+		{
+			"instructions header", func(_ *builder, _ uint32, c Counter) uint32 { return uint32(c.Site) - 16 },
+			nil, "its code",
+		},
+		{
+			"function", func(b *builder, code uint32, _ Counter) uint32 { return b.Word(code+d.COwner) - 1 },
+			[]string{"?"}, "its name",
+		},
+		{
+			"class", func(b *builder, code uint32, _ Counter) uint32 { return b.Word(b.Word(code+d.COwner)-1+d.FOwner) - 1 },
+			[]string{"?.hurt"}, "its name",
+		},
 	} {
 		t.Run(c.lost, func(t *testing.T) {
 			b := newBuilder(d, 0x1000, 4096)
@@ -209,7 +221,8 @@ func TestSharedInstructionsCountOnce(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	b := newBuilder(release("1.22"), 0x1000, 4096)
 	b.oneCounter("_Caf\xe9@0x36924d72.a\tb\x1b[2J", 0, 0, 1)
-	if got, want := slices.Collect(mustFind(t, b.Write(t), Options{}).Counters())[0].Function, `_Café.a\tb\x1b[2J`; got != want {
+	counters := slices.Collect(mustFind(t, b.Write(t), Options{}).Counters())
+	if got, want := counters[0].Function, `_Café.a\tb\x1b[2J`; got != want {
 		t.Errorf("name %q, want %q", got, want)
 	}
 }
@@ -251,12 +264,8 @@ func FuzzFind(f *testing.F) {
 		f.Add(b.At(0x1000))
 	}
 	f.Fuzz(func(t *testing.T, memory []byte) {
-		image := standin.Open(
-			t,
-			(&standin.Image{Machine: elf.EM_MIPS, Segments: []standin.Segment{{Start: 0x1000, Data: append(memory, 0)}}}).Write(
-				t,
-			),
-		)
+		segments := []standin.Segment{{Start: 0x1000, Data: append(memory, 0)}}
+		image := standin.Open(t, (&standin.Image{Machine: elf.EM_MIPS, Segments: segments}).Write(t))
 		p, err := Find(image, Options{})
 		if err != nil {
 			return

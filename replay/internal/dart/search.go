@@ -42,13 +42,15 @@ func search(heaps []*heap) (*machine, error) {
 		lowest, highest = min(lowest, h.code.id), max(highest, h.code.id)
 	}
 	for start, piece := range heaps[0].Image.Scan(objectAlignment) {
-		for offset := findClass(piece, 0, lowest, highest); offset >= 0; offset = findClass(piece, offset+objectAlignment, lowest, highest) {
+		next := func(from int) int { return findClass(piece, from, lowest, highest) }
+		for offset := next(0); offset >= 0; offset = next(offset + objectAlignment) {
 			c.consider(tagged(start.Add(int64(offset))), tags(binary.LittleEndian.Uint32(piece[offset:])).class())
 		}
 	}
 	if c.leading == 0 {
 		return nil, errors.Join(
-			fmt.Errorf("%w: nothing in the image is a Code object of Dart %s. If you know a site's address, give it to `replay counters --at`", ErrNotFound, span(heaps)),
+			fmt.Errorf("%w: nothing in the image is a Code object of Dart %s. "+
+				"If you know a site's address, give it to `replay counters --at`", ErrNotFound, span(heaps)),
 			heaps[0].Image.Unscanned())
 	}
 	c.dropBelow(c.leading)

@@ -11,7 +11,8 @@ import (
 var (
 	errNoPoolLoad   = errors.New("it does not begin a load of a pool entry into t0")
 	errNoIncrement  = errors.New("it loads a pool entry into t0, but no counter increment follows")
-	errUsageCounter = errors.New("it adds a plain 1, as a function's usage counter does; an edge counter adds the Smi 1, which is 2")
+	errUsageCounter = errors.New("it adds a plain 1, as a function's usage counter does; " +
+		"an edge counter adds the Smi 1, which is 2")
 )
 
 // smiOne is what an increment adds.

@@ -49,7 +49,9 @@ func TestShell(t *testing.T) {
 
 func TestNearest(t *testing.T) {
 	names := []string{"keep-strings", "exact", "method", "compile-id"}
-	for typed, want := range map[string][]string{"exakt": {"exact"}, "strings": {"keep-strings"}, "METHODS": {"method"}, "banana": nil} {
+	for typed, want := range map[string][]string{
+		"exakt": {"exact"}, "strings": {"keep-strings"}, "METHODS": {"method"}, "banana": nil,
+	} {
 		if got := plain.Nearest(typed, names, 2); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", typed, got, want)
 		}
