@@ -30,14 +30,7 @@ func open(t *testing.T, path string) *core.Image {
 func crashOf(t *testing.T, im *core.Image) ([]unwind.Frame, []string) {
 	t.Helper()
 	trace := unwind.Backtrace(im, im.Threads[0])
-	var places []string
-	var pcs []core.Address
-	for _, f := range trace.Crash() {
-		pcs = append(pcs, f.PC)
-	}
-	for _, l := range unwind.Locate(im, pcs...) {
-		places = append(places, l.String())
-	}
+	places := placesOf(im, trace.Crash())
 	if len(places) == 0 {
 		t.Fatalf("no signal frame among %d frames: %v", len(trace.Frames), trace.Err)
 	}
@@ -65,9 +58,10 @@ func crashAlsoPacked(t *testing.T, path string) ([]unwind.Frame, []string) {
 }
 
 func TestCProgram(t *testing.T) {
+	fixtures.Live(t)
 	fixtures.Tool(t, "gcc")
 	if err := jvm.CanCrash(); err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	source, _ := filepath.Abs("testdata/crash.c")
 	calls := []string{"faulting", "realigned", "main"}
@@ -114,19 +108,8 @@ func TestCProgram(t *testing.T) {
 func TestFramesEqualTheJVMsOwn(t *testing.T) {
 	for _, version := range []string{fixtures.JDK8, fixtures.JDK25} {
 		crash, _ := fixtures.CrashTariff(t, version)
-		log, err := os.ReadFile(crash.HsErr)
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, stack, _ := strings.Cut(string(log), "\nNative frames:")
-		var want []string
-		for _, line := range strings.Split(stack, "\n")[1:] {
-			place, ok := strings.CutPrefix(line, "V  ")
-			if !ok {
-				break
-			}
-			want = append(want, place)
-		}
+		want := loggedFrames(t, crash.HsErr)
+		want = slices.DeleteFunc(want, func(place string) bool { return !strings.HasPrefix(place, "[libjvm") })
 		_, places := crashAlsoPacked(t, crash.Core)
 		if len(want) < 5 ||
 			!slices.EqualFunc(places[:min(len(want), len(places))], want, strings.HasPrefix) { // JDK 8 prints no names

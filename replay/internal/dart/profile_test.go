@@ -169,7 +169,8 @@ func TestAbsentMemory(t *testing.T) {
 			[]string{"?"}, "its name",
 		},
 		{
-			"class", func(b *builder, code uint32, _ Counter) uint32 { return b.Word(b.Word(code+d.COwner)-1+d.FOwner) - 1 },
+			"class",
+			func(b *builder, code uint32, _ Counter) uint32 { return b.Word(b.Word(code+d.COwner)-1+d.FOwner) - 1 },
 			[]string{"?.hurt"}, "its name",
 		},
 	} {
