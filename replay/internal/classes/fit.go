@@ -5,99 +5,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
-	"github.com/replay/replay/replay/internal/hotspot"
-	"github.com/replay/replay/replay/internal/hotspot/ci"
-	"github.com/replay/replay/replay/internal/hotspot/rebuild"
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
-// fitting is the work on one replay file.
-type fitting struct {
-	*Set
-	result *ci.Result
-	file   *replay.File
-	paths  *ci.Paths
-
-	states   []*replay.ClassState  // the classes that the compiler saw
-	stated   map[core.Address]bool // the same, by address
-	methods  []hotspot.Method      // the methods that it saw
-	parsed   []hotspot.Method      // those whose code it may have compiled, the root first
-	referred []hotspot.Class       // see referredTo
+// A Fitting edits one replay file, so that HotSpot's own replay loads it with the set's classes. It has the steps
+// that need only the model; the source of the classes calls them, with its own in between.
+type Fitting struct {
+	*Needs
+	File *replay.File
+	// Partial reports whether the file itself lacks something that could not be read. It may be nil.
+	Partial func() bool
 }
 
-func newFitting(s *Set, result *ci.Result) *fitting {
-	f := &fitting{Set: s, result: result, file: result.File, paths: ci.NewPaths(s.vm), stated: map[core.Address]bool{}}
-	f.paths.Accept, f.paths.Fresh = f.acceptStart, true
-	for _, line := range f.file.Lines {
-		switch l := line.(type) {
-		case *replay.ClassState:
-			f.states, f.stated[core.Address(l.Class.Address)] = append(f.states, l), true
-		case *replay.MethodState:
-			f.methods = append(f.methods, s.vm.MethodOf(l.Method))
-		}
-	}
-	compile := f.file.Compile()
-	if compile == nil {
-		return f
-	}
-	f.parsed = append(f.parsed, s.vm.MethodOf(compile.Method))
-	if compile.Inline == nil {
-		f.parsed = append(f.parsed, f.methods...)
-	}
-	for _, node := range compile.Inline {
-		f.parsed = append(f.parsed, s.vm.MethodOf(node.Method))
-	}
-	seen := map[core.Address]bool{}
-	f.parsed = slices.DeleteFunc(f.parsed, func(m hotspot.Method) bool {
-		twice := seen[m.Address]
-		seen[m.Address] = true
-		return twice
-	})
-	return f
-}
-
-// claimNames settles which of two classes with one name the case holds: the one whose code was
-// compiled, then the one that this code refers to, then the first that the compiler saw.
-func (f *fitting) claimNames() {
-	for _, m := range f.parsed {
-		f.attempt(func() { f.sourceOf(m.Holder()) })
-	}
-	for _, class := range f.referredTo() {
-		if f.stated[class.Address] {
-			f.sourceOf(class)
-		}
-	}
-	for _, state := range f.states {
-		f.sourceOf(f.vm.ClassOf(state.Class))
-	}
-}
-
-// referredTo returns the classes that the classes of the compiled code have resolved.
-func (f *fitting) referredTo() []hotspot.Class {
-	if f.referred != nil {
-		return f.referred
-	}
-	done := map[core.Address]bool{}
-	for _, m := range f.parsed {
-		f.attempt(func() {
-			if holder := m.Holder(); !done[holder.Address] {
-				done[holder.Address] = true
-				for _, class := range resolvedClasses(holder, holder.Pool().Tags()[1:]) {
-					f.referred = append(f.referred, class)
-				}
-			}
-		})
-	}
-	return f.referred
-}
-
-// prepend adds lines before the first that is about a class. The line of the compiled method's
+// Prepend adds lines before the first that is about a class. The line of the compiled method's
 // class stays first, since the JVM takes every other class's protection domain from it.
-func (f *fitting) prepend(lines ...replay.Line) {
-	at := slices.IndexFunc(f.file.Lines, func(line replay.Line) bool {
+func (f *Fitting) Prepend(lines ...replay.Line) {
+	at := slices.IndexFunc(f.File.Lines, func(line replay.Line) bool {
 		switch line.(type) {
 		case *replay.Version, *replay.JvmtiExport, *replay.Comment, *replay.InstanceKlass:
 			return false
@@ -105,64 +31,81 @@ func (f *fitting) prepend(lines ...replay.Line) {
 		return true
 	})
 	if at >= 0 {
-		f.file.Lines = slices.Insert(f.file.Lines, at, lines...)
+		f.File.Lines = slices.Insert(f.File.Lines, at, lines...)
 	}
 }
 
-// dropUnloadable leaves out the classes that the replaying JVM cannot get.
-func (f *fitting) dropUnloadable() {
-	made := f.speciesMade()
-	unloadable := func(ref replay.Class) bool {
-		switch from := f.sourceOf(f.vm.ClassOf(ref)); {
-		case from.isHidden():
-			return ref.Path == nil && replay.IsHiddenName(ref.Name)
-		case from == species:
-			return !made[ref.Name]
-		default:
-			return from == nowhere
+// AddWitnesses makes the file load and link them.
+func (f *Fitting) AddWitnesses(witnesses []Witness) {
+	var lines []replay.Line
+	for _, w := range witnesses {
+		f.Attempt(func() { lines = append(lines, w.line()) })
+	}
+	if !f.Incomplete() {
+		f.Prepend(lines...)
+	}
+}
+
+func (w Witness) line() replay.Line {
+	if w.Use == Linked {
+		// Only this kind of line links a class. With no constant resolved, it loads nothing else.
+		if tags := w.Class.FreshTags(); tags != nil {
+			return &replay.ClassState{Class: w.Class.Ref(), Linked: true, Tags: tags}
 		}
 	}
-	if compile := f.file.Compile(); compile != nil {
+	return &replay.InstanceKlass{Class: w.Class.Ref()}
+}
+
+// DropUnloadable leaves out the classes that the replaying JVM cannot get, and notes what that costs.
+func (f *Fitting) DropUnloadable() {
+	made := f.speciesMade()
+	unloadable := func(ref replay.Class) bool {
+		switch from := f.SourceOf(f.ClassOf(ref)); {
+		case from.IsHidden():
+			return ref.Path == nil && java.IsHidden(ref.Name)
+		case from == Species:
+			return !made[ref.Name]
+		default:
+			return from == Nowhere
+		}
+	}
+	if compile := f.File.Compile(); compile != nil {
 		f.noteLostCalls(compile, unloadable)
 	}
 	f.dropDoubtful(unloadable)
-	f.file.Drop(unloadable)
-	for _, state := range f.states {
-		settled := f.attempt(func() {
-			f.settleTags(state)
-			f.allowForAgents(state)
-		})
-		if !settled {
-			f.dropLine(state)
-		}
-	}
+	f.File.Drop(unloadable)
 }
 
-func (f *fitting) noteLostCalls(compile *replay.Compile, unloadable func(replay.Class) bool) {
-	const why = "no other JVM can load %v: it was generated, or another class of the case has its name"
-	if class := compile.Method.Class; unloadable(class) {
-		f.Notes = append(f.Notes, fmt.Sprintf("The compilation of %v will not load, because "+why+".", compile.Method, class))
+func (f *Fitting) noteLostCalls(compile *replay.Compile, unloadable func(replay.Class) bool) {
+	note := func(effect string, class replay.Class) {
+		f.Notes = append(f.Notes, fmt.Sprintf(effect+", because no other JVM can load %v: "+
+			"it was generated, or another class of the case has its name.", compile.Method, class))
+	}
+	if unloadable(compile.Method.Class) {
+		note("The compilation of %v will not load", compile.Method.Class)
 		return
 	}
-	if at := slices.IndexFunc(compile.Inline, func(n replay.InlineNode) bool { return unloadable(n.Method.Class) }); at >= 0 {
-		f.Notes = append(f.Notes, fmt.Sprintf("Part of the inline tree of %v is left out, because "+why+".", compile.Method, compile.Inline[at].Method.Class))
+	at := slices.IndexFunc(compile.Inline, func(n replay.InlineNode) bool { return unloadable(n.Method.Class) })
+	if at >= 0 {
+		note("Part of the inline tree of %v is left out", compile.Inline[at].Method.Class)
 	}
 }
 
 // speciesMade returns the kinds of bound method handle that will exist when the lines that name
 // them are read: those that the code of another loadable class of method handles refers to.
-func (f *fitting) speciesMade() map[string]bool {
-	made := map[string]bool{"java/lang/invoke/BoundMethodHandle$Species_L": true}
-	if !slices.ContainsFunc(f.states, func(l *replay.ClassState) bool { return f.sourceOf(f.vm.ClassOf(l.Class)) == species }) {
+func (f *Fitting) speciesMade() map[string]bool {
+	made := map[string]bool{java.SpeciesPrefix + "L": true}
+	isSpecies := func(l *replay.ClassState) bool { return f.SourceOf(f.ClassOf(l.Class)) == Species }
+	if !slices.ContainsFunc(f.States, isSpecies) {
 		return made
 	}
-	for _, state := range f.states {
-		class := f.vm.ClassOf(state.Class)
+	for _, state := range f.States {
+		class, name := f.ClassOf(state.Class), state.Class.Name
 		// Only generated code can name one: that of a hidden class, or what the JDK's build put in a holder.
-		generated := state.Class.Path != nil || strings.HasSuffix(state.Class.Name, "$Holder") && f.sourceOf(class) == fromJDK
-		if generated && hasPrefix(state.Class.Name, "java/lang/invoke/") {
-			f.attempt(func() {
-				pool := rebuild.Pool(class.Pool())
+		generated := state.Class.Path != nil || java.HoldsHandleCode(name) && f.SourceOf(class) == FromJDK
+		if generated && strings.HasPrefix(name, java.InvokePackage) {
+			f.Attempt(func() {
+				pool := class.Pool()
 				for i := range pool {
 					made[pool.ClassName(classfile.Index(i))] = true
 				}
@@ -172,9 +115,22 @@ func (f *fitting) speciesMade() map[string]bool {
 	return made
 }
 
-// settleTags keeps a line from asking for what will fail: a constant resolved to a class that is
-// not there, or in an error state, which a fresh constant never is.
-func (f *fitting) settleTags(state *replay.ClassState) {
+// SettleTags keeps each line about a class from asking for what will fail: a constant resolved to a class that is
+// not there, or in an error state, which a fresh constant never is. It then lets adjust change the line. A line for
+// which either fails is left out.
+func (f *Fitting) SettleTags(adjust func(*replay.ClassState)) {
+	for _, state := range f.States {
+		settled := f.Attempt(func() {
+			f.settleTags(state)
+			adjust(state)
+		})
+		if !settled {
+			f.DropLine(state)
+		}
+	}
+}
+
+func (f *Fitting) settleTags(state *replay.ClassState) {
 	for i, tag := range state.Tags {
 		if tag := classfile.Tag(tag); tag == classfile.TagClassInError {
 			state.Tags[i] = byte(classfile.TagUnresolvedClass)
@@ -182,14 +138,14 @@ func (f *fitting) settleTags(state *replay.ClassState) {
 			state.Tags[i] = byte(tag.Original())
 		}
 	}
-	class := f.vm.ClassOf(state.Class)
-	if !f.sourceOf(class).isApplication() {
+	class := f.ClassOf(state.Class)
+	if !f.SourceOf(class).IsApplication() {
 		return
 	}
-	for i, resolved := range resolvedClasses(class, state.Tags) {
-		if from := f.sourceOf(resolved); from == nowhere && f.failures > 0 {
-			layout.Fail(f.firstFault)
-		} else if from != fromJDK && from != fromJar && resolved != class {
+	for i, resolved := range ResolvedClasses(class, state.Tags) {
+		if from := f.SourceOf(resolved); from == Nowhere && f.firstFailure() != nil {
+			layout.Fail(f.firstFailure())
+		} else if from != FromJDK && from != FromJar && resolved != class {
 			state.Tags[i] = byte(classfile.TagUnresolvedClass)
 		}
 	}

@@ -10,25 +10,28 @@ import (
 // has failed, not finding proves nothing. So a line that would be rewritten for that reason is
 // left out instead, and every line that is left is one that the whole dump would give.
 
-// incomplete reports whether a read has failed so far.
-func (f *fitting) incomplete() bool { return f.failures > 0 || len(f.result.Missing()) > 0 }
+// Incomplete reports whether a read has failed so far.
+func (f *Fitting) Incomplete() bool {
+	return f.firstFailure() != nil || f.Partial != nil && f.Partial()
+}
 
 // mayBeLost reports whether a class that seems unloadable may only be unreadable.
-func (f *fitting) mayBeLost(ref replay.Class) bool {
-	if f.sourceOf(f.vm.ClassOf(ref)) == nowhere {
-		return f.failures > 0
+func (f *Fitting) mayBeLost(ref replay.Class) bool {
+	if f.SourceOf(f.ClassOf(ref)) == Nowhere {
+		return f.firstFailure() != nil
 	}
-	return f.file.Dialect.Paths && f.incomplete()
+	return f.File.Dialect.Paths && f.Incomplete()
 }
 
 // dropDoubtful leaves out the lines that name such a class.
-func (f *fitting) dropDoubtful(unloadable func(replay.Class) bool) {
-	f.file.Lines = slices.DeleteFunc(f.file.Lines, func(line replay.Line) (doubtful bool) {
+func (f *Fitting) dropDoubtful(unloadable func(replay.Class) bool) {
+	f.File.Lines = slices.DeleteFunc(f.File.Lines, func(line replay.Line) (doubtful bool) {
 		replay.EachClass(line, func(ref *replay.Class) { doubtful = doubtful || unloadable(*ref) && f.mayBeLost(*ref) })
 		return doubtful
 	})
 }
 
-func (f *fitting) dropLine(unwanted replay.Line) {
-	f.file.Lines = slices.DeleteFunc(f.file.Lines, func(line replay.Line) bool { return line == unwanted })
+// DropLine leaves out one line.
+func (f *Fitting) DropLine(unwanted replay.Line) {
+	f.File.Lines = slices.DeleteFunc(f.File.Lines, func(line replay.Line) bool { return line == unwanted })
 }

@@ -18,15 +18,8 @@ func TestEntryName(t *testing.T) {
 		"half\xed\xa0\xbd":          "",
 		"":                          "",
 	} {
-		if got := entryName(name); got != want {
-			t.Errorf("entryName(%q) = %q, want %q", name, got, want)
+		if got := EntryName(name); got != want {
+			t.Errorf("EntryName(%q) = %q, want %q", name, got, want)
 		}
-	}
-}
-
-func TestConcatenationShape(t *testing.T) {
-	operands := letters("I[[JLjava/lang/String;Ljava/util/List;[Ljava/lang/String;C")
-	if got := withTexts(operands, "n = \x01\x01\x02\x01, \x01\x01\x01."); got != "-IL-T-LLC-" {
-		t.Errorf("shape = %q", got)
 	}
 }

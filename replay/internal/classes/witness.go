@@ -4,91 +4,110 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/replay/replay/core"
-	"github.com/replay/replay/replay"
-	"github.com/replay/replay/replay/internal/hotspot"
-	"github.com/replay/replay/replay/internal/hotspot/rebuild"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
-// The compiler asks the class hierarchy whether a class has subclasses, whether an interface has
-// one implementor and whether a method is overridden. With fewer classes loaded it would be bolder
-// than it was. A witness is a class that is loaded only to keep such an answer the same. Since
-// the answers are none, one or many, two witnesses settle any question.
-const enough = 2
-
-// witnesses chooses them for one file.
-type witnesses struct {
-	*fitting
-	present map[core.Address]use             // what the file loads and links so far
-	below   map[core.Address][]hotspot.Class // the present direct subclasses of a class, and topmost implementors of an interface
-	seen    map[core.Address]bool            // the methods that the compiler saw, and the classes that its code uses
-	lines   []replay.Line
+// A Witness is a class that is loaded only for the compiler's class hierarchy analysis.
+//
+// The compiler asks whether a class has subclasses, whether an interface has one implementor and whether a method
+// is overridden. With fewer classes loaded it would be bolder than it was. A witness keeps such an answer the same.
+type Witness struct {
+	Class Class
+	Use   Use // the VM counts an overriding method only in a class that is linked
 }
 
-func (f *fitting) addWitnesses() {
-	w := witnesses{fitting: f, present: map[core.Address]use{}, below: map[core.Address][]hotspot.Class{}, seen: map[core.Address]bool{}}
-	for _, m := range f.methods {
-		f.attempt(func() { w.seen[m.Address], w.seen[m.Holder().Address] = true, true })
+// enough is how many witnesses settle any question, since the answers are none, one or many.
+const enough = 2
+
+// Hidden says what an engine can do with hidden classes.
+type Hidden struct {
+	// MakesJDKs says that it brings into being those of the JDK that the compiler saw.
+	MakesJDKs bool
+	// CanMake reports whether it can do so for one more, as a witness. It is asked only as a last resort.
+	CanMake func(Class) bool
+}
+
+// witnesses chooses them for one compilation.
+type witnesses struct {
+	*Needs
+	hidden      Hidden
+	present     map[Class]Use     // what is loaded and linked so far
+	below       map[Class][]Class // of those, a class's direct subclasses, and an interface's topmost implementors
+	seenMethods map[Method]bool
+	seenClasses map[Class]bool // those that the compiled code uses
+	chosen      []Witness
+}
+
+// Witnesses chooses the classes to load beside those that the compiler saw. A class may come twice, first as loaded
+// and then as linked. They are not added to the set.
+func (n *Needs) Witnesses(hidden Hidden) []Witness {
+	w := witnesses{
+		Needs:       n,
+		hidden:      hidden,
+		present:     map[Class]Use{},
+		below:       map[Class][]Class{},
+		seenMethods: map[Method]bool{},
+		seenClasses: map[Class]bool{},
 	}
-	for _, class := range f.referredTo() {
-		w.seen[class.Address] = true
+	for _, m := range n.Methods {
+		w.seenMethods[m] = true
+		n.Attempt(func() { w.seenClasses[m.Holder()] = true })
 	}
-	var classes []hotspot.Class
-	for _, state := range f.states {
-		class, how := f.vm.ClassOf(state.Class), loaded
-		if state.Linked {
-			how = linked
-		}
-		if from := f.sourceOf(class); from == fromJDK || from.isApplication() || from == jdkHidden && f.file.Dialect.Paths {
-			f.attempt(func() { w.note(class, how); classes = append(classes, class) })
-		}
+	for _, class := range n.referred {
+		w.seenClasses[class] = true
 	}
-	for _, class := range classes {
-		f.attempt(func() {
+	for _, class := range w.noteStated() {
+		n.Attempt(func() {
 			switch {
 			case class.HasAccess(classfile.Interface):
 				w.implementors(class)
-			case !class.Super().IsNull() && class.Pointer("_subklass") != 0:
+			case class.Super() != nil && class.HasSubclasses():
 				w.overriders(class)
 				w.subclasses(class)
 			}
 		})
 	}
-	if !f.incomplete() {
-		f.prepend(w.lines...)
-	}
+	return w.chosen
 }
 
-func (w *witnesses) note(class hotspot.Class, how use) {
-	for c := range class.Lineage() {
-		was, super := w.present[c.Address], c.Super()
-		if was >= how {
-			return
+// noteStated notes the classes that the compiler saw, and returns those that the replaying JVM will have.
+func (w *witnesses) noteStated() (stated []Class) {
+	for _, state := range w.States {
+		class, how := w.ClassOf(state.Class), Loaded
+		if state.Linked {
+			how = Linked
 		}
-		if w.present[c.Address] = how; was != unused || super.IsNull() || c.HasAccess(classfile.Interface) {
+		from := w.SourceOf(class)
+		available := from == FromJDK || from.IsApplication() || from == JDKHidden && w.hidden.MakesJDKs
+		if available && w.Attempt(func() { w.note(class, how) }) {
+			stated = append(stated, class)
+		}
+	}
+	return stated
+}
+
+// note makes a class and its superclasses present. It ends even on a damaged class that is its own superclass.
+func (w *witnesses) note(class Class, how Use) {
+	for c := class; c != nil && w.present[c] < how; c = c.Super() {
+		was, super := w.present[c], c.Super()
+		w.present[c] = how
+		if was != Unused || super == nil || c.HasAccess(classfile.Interface) {
 			continue
 		}
-		w.below[super.Address] = append(w.below[super.Address], c)
+		w.below[super] = append(w.below[super], c)
 		for _, iface := range c.AllInterfaces() {
 			if !super.Implements(iface) {
-				w.below[iface.Address] = append(w.below[iface.Address], c)
+				w.below[iface] = append(w.below[iface], c)
 			}
 		}
 	}
 }
 
-func (w *witnesses) add(class hotspot.Class, how use) {
-	if w.present[class.Address] >= how {
-		return
+func (w *witnesses) add(class Class, how Use) {
+	if w.present[class] < how {
+		w.note(class, how)
+		w.chosen = append(w.chosen, Witness{Class: class, Use: how})
 	}
-	w.note(class, how)
-	if how == loaded {
-		w.lines = append(w.lines, &replay.InstanceKlass{Class: class.Ref()})
-		return
-	}
-	// Only this kind of line links a class. With no constant resolved, it loads nothing else.
-	w.lines = append(w.lines, &replay.ClassState{Class: class.Ref(), Linked: true, Tags: rebuild.ReloadedTags(class, nil)})
 }
 
 // cost orders the candidates: the less that a case shows of the application, the better.
@@ -103,93 +122,72 @@ const (
 	unusable
 )
 
-func (w *witnesses) costOf(class hotspot.Class) cost {
-	if w.present[class.Address] != unused {
+func (w *witnesses) costOf(class Class) cost {
+	if w.present[class] != Unused {
 		return free
 	}
-	switch from := w.sourceOf(class); {
-	case from == fromJDK && w.jdk.optionalModule(class) == "" && class.Unchanged() == nil:
+	switch from := w.SourceOf(class); {
+	case from == FromJDK && class.IsStock():
 		return jdkClass
-	case from == fromJar && hasSourceFile(class):
+	case from == FromJar && !class.IsGenerated():
 		return jarClass
-	case from == fromJar:
+	case from == FromJar:
 		return generated
-	case from.isHidden():
+	case from.IsHidden():
 		return lambda
 	}
 	return unusable
 }
 
 // complete makes sure of n classes below the subject, by adding the cheapest of the candidates.
-// It stops looking once it has enough that cost no more than is fair.
-func (w *witnesses) complete(n int, subject hotspot.Class, fair cost, candidates iter.Seq[hotspot.Class]) {
-	if n -= len(w.below[subject.Address]); n <= 0 {
+// It stops looking once it has found enough whose cost is at most fair.
+func (w *witnesses) complete(n int, subject Class, fair cost, candidates iter.Seq[Class]) {
+	n -= len(w.below[subject])
+	if n <= 0 {
 		return
 	}
 	dearest := lambda
-	if w.sourceOf(subject) == fromJDK && !w.seen[subject.Address] {
+	if w.SourceOf(subject) == FromJDK && !w.seenClasses[subject] {
 		dearest = jdkClass // every compilation lists some of the JDK's classes, used or not
 	}
-	var byCost [unusable + 1][]hotspot.Class
+	var byCost [unusable + 1][]Class
 	cheap := 0
 	for class := range candidates {
 		c := w.costOf(class)
 		if c == free || c <= fair && slices.Contains(byCost[c], class) {
 			continue
 		}
-		if byCost[c] = append(byCost[c], class); c <= fair {
-			if cheap++; cheap == n {
-				break
-			}
+		byCost[c] = append(byCost[c], class)
+		if c <= fair {
+			cheap++
+		}
+		if cheap == n {
+			break
 		}
 	}
 	for _, class := range slices.Concat(byCost[:dearest+1]...) {
-		if c := w.costOf(class); n > 0 && c != free && (c != lambda || w.canName(class)) {
-			w.add(class, loaded)
+		if c := w.costOf(class); n > 0 && c != free && (c != lambda || w.hidden.CanMake(class)) {
+			w.add(class, Loaded)
 			n--
 		}
 	}
 }
 
-func (w *witnesses) canName(hidden hotspot.Class) bool {
-	return w.file.Dialect.Paths && w.searchHost(hidden) || w.sourceOf(hidden) == appHidden
-}
-
 // implementors keeps an interface that the code uses from passing for its only implementor.
-func (w *witnesses) implementors(iface hotspot.Class) {
-	if !w.seen[iface.Address] {
-		return
+func (w *witnesses) implementors(iface Class) {
+	if w.seenClasses[iface] {
+		n, search := iface.Implementors()
+		w.complete(n, iface, jarClass, search)
 	}
-	only := iface.Implementor()
-	if only != iface {
-		if !only.IsNull() {
-			w.complete(1, iface, jarClass, slices.Values([]hotspot.Class{only}))
-		}
-		return
-	}
-	// The VM keeps no list of them. Those of the JDK's interfaces are mostly among its own classes.
-	searches := []iter.Seq[hotspot.Class]{w.vm.Classes()}
-	if w.sourceOf(iface) == fromJDK {
-		searches = slices.Insert(searches, 0, iface.LoadedBeside())
-	}
-	w.complete(enough, iface, jarClass, func(yield func(hotspot.Class) bool) {
-		for _, search := range searches {
-			for c := range search {
-				if c.Implements(iface) && !c.HasAccess(classfile.Interface) && !c.Super().Implements(iface) && !yield(c) {
-					return
-				}
-			}
-		}
-	})
 }
 
 // subclasses keeps a class from passing for a leaf, and an abstract one for its only subclass.
-func (w *witnesses) subclasses(class hotspot.Class) {
+func (w *witnesses) subclasses(class Class) {
 	n, fair := 1, jarClass
 	if class.HasAccess(classfile.Abstract) {
 		n = enough
 	}
-	if w.sourceOf(class) == fromJDK {
+	if w.SourceOf(class) == FromJDK {
 		fair = jdkClass
 	}
 	w.complete(n, class, fair, class.Subclasses())
@@ -197,19 +195,19 @@ func (w *witnesses) subclasses(class hotspot.Class) {
 
 // overriders keeps each method that the compiler saw from passing for the only one that a
 // receiver of this class can reach. The VM counts only classes that are concrete and linked.
-func (w *witnesses) overriders(context hotspot.Class) {
+func (w *witnesses) overriders(context Class) {
 	if !context.IsLinked() {
 		return
 	}
 	type question struct {
-		slot   int
-		first  hotspot.Class // to answer
-		target hotspot.Method
+		Virtual
+		first  Class // to answer
+		target Method
 	}
 	var open []question
-	for slot := range context.VtableLen() {
-		if m := context.Virtual(slot); w.seen[m.Address] && m.Access()&classfile.Final == 0 {
-			open = append(open, question{slot: slot})
+	for _, v := range context.Virtuals() {
+		if w.seenMethods[v.Method] && !v.Method.IsFinal() {
+			open = append(open, question{Virtual: v})
 		}
 	}
 	if len(open) == 0 {
@@ -218,43 +216,45 @@ func (w *witnesses) overriders(context hotspot.Class) {
 	for class := range w.receivers(context) {
 		var still []question
 		for _, q := range open {
-			switch target := class.Virtual(q.slot); {
-			case q.first.IsNull() && w.canLink(class):
+			switch target := class.Dispatch(q.Virtual); {
+			case q.first == nil && w.canLink(class):
 				q.first, q.target = class, target
-			case !q.first.IsNull() && target != q.target && w.canLink(class):
-				w.add(q.first, linked)
-				w.add(class, linked)
+			case q.first != nil && target != q.target && w.canLink(class):
+				w.add(q.first, Linked)
+				w.add(class, Linked)
 				continue
 			}
 			still = append(still, q)
 		}
-		if open = still; len(open) == 0 {
+		open = still
+		if len(open) == 0 {
 			return
 		}
 	}
 	for _, q := range open {
-		if !q.first.IsNull() && q.target != context.Virtual(q.slot) {
-			w.add(q.first, linked)
+		if q.first != nil && q.target != q.Method {
+			w.add(q.first, Linked)
 		}
 	}
 }
 
-func (w *witnesses) canLink(class hotspot.Class) bool {
-	return w.present[class.Address] == linked || w.costOf(class) <= generated && !w.stated[class.Address]
+func (w *witnesses) canLink(class Class) bool {
+	return w.present[class] == Linked || w.costOf(class) <= generated && !w.Saw(class)
 }
 
-// receivers yields the concrete, linked classes at and below one: first those that the file links
+// receivers yields the concrete, linked classes at and below one: first those that are linked
 // anyway, then all.
-func (w *witnesses) receivers(context hotspot.Class) iter.Seq[hotspot.Class] {
-	return func(yield func(hotspot.Class) bool) {
-		visited := map[core.Address]bool{} // a damaged class can be below itself
-		for pending := []hotspot.Class{context}; len(pending) > 0; pending = pending[1:] {
+func (w *witnesses) receivers(context Class) iter.Seq[Class] {
+	return func(yield func(Class) bool) {
+		visited := map[Class]bool{} // a damaged class can be below itself
+		for pending := []Class{context}; len(pending) > 0; pending = pending[1:] {
 			class := pending[0]
-			if w.present[class.Address] != linked || visited[class.Address] {
+			if w.present[class] != Linked || visited[class] {
 				continue
 			}
-			visited[class.Address] = true
-			if pending = append(pending, w.below[class.Address]...); !class.HasAccess(classfile.Abstract) && !yield(class) {
+			visited[class] = true
+			pending = append(pending, w.below[class]...)
+			if !class.HasAccess(classfile.Abstract) && !yield(class) {
 				return
 			}
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile"
-	"github.com/replay/replay/replay/internal/classes"
+	"github.com/replay/replay/replay/internal/classes/fromvm"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 )
@@ -30,12 +30,12 @@ func (j *jvmJob) replayFile(t target) (*ci.Result, error) {
 		}
 	}
 	if j.classes == nil {
-		if j.classes, err = classes.New(j.vm, j.TrustCode); err != nil {
+		if j.classes, err = fromvm.New(j.vm, j.TrustCode); err != nil {
 			return nil, err
 		}
 	}
 	if j.Exact {
-		return result, j.classes.Require(result.File)
+		return result, j.classes.Keep(result.File)
 	}
 	return result, j.classes.Fit(result)
 }
@@ -46,7 +46,7 @@ func (j *jvmJob) addClasses() error {
 		return nil
 	}
 	if !j.MainOnly {
-		files, options := j.classes.Rebuild()
+		files := j.classes.Files()
 		contents := make(map[string][]byte, len(files))
 		for name, file := range files {
 			contents[name] = file.Bytes()
@@ -57,10 +57,12 @@ func (j *jvmJob) addClasses() error {
 			return err
 		}
 		j.Case.SetHandles(copies)
-		j.Case.Options = append(j.Case.Options, options...)
+		j.Case.Options = append(j.Case.Options, j.classes.Options()...)
 	}
 	j.Case.UntrustedCode = j.classes.Untrusted()
-	j.Case.Missing = append(j.Case.Missing, j.classes.Missing()...)
+	for _, gap := range j.classes.Gaps() {
+		j.missing("%v", gap)
+	}
 	j.Notes = append(j.Notes, j.classes.Notes...)
 	return nil
 }

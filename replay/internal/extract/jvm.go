@@ -5,7 +5,7 @@ import (
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/casefile"
-	"github.com/replay/replay/replay/internal/classes"
+	"github.com/replay/replay/replay/internal/classes/fromvm"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 	"github.com/replay/replay/replay/internal/triage"
@@ -17,7 +17,7 @@ type jvmJob struct {
 	*Result
 	vm      *hotspot.VM
 	death   *triage.Verdict // see verdict
-	classes *classes.Set    // nil until a file needs it
+	classes *fromvm.Set     // nil until a file needs it
 }
 
 // target is a compilation to write a file for.
@@ -87,7 +87,7 @@ func (j *jvmJob) write(t target) error {
 		j.doWithoutJar(result.File, method.Class)
 	}
 	// Which names need a comment depends on which lines there are, so only a whole file gets them.
-	if !j.Exact && len(result.Missing())+len(j.classes.Missing()) == 0 {
+	if !j.Exact && len(result.Missing())+len(j.classes.Gaps()) == 0 {
 		result.File.Annotate(j.vm.Version.Major())
 	}
 	if t.approximate != "" {

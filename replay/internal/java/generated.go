@@ -20,14 +20,17 @@ const (
 	Species                // a BoundMethodHandle with certain fields; a JDK also ships the commonest as class files
 )
 
+// InvokePackage starts the internal names of the classes that implement method handles.
+const InvokePackage = "java/lang/invoke/"
+
 // The marks of generated names. A serial number follows the first three.
 const (
 	lambdaMark   = "$$Lambda"
 	proxyMark    = "$Proxy"
 	accessorMark = "Accessor"
-	formPrefix   = "java/lang/invoke/LambdaForm$"
+	formPrefix   = InvokePackage + "LambdaForm$"
 	// SpeciesPrefix is followed by a letter for each field of the species.
-	SpeciesPrefix = "java/lang/invoke/BoundMethodHandle$Species_"
+	SpeciesPrefix = InvokePackage + "BoundMethodHandle$Species_"
 )
 
 // GeneratorOf tells how the class with an internal name was made.
@@ -57,7 +60,13 @@ func GeneratorOf(name string) Generator {
 // made at run time or when the JDK was built.
 func HoldsHandleCode(name string) bool {
 	return strings.HasPrefix(name, formPrefix) && IsHidden(name) ||
-		strings.HasPrefix(name, "java/lang/invoke/") && strings.HasSuffix(name, "$Holder")
+		strings.HasPrefix(name, InvokePackage) && strings.HasSuffix(name, "$Holder")
+}
+
+// LambdaHost returns the internal name of the class whose code made a lambda's class. Any other name stays as it is.
+func LambdaHost(name string) string {
+	host, _, _ := strings.Cut(name, lambdaMark)
+	return host
 }
 
 // IsHidden reports whether an internal name is that of a hidden class, or of an array of one. The VM makes such a

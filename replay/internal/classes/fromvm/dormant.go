@@ -1,4 +1,4 @@
-package classes
+package fromvm
 
 import (
 	"fmt"
@@ -7,17 +7,18 @@ import (
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile/links"
+	"github.com/replay/replay/replay/internal/java"
 )
 
 // addDormantLinks links the call sites that no line without an error can: those that lead to no
 // hidden class, as inside a method handle's own code. The lines are comments until a replay
 // switches them on. A method handle's own code needs none if rehearsals run all of it.
 func (f *fitting) addDormantLinks(rehearsed bool) {
-	if !f.file.Dialect.Paths || f.incomplete() {
+	if !f.File.Dialect.Paths || f.Incomplete() {
 		return
 	}
 	named, live := map[uint64]replay.Method{}, map[replay.Path]bool{}
-	for _, line := range f.file.Lines {
+	for _, line := range f.File.Lines {
 		switch l := line.(type) {
 		case *replay.MethodState:
 			named[l.Method.Address] = l.Method
@@ -36,14 +37,16 @@ func (f *fitting) addDormantLinks(rehearsed bool) {
 		if !loadable || !spelled || strings.ContainsAny(ref.Name+ref.Signature, oddInPath) {
 			continue
 		}
-		f.attempt(func() {
-			if rehearsed && isForm(ref.Class.Name) {
+		f.Attempt(func() {
+			if rehearsed && java.HoldsHandleCode(ref.Class.Name) {
 				return
 			}
 			for site := range method.CallSites() {
 				start := replay.Path{Host: ref.Class, Method: ref.Name, Signature: ref.Signature, Index: site.BCI}
-				if !live[start] && (reached(site) || hasPrefix(ref.Class.Name, "java/lang/invoke/")) && (!site.Dynamic || f.acceptStart(start)) {
-					f.beforeCompile(links.Line(fmt.Sprintf("@bci %s %s %s %d <adapter> ;", host, ref.Name, ref.Signature, site.BCI)))
+				met := reached(site) || strings.HasPrefix(ref.Class.Name, java.InvokePackage)
+				if !live[start] && met && (!site.Dynamic || f.acceptStart(start)) {
+					path := fmt.Sprintf("@bci %s %s %s %d <adapter> ;", host, ref.Name, ref.Signature, site.BCI)
+					f.beforeCompile(links.Line(path))
 				}
 			}
 		})
@@ -63,9 +66,9 @@ func spell(class replay.Class) (string, bool) {
 
 // beforeCompile adds a comment after every class has reached its state.
 func (f *fitting) beforeCompile(comment string) {
-	at := len(f.file.Lines)
-	if at > 0 && f.file.Lines[at-1] == replay.Line(f.file.Compile()) {
+	at := len(f.File.Lines)
+	if at > 0 && f.File.Lines[at-1] == replay.Line(f.File.Compile()) {
 		at--
 	}
-	f.file.Lines = slices.Insert(f.file.Lines, at, replay.Line(&replay.Comment{Text: comment}))
+	f.File.Lines = slices.Insert(f.File.Lines, at, replay.Line(&replay.Comment{Text: comment}))
 }

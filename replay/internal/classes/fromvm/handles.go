@@ -1,4 +1,4 @@
-package classes
+package fromvm
 
 import (
 	"encoding/binary"
@@ -11,9 +11,11 @@ import (
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile/links"
+	"github.com/replay/replay/replay/internal/classes"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/heap"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
@@ -22,11 +24,14 @@ import (
 // handle from its constant pool instead. That takes no code of the application's, and since
 // getstatic and ldc_w are equally long and have no profile, every bci and profile still fits.
 
-const directHandleClass = "java/lang/invoke/DirectMethodHandle"
+const (
+	handleType        = "L" + java.InvokePackage + "MethodHandle;"
+	directHandleClass = java.InvokePackage + "DirectMethodHandle"
+)
 
 // A handle is a direct method handle as a constant pool describes it.
 type handle struct {
-	kind        classfile.Index // a reference kind of the JVM specification, 5.4.3.5
+	kind        classfile.HandleKind
 	target      classfile.Reference
 	inInterface bool
 }
@@ -37,18 +42,20 @@ type handles map[classfile.Index]handle
 // addHandleConstants finds the handles that the compiled code reads, and adds the dormant lines for the copies.
 func (f *fitting) addHandleConstants() {
 	fields := map[classfile.Reference]*replay.StaticField{}
-	for _, line := range f.file.Lines {
-		if l, ok := line.(*replay.StaticField); ok && l.Signature == "Ljava/lang/invoke/MethodHandle;" &&
-			strings.HasPrefix(l.Value.Class.Name, directHandleClass) && f.sourceOf(f.vm.ClassOf(l.Class)) == fromJar {
+	for _, line := range f.File.Lines {
+		l, ok := line.(*replay.StaticField)
+		if ok && l.Signature == handleType && strings.HasPrefix(l.Value.Class.Name, directHandleClass) &&
+			f.SourceOf(f.ClassOf(l.Class)) == classes.FromJar {
 			fields[classfile.Reference{Class: l.Class.Name, Name: l.Name, Descriptor: l.Signature}] = l
 		}
 	}
-	if len(fields) == 0 || !f.file.Dialect.Paths {
+	if len(fields) == 0 || !f.File.Dialect.Paths {
 		return
 	}
-	for _, state := range f.states {
-		if class := f.vm.ClassOf(state.Class); f.sourceOf(class) == fromJar && slices.Contains(f.file.Lines, replay.Line(state)) {
-			f.attempt(func() { f.copyWith(state, f.handlesRead(class, fields)) })
+	for _, state := range f.States {
+		class := f.vm.ClassOf(state.Class)
+		if f.sourceOf(class) == classes.FromJar && slices.Contains(f.File.Lines, replay.Line(state)) {
+			f.Attempt(func() { f.copyWith(state, f.handlesRead(class, fields)) })
 		}
 	}
 }
@@ -73,11 +80,11 @@ func (f *fitting) handlesRead(class hotspot.Class, fields map[classfile.Referenc
 
 // handleIn describes the handle in a static field, if its target is a method that the replaying JVM can get.
 func (f *fitting) handleIn(field *replay.StaticField) (handle, bool) {
-	const invokeVirtual, invokeStatic, invokeSpecial, newInvokeSpecial, invokeInterface = 5, 6, 7, 8, 9
 	owner := f.vm.ClassOf(field.Class)
 	var object heap.Object
 	for _, candidate := range owner.Fields() {
-		if owner.Pool().Utf8(candidate.NameIndex) == field.Name && owner.Pool().Utf8(candidate.SignatureIndex) == field.Signature {
+		pool := owner.Pool()
+		if pool.Utf8(candidate.NameIndex) == field.Name && pool.Utf8(candidate.SignatureIndex) == field.Signature {
 			object = heap.Of(f.vm).Mirror(owner).Reference(candidate.Offset)
 		}
 	}
@@ -87,20 +94,24 @@ func (f *fitting) handleIn(field *replay.StaticField) (handle, bool) {
 	}
 	method := f.vm.MethodAt(f.vm.Pointer(at))
 	holder := method.Holder()
-	if from := f.sourceOf(holder); from != fromJar && from != fromJDK {
+	if from := f.sourceOf(holder); from != classes.FromJar && from != classes.FromJDK {
 		return handle{}, false
 	}
-	f.use(holder, linked)
-	h := handle{invokeVirtual, classfile.Reference{Class: holder.Name(), Name: method.Name(), Descriptor: method.Descriptor()}, holder.Access()&classfile.Interface != 0}
+	f.Use(f.set.Model(holder), classes.Linked)
+	h := handle{
+		kind:        classfile.RefInvokeVirtual,
+		target:      classfile.Reference{Class: holder.Name(), Name: method.Name(), Descriptor: method.Descriptor()},
+		inInterface: holder.HasAccess(classfile.Interface),
+	}
 	switch {
 	case method.Access()&classfile.Static != 0:
-		h.kind = invokeStatic
+		h.kind = classfile.RefInvokeStatic
 	case h.target.Name == "<init>":
-		h.kind = newInvokeSpecial
+		h.kind = classfile.RefNewInvokeSpecial
 	case field.Value.Class.Name == directHandleClass+"$Special":
-		h.kind = invokeSpecial
+		h.kind = classfile.RefInvokeSpecial
 	case h.inInterface:
-		h.kind = invokeInterface
+		h.kind = classfile.RefInvokeInterface
 	}
 	return h, true
 }
@@ -120,7 +131,7 @@ func (f *fitting) copyWith(state *replay.ClassState, read handles) {
 	if file.Major < firstVersionWithHandles || len(file.Pool) > math.MaxUint16/2 || length-1 > len(state.Tags) {
 		return
 	}
-	f.copies[entryName(state.Class.Name)] = read
+	f.set.copies[classes.EntryName(state.Class.Name)] = read
 
 	// The VM's own additions to a pool come after those of the class file.
 	copied := *state
@@ -132,48 +143,36 @@ func (f *fitting) copyWith(state *replay.ClassState, read handles) {
 		copied.Tags = append(copied.Tags, byte(c.Tag))
 	}
 	copied.Tags = append(copied.Tags, state.Tags[length-1:]...)
-	line := (&replay.File{Dialect: f.file.Dialect, Lines: []replay.Line{&copied}}).Bytes()
-	f.file.Lines = slices.Insert(f.file.Lines, slices.Index(f.file.Lines, replay.Line(state))+1,
+	line := (&replay.File{Dialect: f.File.Dialect, Lines: []replay.Line{&copied}}).Bytes()
+	f.File.Lines = slices.Insert(f.File.Lines, slices.Index(f.File.Lines, replay.Line(state))+1,
 		replay.Line(&replay.Comment{Text: links.DormantMark + strings.TrimSpace(string(line))}))
-	for _, index := range slices.Sorted(maps.Values(constants)) {
+	for _, index := range slices.Compact(slices.Sorted(maps.Values(constants))) {
 		f.beforeCompile(links.Line(fmt.Sprintf("@cpi %s %d form vmentry <vmtarget> ;", state.Class.Name, index)))
 	}
 }
 
 // addTo appends the handles to a class's pool, and returns the constant for each field reference.
 func (hs handles) addTo(file *classfile.Class) map[classfile.Index]classfile.Index {
-	add := func(c classfile.Constant) classfile.Index {
-		file.Pool = append(file.Pool, c)
-		return classfile.Index(len(file.Pool) - 1)
-	}
-	text := func(s string) classfile.Index {
-		if i := file.Pool.FindText(s); i != 0 {
-			return i
-		}
-		return add(classfile.Constant{Tag: classfile.TagUtf8, Text: s})
-	}
+	pool := classfile.NewPoolBuilder(&file.Pool) // copyWith refuses a pool that is anywhere near full
 	constants := map[classfile.Index]classfile.Index{}
 	for _, field := range slices.Sorted(maps.Keys(hs)) {
-		h := hs[field]
-		ref := classfile.Constant{Tag: classfile.TagMethodref}
+		h, tag := hs[field], classfile.TagMethodref
 		if h.inInterface {
-			ref.Tag = classfile.TagInterfaceMethodref
+			tag = classfile.TagInterfaceMethodref
 		}
-		ref.First = add(classfile.Constant{Tag: classfile.TagClass, First: text(h.target.Class)})
-		ref.Second = add(classfile.Constant{Tag: classfile.TagNameAndType, First: text(h.target.Name), Second: text(h.target.Descriptor)})
-		constants[field] = add(classfile.Constant{Tag: classfile.TagMethodHandle, First: h.kind, Second: add(ref)})
+		constants[field] = pool.Handle(h.kind, pool.Reference(tag, h.target))
 	}
 	return constants
 }
 
 // Copies returns the classes of [casefile.Case.Handles], given those of the jar by name.
-func (s *Set) Copies(classes map[string][]byte) (map[string][]byte, error) {
+func (s *Set) Copies(files map[string][]byte) (map[string][]byte, error) {
 	copies := map[string][]byte{}
 	for name, read := range s.copies {
-		if classes[name] == nil {
+		if files[name] == nil {
 			continue // already listed as missing
 		}
-		file, err := classfile.Parse(slices.Clone(classes[name]))
+		file, err := classfile.Parse(slices.Clone(files[name]))
 		if err != nil {
 			return nil, err
 		}

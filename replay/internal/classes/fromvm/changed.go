@@ -1,10 +1,11 @@
-package classes
+package fromvm
 
 import (
 	"slices"
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/classes"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
 	"github.com/replay/replay/replay/internal/java/classfile"
@@ -14,13 +15,13 @@ import (
 // application's classes as changed, but the JDK's will be as they were shipped.
 func (f *fitting) allowForAgents(state *replay.ClassState) {
 	switch class := f.vm.ClassOf(state.Class); f.sourceOf(class) {
-	case fromJar:
+	case classes.FromJar:
 		// If it was redefined, its pool still holds the overpasses' constants, and gets them again.
 		if rebuild.HasOverpasses(class) {
 			tags := rebuild.ReloadedTags(class, nil)
 			state.Tags = append(state.Tags, tags[min(len(state.Tags), len(tags)):]...)
 		}
-	case fromJDK:
+	case classes.FromJDK:
 		if data := class.Unchanged(); data != nil {
 			f.revert(state, class, must(classfile.Parse(data)))
 		}
@@ -32,7 +33,7 @@ func (f *fitting) allowForAgents(state *replay.ClassState) {
 // since its profile would not fit.
 func (f *fitting) revert(state *replay.ClassState, class hotspot.Class, shipped *classfile.Class) {
 	resolved := map[string]bool{}
-	for _, c := range resolvedClasses(class, state.Tags) {
+	for _, c := range classes.ResolvedClasses(f.set.Model(class), state.Tags) {
 		resolved[c.Name()] = true
 	}
 	state.Tags = rebuild.ReloadedTags(class, shipped.Pool)
@@ -43,7 +44,7 @@ func (f *fitting) revert(state *replay.ClassState, class hotspot.Class, shipped 
 	}
 
 	changed := map[uint64]bool{}
-	for _, m := range f.methods {
+	for _, m := range methodsInVM(f.Methods) {
 		if m.Holder() != class || m.CodeSize() == 0 {
 			continue
 		}
@@ -56,11 +57,13 @@ func (f *fitting) revert(state *replay.ClassState, class hotspot.Class, shipped 
 		if slices.Equal(opcodes(was), opcodes(rebuild.Bytecode(m))) {
 			continue
 		}
-		if changed[uint64(m.Address)] = true; slices.Contains(f.parsed, m) {
-			f.Notes = append(f.Notes, "An agent had changed "+m.Ref().String()+", which the replaying JDK has as it was shipped, so the compilation will differ.")
+		changed[uint64(m.Address)] = true
+		if slices.Contains(f.parsed, m) {
+			f.Notes = append(f.Notes, "An agent had changed "+m.Ref().String()+
+				", which the replaying JDK has as it was shipped, so the compilation will differ.")
 		}
 	}
-	f.file.DropMethods(func(m replay.Method) bool { return changed[m.Address] })
+	f.File.DropMethods(func(m replay.Method) bool { return changed[m.Address] })
 }
 
 // opcodes leaves out the operands, which an agent may have renumbered.

@@ -1,4 +1,4 @@
-package classes_test
+package fromvm_test
 
 import (
 	"archive/zip"

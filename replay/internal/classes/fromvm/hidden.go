@@ -1,4 +1,4 @@
-package classes
+package fromvm
 
 import (
 	"fmt"
@@ -6,22 +6,24 @@ import (
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/classes"
 	"github.com/replay/replay/replay/internal/engine/vetting"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
 // linkSites makes the replaying JVM link the compiled code's call sites, since it compiles an
 // unlinked one as a trap. Naming any hidden class by way of the site does that.
 func (f *fitting) linkSites() {
-	if !f.file.Dialect.Paths {
+	if !f.File.Dialect.Paths {
 		return
 	}
 	var lines []replay.Line
-	usable := func(class hotspot.Class) bool { return f.sourceOf(class) != nowhere }
+	usable := func(class hotspot.Class) bool { return f.sourceOf(class) != classes.Nowhere }
 	for _, method := range f.parsed {
-		f.attempt(func() {
+		f.Attempt(func() {
 			for site := range method.CallSites() {
 				if class, ok := f.paths.Through(site, usable); ok {
 					lines = append(lines, &replay.InstanceKlass{Class: class})
@@ -29,58 +31,66 @@ func (f *fitting) linkSites() {
 			}
 		})
 	}
-	f.prepend(lines...)
+	f.Prepend(lines...)
 }
 
 // nameHidden gives each hidden class a path or, failing that, a stand-in in the jar.
 func (f *fitting) nameHidden() {
-	if f.file.Dialect.Paths {
-		for _, state := range f.states {
-			f.attempt(func() { f.searchHost(f.vm.ClassOf(state.Class)) })
+	if f.File.Dialect.Paths {
+		for _, state := range f.States {
+			f.Attempt(func() { f.searchHost(f.vm.ClassOf(state.Class)) })
 		}
 		if err := f.paths.Name(f.result); err != nil {
 			layout.Fail(err)
 		}
 		// A class of method handle code brings into being the classes that it refers to by name.
 		var first []replay.Line
-		for _, state := range f.states {
-			if state.Class.Path != nil && hasPrefix(state.Class.Name, "java/lang/invoke/") {
+		for _, state := range f.States {
+			if state.Class.Path != nil && strings.HasPrefix(state.Class.Name, java.InvokePackage) {
 				first = append(first, &replay.InstanceKlass{Class: state.Class})
 			}
 		}
-		f.prepend(first...)
-		if f.incomplete() {
+		f.Prepend(first...)
+		if f.Incomplete() {
 			return // a class without a path may have one in the part that is lost
 		}
 	}
-	for _, line := range f.file.Lines {
+	for _, line := range f.File.Lines {
 		replay.EachClass(line, func(ref *replay.Class) {
-			class := f.vm.ClassOf(*ref)
-			// The mere value of a static field is not worth one.
+			class := f.ClassOf(*ref)
 			load, isLoad := line.(*replay.InstanceKlass)
-			if f.sourceOf(class) != appHidden || f.paths.Of(class) != nil || !isLoad && !f.stated[class.Address] {
+			worthOne := isLoad || f.Saw(class) // as the mere value of a static field is not
+			if f.SourceOf(class) != classes.AppHidden || f.paths.Of(Klass(class)) != nil || !worthOne {
 				return
 			}
-			if ref.Name, f.standIns[class.Address] = standInName(ref.Name), true; isLoad {
+			f.StandIn(class)
+			ref.Name = java.StandInName(ref.Name)
+			if isLoad {
 				load.Unnamed = false
 			}
 		})
 	}
 }
 
+// canName reports whether the file can name a hidden class, in one of those two ways.
+func (f *fitting) canName(hidden classes.Class) bool {
+	return f.File.Dialect.Paths && f.searchHost(Klass(hidden)) || f.SourceOf(hidden) == classes.AppHidden
+}
+
 // searchHost looks for a path to a lambda in the class that made it, which saves searching every
 // class. It reports whether the lambda has a path now.
 func (f *fitting) searchHost(lambda hotspot.Class) bool {
-	if !f.sourceOf(lambda).isHidden() || f.paths.Of(lambda) != nil {
+	if !f.sourceOf(lambda).IsHidden() || f.paths.Of(lambda) != nil {
 		return f.paths.Of(lambda) != nil
 	}
-	name, _, _ := strings.Cut(lambda.Name(), "$$Lambda")
-	if host, known := f.owners[name]; known {
-		f.paths.SearchClass(host)
+	name := java.LambdaHost(lambda.Name())
+	if host := f.Owner(name); host != nil {
+		f.paths.SearchClass(Klass(host))
 	} else {
-		for _, class := range resolvedClasses(lambda, lambda.Pool().Tags()[1:]) {
+		model := f.set.Model(lambda)
+		for _, class := range classes.ResolvedClasses(model, model.Tags()) {
 			if class.Name() == name {
-				f.paths.SearchClass(class)
+				f.paths.SearchClass(Klass(class))
 			}
 		}
 	}
@@ -90,24 +100,24 @@ func (f *fitting) searchHost(lambda hotspot.Class) bool {
 // acceptStart says whether the replaying JVM can, and may, link a site or resolve a constant.
 func (f *fitting) acceptStart(start replay.Path) bool {
 	host := f.vm.ClassOf(start.Host)
-	if from := f.sourceOf(host); from != fromJar {
-		return from == fromJDK && host.Unchanged() == nil
+	if from := f.sourceOf(host); from != classes.FromJar {
+		return from == classes.FromJDK && host.Unchanged() == nil
 	}
-	if f.vetter == nil || start.Method == "" {
+	if f.set.vetter == nil || start.Method == "" {
 		return true
 	}
 	site := fmt.Sprintf("@bci %s %s %s %d", start.Host.Name, start.Method, start.Signature, start.Index)
-	if f.vetter.Vet(site) != nil {
-		f.refused[site] = true
+	if f.set.vetter.Vet(site) != nil {
+		f.set.refused[site] = true
 	}
-	return !f.refused[site]
+	return !f.set.refused[site]
 }
 
 // hostCode is the vetter's view of a class that has been given its name.
 func (s *Set) hostCode(name string) (vetting.Code, error) {
 	if s.hosts[name] == nil {
-		pool := s.owners[name].Pool()
-		s.hosts[name] = liveCode{s.owners[name], rebuild.Pool(pool), rebuild.Bootstraps(pool)}
+		host := Klass(s.Owner(name))
+		s.hosts[name] = liveCode{class: host, pool: rebuild.Pool(host.Pool()), bootstraps: rebuild.Bootstraps(host.Pool())}
 	}
 	return s.hosts[name], nil
 }

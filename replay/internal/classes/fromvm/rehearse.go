@@ -1,4 +1,4 @@
-package classes
+package fromvm
 
 import (
 	"slices"
@@ -8,24 +8,25 @@ import (
 	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
 // addRehearsals lists the shapes of the invokedynamic sites that the compiler inlined. It reports
 // whether they account for all the method handle code in the compilation.
 func (f *fitting) addRehearsals() (all bool) {
-	if !f.file.Dialect.Paths {
+	if !f.File.Dialect.Paths {
 		return false
 	}
-	compile := f.file.Compile()
-	all = compile == nil || !isForm(compile.Method.Class.Name)
+	compile := f.File.Compile()
+	all = compile == nil || !java.HoldsHandleCode(compile.Method.Class.Name)
 	reached := f.reachedSites()
 	var shapes []links.Rehearsal
 	for _, method := range f.parsed {
-		f.attempt(func() {
+		f.Attempt(func() {
 			var pool classfile.Pool
 			for site := range method.CallSites() {
-				if !reached(site) || isForm(method.Holder().Name()) {
+				if !reached(site) || java.HoldsHandleCode(method.Holder().Name()) {
 					continue
 				}
 				if pool == nil && site.Dynamic {
@@ -43,16 +44,10 @@ func (f *fitting) addRehearsals() (all bool) {
 	return all
 }
 
-// isForm tells the classes that hold the code of method handles.
-func isForm(name string) bool {
-	return strings.HasPrefix(name, "java/lang/invoke/LambdaForm$") && replay.IsHiddenName(name) ||
-		strings.HasPrefix(name, "java/lang/invoke/") && strings.HasSuffix(name, "$Holder")
-}
-
 // reachedSites returns a test of whether the compiler may have met a site. C2 inlines the adapter
 // of each that it meets, so the inline tree tells, where there is one.
 func (f *fitting) reachedSites() func(hotspot.CallSite) bool {
-	compile := f.file.Compile()
+	compile := f.File.Compile()
 	if compile == nil || compile.Inline == nil {
 		return func(hotspot.CallSite) bool { return true }
 	}
@@ -60,9 +55,11 @@ func (f *fitting) reachedSites() func(hotspot.CallSite) bool {
 		caller uint64
 		bci    int
 	}
-	calls, callers := map[call]bool{}, map[int]uint64{}
-	for _, node := range compile.Inline {
-		calls[call{callers[node.Depth-1], node.BCI}], callers[node.Depth] = true, node.Method.Address
+	calls, tree := map[call]bool{}, compile.Tree()
+	for _, node := range tree {
+		if node.Caller != replay.NoCaller {
+			calls[call{tree[node.Caller].Method.Address, node.BCI}] = true
+		}
 	}
 	return func(site hotspot.CallSite) bool { return calls[call{uint64(site.Method.Address), site.BCI}] }
 }
@@ -76,8 +73,8 @@ func shapeOf(site hotspot.CallSite, pool classfile.Pool) (shape links.Rehearsal,
 	name, descriptor := pool.NameAndType(constant.Second)
 	handle, arguments := site.Method.Pool().Bootstrap(int(constant.First))
 	target := func(handle int) classfile.Reference { return pool.Reference(pool.At(classfile.Index(handle)).Second) }
-	parameters, _, _ := strings.Cut(strings.TrimPrefix(descriptor, "("), ")")
-	operands := letters(parameters)
+	siteType, _ := java.ParseMethodType(descriptor) // the VM has checked it
+	operands := letters(siteType.Parameters...)
 
 	switch bootstrap := target(handle); bootstrap.Class {
 	case "java/lang/invoke/LambdaMetafactory":
@@ -88,36 +85,33 @@ func shapeOf(site hotspot.CallSite, pool classfile.Pool) (shape links.Rehearsal,
 		}
 		return links.Rehearsal{Kind: "concat", Types: operands}, true
 	case "java/lang/runtime/SwitchBootstraps":
-		return links.Rehearsal{Kind: "switch"}, bootstrap.Name == "typeSwitch" && (operands == "LI" || operands == "TI")
+		usual := bootstrap.Name == "typeSwitch" && (operands == "LI" || operands == "TI")
+		return links.Rehearsal{Kind: "switch"}, usual
 	case "java/lang/runtime/ObjectMethods":
 		const beforeGetters = 2
 		shape.Kind = name
 		for _, getter := range arguments[min(beforeGetters, len(arguments)):] {
-			shape.Types += letters(target(getter).Descriptor)
+			shape.Types += letters(java.Type(target(getter).Descriptor))
 		}
 		return shape, name == "equals" || name == "hashCode" || name == "toString"
 	}
 	return shape, false
 }
 
-// letters spells a run of field descriptors as [links.Rehearsal.Types] does.
-func letters(descriptors string) string {
-	var types []byte
-	for descriptors != "" {
-		element := strings.TrimLeft(descriptors, "[")
-		letter, rest := descriptors[0], element[min(1, len(element)):]
-		if strings.HasPrefix(element, "L") {
-			_, rest, _ = strings.Cut(element, ";")
-		}
+// letters spells types as [links.Rehearsal.Types] does.
+func letters(types ...java.Type) string {
+	var text strings.Builder
+	for _, t := range types {
 		switch {
-		case strings.HasPrefix(descriptors, "Ljava/lang/String;"):
-			letter = 'T'
-		case !strings.ContainsRune("ZBSCIJFD", rune(letter)):
-			letter = 'L'
+		case t == java.String:
+			text.WriteByte('T')
+		case t.IsReference():
+			text.WriteByte('L')
+		default:
+			text.WriteString(string(t))
 		}
-		types, descriptors = append(types, letter), rest
 	}
-	return string(types)
+	return text.String()
 }
 
 // withTexts puts a hyphen among the operands wherever a concatenation's recipe has constant text.

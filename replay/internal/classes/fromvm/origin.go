@@ -1,0 +1,84 @@
+package fromvm
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/java"
+)
+
+// jdkRule holds what it takes to tell the JDK's classes from the application's.
+type jdkRule struct {
+	modules     bool // the VM has them, and the dump has their table
+	sourceFiles bool // the JDK's classes were not stripped of their source files' names
+	// The application has its own archive of shared classes. That comes with its own edition of the
+	// JDK's method handle code, which is unlike any that the replaying JVM has.
+	ownArchive bool
+}
+
+func newJDKRule(vm *hotspot.VM) (rule jdkRule, err error) {
+	err = layout.Try(func() {
+		rule.sourceFiles = hasSourceFile(vm.ObjectClass())
+		vm.CheckModules()
+		rule.modules = vm.HasModules()
+		for _, name := range [...]string{"SharedArchiveFile", "AOTCache"} {
+			flag, known := vm.LookupFlag(name)
+			rule.ownArchive = rule.ownArchive || known && flag.Origin() != hotspot.Default && vm.SharesClasses()
+		}
+	})
+	if layout.IsAbsent(err) || ci.IsLost(err) {
+		return rule, nil
+	}
+	return rule, err
+}
+
+func (c class) IsHidden() bool { return c.klass().IsHidden() }
+
+func (c class) InJDK() bool {
+	k := c.klass()
+	if c.jdk.modules {
+		module := k.Module()
+		return hasPrefix(module, "java.", "jdk.") && !hasPrefix(module, "jdk.proxy", "jdk.MHProxy", "jdk.translet")
+	}
+	// A class appended to the boot class path has the boot loader too, but a name of its own.
+	return (c.vm.HasModules() || k.IsHidden() || isBoot(k)) && java.PackageOf(k.Name()).Has(java.InJDK)
+}
+
+// IsGenerated goes by the source file, which proxies, reflection's accessors and what agents inject do not name.
+func (c class) IsGenerated() bool {
+	if c.jdk.sourceFiles || !c.InJDK() {
+		return !hasSourceFile(c.klass())
+	}
+	generator := java.GeneratorOf(c.Name())
+	return generator == java.Proxy || generator == java.Accessor
+}
+
+func (c class) IsLost() bool { return c.jdk.ownArchive && java.HoldsHandleCode(c.Name()) }
+
+func (c class) IsStock() bool {
+	return c.optionalModule(c.klass()) == "" && c.klass().Unchanged() == nil
+}
+
+// optionalModule returns the module of a JDK class if a JVM resolves it only on request.
+func (u *universe) optionalModule(k hotspot.Class) string {
+	if !u.jdk.modules {
+		return ""
+	}
+	module := k.Module()
+	if hasPrefix(module, "jdk.incubator.", "jdk.internal.vm.", "jdk.graal.", "jdk.hotspot.agent", "jdk.jcmd",
+		"jdk.aot", "jdk.pack", "jdk.rmic", "jdk.scripting.nashorn.shell") {
+		return module
+	}
+	return ""
+}
+
+func isBoot(k hotspot.Class) bool { return k.Loader() == k.VM.ObjectClass().Loader() }
+
+func hasSourceFile(k hotspot.Class) bool { return k.FileField("_source_file_name_index") != 0 }
+
+func hasPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}

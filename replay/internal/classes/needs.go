@@ -1,0 +1,83 @@
+package classes
+
+import (
+	"slices"
+
+	"github.com/replay/replay/replay"
+)
+
+// Needs is what one compilation needs of the classes, whichever engine repeats it.
+type Needs struct {
+	*Set
+	States  []*replay.ClassState // the classes that the compiler saw
+	Methods []Method             // the methods that it saw
+	Parsed  []Method             // those whose code it may have compiled, the root first
+
+	stated   map[Class]bool // the classes of States
+	referred []Class        // what the classes of the compiled code have resolved
+}
+
+// Study reads a compilation's file, which it does not change, and gives its classes their names.
+func (s *Set) Study(file *replay.File) *Needs {
+	n := &Needs{Set: s, stated: map[Class]bool{}}
+	for _, line := range file.Lines {
+		switch l := line.(type) {
+		case *replay.ClassState:
+			n.States = append(n.States, l)
+			n.stated[s.ClassOf(l.Class)] = true
+		case *replay.MethodState:
+			n.Methods = append(n.Methods, s.MethodOf(l.Method))
+		}
+	}
+	if compile := file.Compile(); compile != nil {
+		n.findParsed(compile)
+	}
+	n.claimNames()
+	return n
+}
+
+// Saw reports whether the compiler saw a class.
+func (n *Needs) Saw(class Class) bool { return n.stated[class] }
+
+func (n *Needs) findParsed(compile *replay.Compile) {
+	n.Parsed = []Method{n.MethodOf(compile.Method)}
+	if compile.Inline == nil {
+		n.Parsed = append(n.Parsed, n.Methods...)
+	}
+	for _, node := range compile.Inline {
+		n.Parsed = append(n.Parsed, n.MethodOf(node.Method))
+	}
+	seen := map[Method]bool{}
+	n.Parsed = slices.DeleteFunc(n.Parsed, func(m Method) bool {
+		twice := seen[m]
+		seen[m] = true
+		return twice
+	})
+}
+
+// claimNames settles which of two classes with one name the case holds: the one whose code was
+// compiled, then the one that this code refers to, then the first that the compiler saw.
+func (n *Needs) claimNames() {
+	done := map[Class]bool{}
+	for _, m := range n.Parsed {
+		n.Attempt(func() {
+			holder := m.Holder()
+			if done[holder] {
+				return
+			}
+			done[holder] = true
+			n.SourceOf(holder)
+			for _, class := range ResolvedClasses(holder, holder.Tags()) {
+				n.referred = append(n.referred, class)
+			}
+		})
+	}
+	for _, class := range n.referred {
+		if n.stated[class] {
+			n.SourceOf(class)
+		}
+	}
+	for _, state := range n.States {
+		n.SourceOf(n.ClassOf(state.Class))
+	}
+}
