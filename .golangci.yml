@@ -12,6 +12,7 @@ linters:
     - gochecknoinits
     - gocritic
     - intrange
+    - lll
     - makezero
     - mirror
     - misspell
@@ -26,6 +27,9 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -30,7 +30,8 @@ symbols. The core must be of a 32-bit little-endian MIPS process.`,
 			})
 		},
 	}
-	flags.register(cmd, "decode only the site at `ADDRESS`, or say why it is not a counter", "Dart `VERSION`, such as 1.22 or r28085, if several fit the core")
+	flags.register(cmd, "decode only the site at `ADDRESS`, or say why it is not a counter",
+		"Dart `VERSION`, such as 1.22 or r28085, if several fit the core")
 	return cmd
 }
 

@@ -17,9 +17,12 @@ type dumpFlags struct {
 
 func (f *dumpFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.javaHome, "java-home", "", "`DIR` of the JDK that crashed, for what the core leaves out (JDK 8 needs its libjvm.so)")
-	flags.StringVar(&f.sysroot, "sysroot", "", "`DIR` that holds a copy of the files that the process saw, such as a container's root")
-	flags.StringVar(&f.layoutFile, "layout", "", "JSON `FILE` of types, fields and constants that override the VM's own and the built-in ones")
+	flags.StringVar(&f.javaHome, "java-home", "",
+		"`DIR` of the JDK that crashed, for what the core leaves out (JDK 8 needs its libjvm.so)")
+	flags.StringVar(&f.sysroot, "sysroot", "",
+		"`DIR` that holds a copy of the files that the process saw, such as a container's root")
+	flags.StringVar(&f.layoutFile, "layout", "",
+		"JSON `FILE` of types, fields and constants that override the VM's own and the built-in ones")
 }
 
 func (f *dumpFlags) options(cmd *cobra.Command) core.Options {

@@ -13,7 +13,8 @@ func TestSlipsOnTheCommandLine(t *testing.T) {
 	if _, errs, status := typed(t, "extract", dump, "-o", dir); status != 0 {
 		t.Fatal(errs)
 	}
-	wrongLayout := textFile(t, `{"type": "ThreadsSMRSupport", "fields": [{"name": "_java_thread_list", "static": true, "offset": 0}]}`)
+	wrongLayout := textFile(t,
+		`{"type": "ThreadsSMRSupport", "fields": [{"name": "_java_thread_list", "static": true, "offset": 0}]}`)
 	for _, test := range []struct {
 		want string
 		args []string
@@ -25,7 +26,8 @@ func TestSlipsOnTheCommandLine(t *testing.T) {
 		{"is the input", []string{"reduce", dir, "-o", dir, "--force"}},
 		{"is the input", []string{"reduce", filepath.Join(dir, "case.json"), "-o", dir, "--force"}},
 	} {
-		if out, errs, status := typed(t, test.args...); status != statusCannotRun || out != "" || !strings.Contains(errs, test.want) {
+		out, errs, status := typed(t, test.args...)
+		if status != statusCannotRun || out != "" || !strings.Contains(errs, test.want) {
 			t.Errorf("%q: status %d, and no %q in: %s", test.args, status, test.want, errs)
 		}
 	}

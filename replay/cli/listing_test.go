@@ -67,7 +67,8 @@ func TestCountersAndTraces(t *testing.T) {
 		{[]string{"extract", dalvik, "-o", "-", "--vm-version", "9"}, 2, "", "known versions"},
 	} {
 		stdout, stderr := listing(t, c.status, c.args...)
-		if !strings.Contains(stdout, c.stdout) || !strings.Contains(stderr, c.stderr) || c.stderr == "" && stderr != "" {
+		unwanted := c.stderr == "" && stderr != ""
+		if !strings.Contains(stdout, c.stdout) || !strings.Contains(stderr, c.stderr) || unwanted {
 			t.Errorf("replay %q: want %q and %q, got\n%s\n%s", c.args, c.stdout, c.stderr, stdout, stderr)
 		}
 		for line := range strings.Lines(stdout) {
@@ -90,10 +91,12 @@ func TestTracesAtSaysWhatItAssumes(t *testing.T) {
 		}
 	}
 	path := image.Write(t)
-	if got, stderr := listing(t, 0, "traces", path, "--at", address); got != want || !strings.Contains(stderr, "read as 4.4") {
+	got, stderr := listing(t, 0, "traces", path, "--at", address)
+	if got != want || !strings.Contains(stderr, "read as 4.4") {
 		t.Errorf("without it:\n%s%s", got, stderr)
 	}
-	if got, stderr := listing(t, 0, "traces", path, "--at", address, "--vm-version", "4.1"); got != want || stderr != "" {
+	got, stderr = listing(t, 0, "traces", path, "--at", address, "--vm-version", "4.1")
+	if got != want || stderr != "" {
 		t.Errorf("with a version:\n%s%s", got, stderr)
 	}
 }
@@ -107,7 +110,8 @@ func TestDamagedTraceMakesTheAnswerIncomplete(t *testing.T) {
 	image := standin.Load(t, "dalvik-4.4")
 	image.Put(uint32(at), 0xdead0000)
 	for _, args := range [][]string{{"traces"}, {"extract", "-o", "-"}} {
-		if stdout, stderr := listing(t, 1, append(args, image.Write(t))...); strings.Count(stdout, "Trace dump") != 7 || !strings.Contains(stderr, address) {
+		stdout, stderr := listing(t, 1, append(args, image.Write(t))...)
+		if strings.Count(stdout, "Trace dump") != 7 || !strings.Contains(stderr, address) {
 			t.Errorf("%s:\n%s%s", args[0], stdout, stderr)
 		}
 	}
@@ -142,7 +146,8 @@ func TestExtractAndPackBothRuntimes(t *testing.T) {
 	if diff := cmp.Diff(cases[0], cases[1]); diff != "" {
 		t.Errorf("(-whole +packed):\n%s", diff)
 	}
-	if _, first := firstDescription(t, "dalvik-4.4-mips"); !strings.Contains(cases[0]["traces.txt"], first) || strings.Count(cases[0]["counters.tsv"], "\n") != 24 {
+	_, first := firstDescription(t, "dalvik-4.4-mips")
+	if !strings.Contains(cases[0]["traces.txt"], first) || strings.Count(cases[0]["counters.tsv"], "\n") != 24 {
 		t.Errorf("the case holds\n%v", cases[0])
 	}
 }

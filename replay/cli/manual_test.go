@@ -16,7 +16,8 @@ func TestManual(t *testing.T) {
 	dir := cmp.Or(os.Getenv("REPLAY_MANUAL"), t.TempDir())
 	root := newRoot()
 	root.DisableAutoGenTag = true
-	if err := doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "replay", Manual: "User Commands"}, dir); err != nil {
+	header := &doc.GenManHeader{Section: "1", Source: "replay", Manual: "User Commands"}
+	if err := doc.GenManTree(root, header, dir); err != nil {
 		t.Fatal(err)
 	}
 	for _, command := range root.Commands() {
@@ -27,7 +28,8 @@ func TestManual(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, example, _ := strings.Cut(string(page), ".SH EXAMPLE"); !strings.Contains(example, command.CommandPath()+" ") {
+		_, example, _ := strings.Cut(string(page), ".SH EXAMPLE")
+		if !strings.Contains(example, command.CommandPath()+" ") {
 			t.Errorf("the page of %s has no example of it", command.Name())
 		}
 	}

@@ -2,18 +2,12 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"slices"
-	"strings"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/pack"
-	"github.com/replay/replay/replay/internal/plain"
+	"github.com/replay/replay/replay/internal/report"
 )
 
 type packCommand struct {
@@ -41,7 +35,8 @@ it is also kept, as FILE.whole.zst, and the exit status is 1.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&c.Output, "output", "o", "", "the `FILE` to write")
-	flags.BoolVar(&c.KeepStrings, "keep-strings", false, "keep static strings that were computed at run time, and what extract --exact needs")
+	flags.BoolVar(&c.KeepStrings, "keep-strings", false,
+		"keep static strings that were computed at run time, and what extract --exact needs")
 	flags.BoolVar(&c.Force, "force", false, "replace files that exist with other content")
 	flags.BoolVar(&c.asJSON, "json", false, "print the summary as JSON")
 	c.register(cmd)
@@ -82,7 +77,7 @@ func (c *packCommand) report(cmd *cobra.Command, packed pack.Packed) error {
 		warn(cmd, "missing: %s", gap)
 	}
 	if !c.asJSON {
-		_, err := io.WriteString(cmd.OutOrStdout(), plain.Lines(c.summary(packed)))
+		_, err := io.WriteString(cmd.OutOrStdout(), report.Packed(c.Job, packed))
 		return err
 	}
 	return printJSON(cmd.OutOrStdout(), map[string]any{
@@ -91,48 +86,4 @@ func (c *packCommand) report(cmd *cobra.Command, packed pack.Packed) error {
 		"options": append([]string{}, packed.Case.Options...), "paths": append([]string{}, packed.Paths...),
 		"missing": append([]string{}, packed.Case.Missing...),
 	})
-}
-
-// summary says what the file holds, so that its owner can decide whether to send it.
-func (c *packCommand) summary(packed pack.Packed) string {
-	var text strings.Builder
-	item := func(format string, args ...any) { fmt.Fprintf(&text, "  - "+format+"\n", args...) }
-	fmt.Fprintf(&text, "Wrote %s (%s), with %s of the process's memory. It holds:\n",
-		c.Output, humanize.Bytes(uint64(packed.FileSize)), humanize.Bytes(uint64(packed.MemoryBytes)))
-	for _, compilation := range packed.Compilations {
-		item("the %s compilation of %s", replay.CompilerOf(compilation.Level), plain.Text(compilation.Method.String()))
-	}
-	item("class and method names, thread names, and the crashing thread's frames")
-	if packed.Case.Counters != nil {
-		item("Dart's unoptimized machine code, and its edge counters")
-	}
-	if packed.Case.Traces != nil {
-		item("Dalvik's trace descriptions, with their opcodes and execution counts")
-	}
-	if len(packed.Compilations) > 0 {
-		item("the bytecode of the classes involved, with its constants and string literals")
-		item("profiles, and static final numbers")
-	}
-	if c.KeepStrings {
-		item("static final strings, even those computed at run time, which may be secrets")
-	}
-	if options := packed.Case.Options; len(options) > 0 {
-		item("the JVM options that shape a compilation:")
-		for row := range slices.Chunk(options, 3) {
-			fmt.Fprintf(&text, "      %s\n", plain.Text(strings.Join(row, " ")))
-		}
-	}
-	for _, path := range packed.Paths {
-		item("the path %s", plain.Text(path))
-	}
-	text.WriteString("It holds no environment, application arguments, local variables or other heap contents.\n")
-	if n := packed.Case.MaskedStrings; n > 0 {
-		fmt.Fprintf(&text, "Masked %s computed at run time; --keep-strings keeps the text.\n", english.Plural(n, "static string", ""))
-	}
-	next := "extract"
-	if len(packed.Compilations) == 0 && len(packed.Notes) == 0 {
-		next = "triage"
-	}
-	fmt.Fprintf(&text, "\nTo see what its reader will:\n  replay %s %s\n", next, plain.Shell(c.Output))
-	return text.String()
 }

@@ -42,7 +42,8 @@ func (p *progressBar) update(done, total int64) {
 		line := "reading the dump: " + humanize.Bytes(uint64(done))
 		if done < total {
 			bar := strings.Repeat("=", int(cells*done/total))
-			line = fmt.Sprintf("reading the dump [%-*s] %2d%% of %s", cells, bar, 100*done/total, humanize.Bytes(uint64(total)))
+			size := humanize.Bytes(uint64(total))
+			line = fmt.Sprintf("reading the dump [%-*s] %2d%% of %s", cells, bar, 100*done/total, size)
 		}
 		p.draw(line)
 	}

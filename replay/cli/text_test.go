@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,7 +32,7 @@ func wantPhrases(t *testing.T, text string, phrases ...string) {
 func TestCheckAndDiffOnOurOwnFiles(t *testing.T) {
 	for _, version := range fixtures.Versions() {
 		dir := filepath.Join(t.TempDir(), "case")
-		if run(t.Context(), []string{"extract", fixtures.Core(t, version), "-o", dir}, io.Discard, io.Discard) == statusCannotRun {
+		if _, _, status := typed(t, "extract", fixtures.Core(t, version), "-o", dir); status != statusWhole {
 			t.Fatalf("JDK %s: no case", version)
 		}
 		ours, _ := filepath.Glob(filepath.Join(dir, "replay_*.log"))
@@ -51,7 +50,8 @@ func TestCheckAndDiffOnOurOwnFiles(t *testing.T) {
 func TestCheckFix(t *testing.T) {
 	input := textFile(t, "staticfield A F F 1069547520\ncompile p/A run ()V 12 4\n")
 	out, _ := listing(t, statusNegative, "check", input, "--json")
-	wantPhrases(t, out, `"staticfield":1`, `"ciMethod":0`, `"method":"p.A::run"`, `"bci":12`, `"level":4`, `"problems":[{"line":1,`, `"message":"A.F `)
+	wantPhrases(t, out, `"staticfield":1`, `"ciMethod":0`, `"method":"p.A::run"`, `"bci":12`, `"level":4`,
+		`"problems":[{"line":1,`, `"message":"A.F `)
 
 	fixed := filepath.Join(t.TempDir(), "fixed.log")
 	listing(t, statusWhole, "check", input, "--fix", "-o", fixed)
@@ -70,7 +70,8 @@ func TestCheckFix(t *testing.T) {
 func TestProfileOfACore(t *testing.T) {
 	path := fixtures.Core(t, fixtures.JDK25)
 	out, _ := listing(t, statusWhole, "profile", path)
-	wantPhrases(t, out, "Tariff::price(", "invokeinterface Tariff$Parcel.weight:()J  <- megamorphic", "33.3% other types", "handler entered")
+	wantPhrases(t, out, "Tariff::price(", "invokeinterface Tariff$Parcel.weight:()J  <- megamorphic",
+		"33.3% other types", "handler entered")
 	out, _ = listing(t, statusWhole, "profile", path, "--raw")
 	wantPhrases(t, out, "argument-info", "=Tariff$Box")
 
@@ -79,7 +80,8 @@ func TestProfileOfACore(t *testing.T) {
 		Method  string
 		Records []map[string]any
 	}
-	if err := json.NewDecoder(strings.NewReader(out)).Decode(&first); err != nil || first.Method != "Tariff::price" || first.Records[0]["taken"] == nil {
+	err := json.NewDecoder(strings.NewReader(out)).Decode(&first)
+	if err != nil || first.Method != "Tariff::price" || first.Records[0]["taken"] == nil {
 		t.Errorf("%v in %+v", err, first)
 	}
 }
@@ -94,9 +96,11 @@ func TestProfileOfAFile(t *testing.T) {
 	wantPhrases(t, diagnostics, "Tariff::price")
 
 	// Nothing here shows the word size; one method is damaged, and one name would drive a terminal.
-	out, _ = listing(t, statusNegative, "profile", textFile(t, "ciMethodData A \x1b[2Jb ()V 2 9 orig 0 data 2 0x10002 0x9 oops 0\n"+
-		"ciMethodData A c ()V 2 9 orig 0 data 1 0x63 oops 0\n"))
-	wantPhrases(t, out, "ambiguous", "32-bit cells", `A::\x1b[2Jb`, "counter", "ends at a damaged profile record at cell 0")
+	out, _ = listing(t, statusNegative, "profile", textFile(t,
+		"ciMethodData A \x1b[2Jb ()V 2 9 orig 0 data 2 0x10002 0x9 oops 0\n"+
+			"ciMethodData A c ()V 2 9 orig 0 data 1 0x63 oops 0\n"))
+	wantPhrases(t, out, "ambiguous", "32-bit cells", `A::\x1b[2Jb`, "counter",
+		"ends at a damaged profile record at cell 0")
 }
 
 func TestMethodOnAPackedCore(t *testing.T) {
@@ -112,7 +116,8 @@ func TestMethodOnAPackedCore(t *testing.T) {
 }
 
 func TestMessagesNameTheCause(t *testing.T) {
-	const sound, cut = "ciMethodData A a ()V 2 9 orig 0 data 2 0x10002 0x9 oops 0\n", "ciMethodData A b ()V 2 9 orig 0 data 2 0x1"
+	const sound = "ciMethodData A a ()V 2 9 orig 0 data 2 0x10002 0x9 oops 0\n"
+	const cut = "ciMethodData A b ()V 2 9 orig 0 data 2 0x1"
 	for _, c := range []struct {
 		args       []string
 		text, says string

@@ -35,7 +35,8 @@ It needs no symbols. The core must be of Android 2.3 to 4.4 on 32-bit ARM or MIP
 			})
 		},
 	}
-	flags.register(cmd, "print only the description at `ADDRESS`", "Android `VERSION`, from 2.3 to 4.4, if the core does not tell")
+	flags.register(cmd, "print only the description at `ADDRESS`",
+		"Android `VERSION`, from 2.3 to 4.4, if the core does not tell")
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "name the classes and methods that META entries point to")
 	return cmd
 }

@@ -11,12 +11,14 @@ import (
 
 func TestTriage(t *testing.T) {
 	dir := t.TempDir()
-	log, notes, page := filepath.Join(dir, "hs_err.log"), filepath.Join(dir, "notes"), filepath.Join(t.TempDir(), "page.html")
+	log, notes := filepath.Join(dir, "hs_err.log"), filepath.Join(dir, "notes")
+	page := filepath.Join(t.TempDir(), "page.html")
 	cut := filepath.Join(t.TempDir(), "cut.log")
 	for path, text := range map[string]string{
 		cut:   "# A fatal error has been detected\n",
 		notes: "other text",
-		log:   "# A fatal error has been detected\n#  SIGSEGV (0xb) at pc=0x1, pid=1\n# Problematic frame:\n# J 1 c2 a.B$C.<init>()V (1 bytes)\n",
+		log: "# A fatal error has been detected\n#  SIGSEGV (0xb) at pc=0x1, pid=1\n" +
+			"# Problematic frame:\n# J 1 c2 a.B$C.<init>()V (1 bytes)\n",
 	} {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -38,7 +40,8 @@ func TestTriage(t *testing.T) {
 		{[]string{fixtures.Replay(t, fixtures.JDK21), "--html", page}, 2, "--force"},
 		{[]string{fixtures.Replay(t, fixtures.JDK21), "--html", page, "--force"}, 1, "Tariff::price"},
 	} {
-		if stdout, stderr := listing(t, c.status, append([]string{"triage"}, c.args...)...); !strings.Contains(stdout+stderr, c.want) {
+		stdout, stderr := listing(t, c.status, append([]string{"triage"}, c.args...)...)
+		if !strings.Contains(stdout+stderr, c.want) {
 			t.Errorf("%q: want %q in\n%s%s", c.args, c.want, stdout, stderr)
 		}
 	}

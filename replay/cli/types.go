@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/plain"
+	"github.com/replay/replay/replay/internal/report"
 )
 
 type typesCommand struct {
@@ -65,7 +64,7 @@ func (c *typesCommand) run(cmd *cobra.Command, args []string) error {
 		case c.asJSON:
 			err = layout.Write(out, types, constants)
 		default:
-			err = printTypes(out, types, constants)
+			err = report.Types(out, types, constants)
 		}
 		return cmp.Or(out.Flush(), err, explainUnknownTypes(vm.DB, unknown))
 	})
@@ -86,57 +85,20 @@ func explainUnknownTypes(db *layout.DB, unknown []string) error {
 	return negative(fmt.Errorf("this JVM has no type %s; %s", strings.Join(unknown, ", "), advice))
 }
 
-func printTypes(w io.Writer, types []*layout.Type, constants []layout.Constant) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, t := range types {
-		title, size := t.Name, "size unknown"
-		if t.Super != nil {
-			title += " : " + t.Super.Name
-		}
-		if t.Size > 0 {
-			size = fmt.Sprintf("%d bytes", t.Size)
-		}
-		printRow(table, fmt.Sprintf("%s  (%s, %s)", title, size, t.Origin))
-		for _, f := range slices.SortedStableFunc(slices.Values(t.Fields), func(a, b layout.Field) int { return cmp.Compare(a.Offset, b.Offset) }) {
-			place := fmt.Sprint(f.Offset)
-			if f.Static {
-				place = fmt.Sprintf("static libjvm+%#x", f.Offset)
-			}
-			printRow(table, "", place, f.Name, f.CType, string(f.Origin))
-		}
-		printRow(table)
-	}
-	for _, c := range constants {
-		printRow(table, c.Name, fmt.Sprint("= ", c.Value), string(c.Origin))
-	}
-	return table.Flush()
-}
-
+// printObject gives a negative answer if a member could not be read.
 func (c *typesCommand) printObject(w io.Writer, t *layout.Type, members []hotspot.Member) error {
 	var unread error
-	fields := []map[string]any{}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	object := report.Object{Type: t.Name, Address: c.at.Address.String(), Members: []report.Member{}}
 	for _, m := range members {
-		field := map[string]any{"name": m.Name, "type": m.CType, "offset": m.Offset}
+		member := report.Member{Name: m.Name, Type: m.CType, Offset: m.Offset, Value: m.Value, Meaning: m.Meaning}
 		if m.Err != nil {
-			unread, field["error"], m.Value = cmp.Or(unread, negative(m.Err)), m.Err.Error(), "absent"
-		} else if field["value"] = m.Value; m.Meaning != "" {
-			field["meaning"] = m.Meaning
+			member.Error = m.Err.Error()
+			unread = cmp.Or(unread, negative(m.Err))
 		}
-		if fields = append(fields, field); !c.asJSON {
-			printRow(table, fmt.Sprint(m.Offset), m.Name, m.CType, strings.TrimSpace(m.Value+" "+m.Meaning))
-		}
+		object.Members = append(object.Members, member)
 	}
 	if c.asJSON {
-		return cmp.Or(printJSON(w, map[string]any{"type": t.Name, "address": c.at.Address.String(), "fields": fields}), unread)
+		return cmp.Or(printJSON(w, object), unread)
 	}
-	return cmp.Or(table.Flush(), unread)
-}
-
-// printRow writes to a table, which reports any error when it is flushed.
-func printRow(table *tabwriter.Writer, cells ...string) {
-	for i, cell := range cells {
-		cells[i] = plain.Text(cell)
-	}
-	_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
+	return cmp.Or(object.WriteText(w), unread)
 }

@@ -30,7 +30,8 @@ func TestTypesJSONIsALayoutFile(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, errs, status := typed(t, "extract", "--exact", "-o", "-", "--layout", path, dump); got != string(want) || status != 0 {
+		got, errs, status := typed(t, "extract", "--exact", "-o", "-", "--layout", path, dump)
+		if got != string(want) || status != 0 {
 			t.Errorf("%s: status %d, and a file that is not the VM's\n%s", version, status, errs)
 		}
 	}

@@ -66,7 +66,8 @@ func (w *wholeCopy) keep() (string, error) {
 		err = w.file.Commit()
 	}
 	if errors.Is(err, outfile.ErrExists) {
-		unique := strings.TrimSuffix(w.path, wholeSuffix) + strings.TrimSuffix(filepath.Base(w.file.Name()), ".tmp") + wholeSuffix
+		random := strings.TrimSuffix(filepath.Base(w.file.Name()), ".tmp")
+		unique := strings.TrimSuffix(w.path, wholeSuffix) + random + wholeSuffix
 		return unique, os.Rename(w.file.Name(), unique)
 	}
 	if err != nil {
