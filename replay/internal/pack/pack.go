@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/replay/replay/core"
@@ -76,10 +77,25 @@ func (j Job) write(ctx context.Context, image *core.Image) (Packed, error) {
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return Packed{}, err
 	}
-	if err := outfile.Write(j.Output, content.Bytes(), j.Force); err != nil {
+	if err := j.save(content.Bytes()); err != nil {
 		return Packed{}, err
 	}
 	return Packed{Result: result, PackStats: stats, Cut: image.MissingBytes() > 0}, nil
+}
+
+func (j Job) save(content []byte) error {
+	if !isPipe(j.Input) {
+		return outfile.Write(j.Output, content, j.Force)
+	}
+	file, err := outfile.Create(j.Output, j.Force)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if _, err := file.Write(content); err != nil {
+		return fmt.Errorf("cannot write %s: %w; check the free space", j.Output, err)
+	}
+	return file.CommitOnlyCopy()
 }
 
 func isPipe(path string) bool {

@@ -63,7 +63,7 @@ func (w *wholeCopy) keep() (string, error) {
 		err = encoder.Close()
 	}
 	if err == nil {
-		err = w.file.Commit()
+		err = w.file.CommitOnlyCopy()
 	}
 	if errors.Is(err, outfile.ErrExists) {
 		random := strings.TrimSuffix(filepath.Base(w.file.Name()), ".tmp")
