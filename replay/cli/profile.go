@@ -10,9 +10,9 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/hotspot/postmortem"
 	"github.com/replay/replay/replay/internal/profile"
 	"github.com/replay/replay/replay/internal/report"
-	"github.com/replay/replay/replay/internal/triage"
 )
 
 // shownByDefault is how many methods the table has when nothing says which.
@@ -84,7 +84,7 @@ func (f *profileFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return negativeIf(err, hotspot.ErrNotHotSpot)
 	}
-	f.BlamedPC = func() core.Address { return core.Address(triage.Identify(vm).Process.BlamedPC) }
+	f.BlamedPC = func() core.Address { return postmortem.BlamedPC(vm) }
 	listing, err := profile.FromVM(vm, f.Options)
 	return f.print(cmd, listing, err)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/replay/replay/replay/internal/outfile"
 	"github.com/replay/replay/replay/internal/report"
 	"github.com/replay/replay/replay/internal/triage"
+	"github.com/replay/replay/replay/internal/triage/gather"
 )
 
 type triageCommand struct {
@@ -35,7 +36,8 @@ The report shows no environment, no properties and no arguments, so it can be sh
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.html, "html", "", "also write the report, with the inline tree and the profiled bytecode, as one page in `FILE`")
+	flags.StringVar(&c.html, "html", "",
+		"also write the report, with the inline tree and the profiled bytecode, as one page in `FILE`")
 	flags.BoolVar(&c.force, "force", false, "replace an HTML file that exists with other content")
 	flags.BoolVar(&c.all, "all", false, "list every frame and inlined call, and the whole verdict on each bug")
 	flags.BoolVar(&c.asJSON, "json", false, "print one JSON object for each input")
@@ -48,7 +50,8 @@ func (c *triageCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	result, err := triage.Run(cmd.Context(), args, triage.Options{Core: c.options(cmd), Layout: overlay, Profiles: c.html != ""})
+	options := gather.Options{Core: c.options(cmd), Layout: overlay, Profiles: c.html != ""}
+	result, err := gather.Run(cmd.Context(), args, options)
 	if err != nil {
 		return err
 	}
@@ -82,7 +85,7 @@ func (c *triageCommand) print(cmd *cobra.Command, result *triage.Result) error {
 	}
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	for _, in := range result.Inputs {
-		if err := printJSON(out, in.Summary()); err != nil {
+		if err := printJSON(out, report.JSONOf(in)); err != nil {
 			return err
 		}
 	}
@@ -99,8 +102,8 @@ func concludeTriage(cmd *cobra.Command, result *triage.Result) error {
 		case in.Err != nil:
 			warn(cmd, "%v", in.Err)
 		case in.Kind == triage.Core:
-			for _, gap := range in.Verdict.Process.Missing {
-				warn(cmd, "%s: could not read %s", in.Path, gap)
+			for _, gap := range in.Verdict.Missing() {
+				warn(cmd, "%s: could not read %v", in.Path, gap)
 			}
 		}
 		if in.Err != nil || !in.Verdict.Whole() {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/replay/replay/replay/internal/java/jdk"
 )
 
 // An Address is a location in the process that died.
@@ -97,6 +99,12 @@ func ParseVMInfo(text string) JVM {
 	_, platform, _ := strings.Cut(text, ") for ")
 	platform, _, _ = strings.Cut(platform, " ")
 	return JVM{Name: name, Version: versions[strings.LastIndexByte(versions, '(')+1:], Platform: platform}
+}
+
+// Release returns the JDK's version, or the zero version if that is not on record.
+func (j JVM) Release() jdk.Version {
+	version, _ := jdk.ParseVersion(j.Version)
+	return version
 }
 
 // System returns linux, windows, bsd (which is mostly macOS), solaris or aix, or "" if that is not on record.

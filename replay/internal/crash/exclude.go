@@ -3,6 +3,8 @@ package crash
 import (
 	"strings"
 	"unicode"
+
+	"github.com/replay/replay/replay/internal/java"
 )
 
 // ExcludeOption returns the JVM option, unquoted, that keeps a method such as java.lang.String::length
@@ -12,22 +14,10 @@ func ExcludeOption(method string) string {
 	if !ok {
 		return ""
 	}
-	return "-XX:CompileCommand=exclude," + pattern(lastingPrefix(class)) + "::" + pattern(name)
-}
-
-// lastingPrefix ends a class name with * where the part that differs between runs begins.
-func lastingPrefix(class string) string {
-	for _, generated := range []string{"$$Lambda", ".$Proxy", ".GeneratedMethodAccessor", ".GeneratedConstructorAccessor"} {
-		if before, _, ok := strings.Cut(class, generated); ok {
-			return before + generated + "*"
-		}
+	if prefix, cut := java.LastingPrefix(class); cut {
+		class = prefix + "*"
 	}
-	for _, address := range []string{"/", "+0x"} {
-		if before, _, ok := strings.Cut(class, address); ok {
-			return before + "*"
-		}
-	}
-	return class
+	return "-XX:CompileCommand=exclude," + pattern(class) + "::" + pattern(name)
 }
 
 // pattern ends a name with * at the first character that CompileCommand has no way to spell.
@@ -35,7 +25,8 @@ func pattern(name string) string {
 	const longest = 250 // the VM reads 255 bytes of a name
 	special := name == "<init>" || name == "<clinit>"
 	for i, r := range name {
-		if i > longest || !special && (!unicode.IsPrint(r) || r == unicode.ReplacementChar || strings.ContainsRune(" ,:;()[]<>", r)) {
+		unspellable := !unicode.IsPrint(r) || r == unicode.ReplacementChar || strings.ContainsRune(" ,:;()[]<>", r)
+		if i > longest || unspellable && !special {
 			return name[:i] + "*"
 		}
 	}

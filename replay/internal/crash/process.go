@@ -17,7 +17,7 @@ type Process struct {
 	JavaFrames []JavaFrame      // of the crashing thread, innermost first
 	Compilers  []CompilerThread // busy or idle
 	Queues     []Queue
-	Missing    []string // what the core lacked, a sentence each
+	Missing    []error // the parts that the core lacked, each with the reason
 }
 
 // A JavaFrame is one activation of a Java method.

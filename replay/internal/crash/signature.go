@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/replay/replay/replay/internal/java"
 )
 
 const failedCheck = "internal error"
@@ -19,7 +21,7 @@ func (c *Crash) Signature() string {
 	case c.Exhaustion != nil:
 		return "out of native memory" // whichever allocation came last
 	case c.Halted():
-		return "halt in " + cmp.Or(stable(c.Culprit().Method), "generated code")
+		return "halt in " + cmp.Or(java.WithoutSerials(c.Culprit().Method), "generated code")
 	case c.Failure != nil && c.Failure.Place() != "":
 		return failedCheck + " at " + c.Failure.Place()
 	}
@@ -57,28 +59,26 @@ var numbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 func (f Frame) place() string {
 	switch {
 	case f.Kind == Compiled:
-		return "compiled " + stable(f.Method)
+		return "compiled " + java.WithoutSerials(f.Method)
 	case f.Kind == Interpreted:
-		return "interpreted " + stable(f.Method)
+		return "interpreted " + java.WithoutSerials(f.Method)
 	case f.Kind == Native && f.Symbol != "":
-		return stable(f.Library) + " " + f.Function()
+		return lastingName(f.Library) + " " + f.Function()
 	case f.Symbol != "":
 		return f.Function()
 	case f.Kind == Stub:
 		return "a stub"
 	case f.Library != "":
-		return fmt.Sprintf("%s+%#x", stable(f.Library), f.Offset)
+		return fmt.Sprintf("%s+%#x", lastingName(f.Library), f.Offset)
 	case f.Kind != 0:
 		return "unknown code"
 	}
 	return ""
 }
 
-// generated matches what differs between runs in a name: the address or serial number of a class made
-// at run time, and the random part of a library unpacked to a temporary file.
-var generated = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\$\$Lambda|\$Proxy|Generated\w+Accessor)\$?\d*(?:[/+](?:0x[[:xdigit:]]+|\d+))?` +
-		`|[/+]0x[[:xdigit:]]+|/\d+|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|\d{6,}`)
+// temporary matches the random part in the name of a library that was unpacked to a temporary file.
+var temporary = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|\d{6,}`)
 })
 
-func stable(name string) string { return generated().ReplaceAllString(name, "$1") }
+func lastingName(library string) string { return temporary().ReplaceAllString(library, "") }

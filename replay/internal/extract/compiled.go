@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 	"github.com/replay/replay/replay/internal/hotspot/codecache"
@@ -23,7 +22,7 @@ func (j *jvmJob) addCompiled(inFlight []target) ([]target, error) {
 		t, err := j.finishedTarget()
 		return []target{t}, err
 	}
-	pc := core.Address(j.verdict().Process.BlamedPC)
+	pc := j.verdict().BlamedPC
 	if pc == 0 {
 		return inFlight, nil
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/replay/replay/replay/internal/classes/fromvm"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
-	"github.com/replay/replay/replay/internal/triage"
+	"github.com/replay/replay/replay/internal/hotspot/postmortem"
 )
 
 // jvmJob is the extraction of one JVM's case.
@@ -16,8 +16,8 @@ type jvmJob struct {
 	Options
 	*Result
 	vm      *hotspot.VM
-	death   *triage.Verdict // see verdict
-	classes *fromvm.Set     // nil until a file needs it
+	death   *postmortem.Death // see verdict
+	classes *fromvm.Set       // nil until a file needs it
 }
 
 // target is a compilation to write a file for.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/java"
 )
 
 // ParseFrame reads a line of a stack, and returns the zero Frame for any other text.
@@ -22,7 +23,7 @@ func ParseFrame(line string) crash.Frame {
 		f.Kind = crash.Compiled
 		parseCompiled(&f, rest)
 	case crash.Interpreted:
-		f.Method = methodName(rest)
+		f.Method = java.FrameMethod(rest)
 	case crash.Stub:
 		f.Symbol, _, _ = strings.Cut(strings.TrimPrefix(rest, "~"), " 0x")
 	default:
@@ -57,16 +58,5 @@ func parseCompiled(f *crash.Frame, text string) {
 			f.Compiler, text = name, rest
 		}
 	}
-	f.Method = methodName(text)
-}
-
-// methodName turns "a.B.m(I)V+12" into "a.B::m".
-func methodName(text string) string {
-	name, _, _ := strings.Cut(text, "(")
-	name = strings.Replace(strings.TrimSpace(name), "+0x", "/0x", 1) // a hidden class is spelled both ways
-	dot := strings.LastIndexByte(name, '.')
-	if dot < 0 || strings.Contains(name, "::") {
-		return name
-	}
-	return name[:dot] + "::" + name[dot+1:]
+	f.Method = java.FrameMethod(text)
 }

@@ -123,7 +123,10 @@ func TestCutLogNamesNoWrongMethod(t *testing.T) {
 
 func TestExhaustion(t *testing.T) {
 	c := parse(t, exhaustion)
-	if diff := cmp.Diff(&crash.Exhaustion{Call: "malloc", Bytes: 1092440, Purpose: "Chunk::new"}, c.Exhaustion); diff != "" {
+	if diff := cmp.Diff(
+		&crash.Exhaustion{Call: "malloc", Bytes: 1092440, Purpose: "Chunk::new"},
+		c.Exhaustion,
+	); diff != "" {
 		t.Error(diff)
 	}
 	size := func(n uint64) *uint64 { return &n }
@@ -175,7 +178,9 @@ func TestSignatures(t *testing.T) {
 }
 
 func TestHiddenClassHasOneSpelling(t *testing.T) {
-	if f := ParseFrame("J 43 c2 A$$Lambda+0x00007f0a90001800.accept(J)V (5 bytes)"); f.Method != "A$$Lambda/0x00007f0a90001800::accept" {
+	if f := ParseFrame(
+		"J 43 c2 A$$Lambda+0x00007f0a90001800.accept(J)V (5 bytes)",
+	); f.Method != "A$$Lambda/0x00007f0a90001800::accept" {
 		t.Errorf("got %q", f.Method)
 	}
 }
@@ -185,7 +190,8 @@ func TestFailureWithoutItsLine(t *testing.T) {
 	here := parse(t, fmt.Sprintf(log, "Internal Error (/src/a.cpp:1)"))
 	there := parse(t, fmt.Sprintf(log, "Internal Error (a.cpp:2)"))
 	nowhere := parse(t, fmt.Sprintf(log, "INVALID (0xe0000000) at pc=0x0000000000000000"))
-	if here.Signature() != "internal error at a.cpp:1" || nowhere.Signature() != "internal error: guarantee(p) failed: at N" {
+	if here.Signature() != "internal error at a.cpp:1" ||
+		nowhere.Signature() != "internal error: guarantee(p) failed: at N" {
 		t.Errorf("signatures %q and %q", here.Signature(), nowhere.Signature())
 	}
 	if !same(here, nowhere) || !same(nowhere, here) || same(here, there) {
@@ -196,8 +202,12 @@ func TestFailureWithoutItsLine(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(compilerCrash))
 	f.Add([]byte(exhaustion))
-	f.Add([]byte("# A fatal error has been detected\n#  Internal Error (a/b.cpp:1), pid=1\n#  fatal error: DEBUG MESSAGE: x\n" +
-		"Current thread (0x1): VMThread [id=1]\nNative frames:\nJ 1% c2 a.B.m()V\nv  ~Stub\nJava frames:\nj  a.B.m()V+1\n"))
+	f.Add(
+		[]byte(
+			"# A fatal error has been detected\n#  Internal Error (a/b.cpp:1), pid=1\n#  fatal error: DEBUG MESSAGE: x\n" +
+				"Current thread (0x1): VMThread [id=1]\nNative frames:\nJ 1% c2 a.B.m()V\nv  ~Stub\nJava frames:\nj  a.B.m()V+1\n",
+		),
+	)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := Parse(bytes.NewReader(data))
 		if err == nil && c.Signature() != "" && !same(c, c) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/java"
 )
 
 // thread takes the lines about the crashing thread.
@@ -103,7 +104,7 @@ func parseTask(line string) *crash.Task {
 	if unescaped, err := strconv.Unquote(`"` + method + `"`); err == nil { // \u00e9
 		method = unescaped
 	}
-	t.Method = methodName(method)
+	t.Method = java.FrameMethod(method)
 	return t
 }
 

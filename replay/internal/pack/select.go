@@ -10,8 +10,9 @@ import (
 	"github.com/replay/replay/replay/internal/extract"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/hotspot/postmortem"
 	"github.com/replay/replay/replay/internal/profile"
-	"github.com/replay/replay/replay/internal/triage"
+	"github.com/replay/replay/replay/internal/triage/gather"
 )
 
 // Options say what a packed core keeps.
@@ -54,7 +55,7 @@ func selectBytes(image *core.Image, packing Options) (*extract.Result, error) {
 
 // readTheRest ignores failures, which the packed core then repeats.
 func readTheRest(vm *hotspot.VM, options extract.Options, extracted *extract.Result) {
-	verdict := triage.Examine(vm, true)
+	gather.Examine(vm, true)
 	if extracted.Case.UntrustedCode > 0 {
 		options.TrustCode = true
 		_, _ = extract.FromVM(vm, options)
@@ -64,7 +65,7 @@ func readTheRest(vm *hotspot.VM, options extract.Options, extracted *extract.Res
 	}
 	// With no compilation to go by, profile would list the whole program, bytecode and all.
 	if len(extracted.Compilations) > 0 {
-		blamed := func() core.Address { return core.Address(verdict.Process.BlamedPC) }
+		blamed := func() core.Address { return postmortem.BlamedPC(vm) }
 		if listing, err := profile.FromVM(vm, profile.Options{BlamedPC: blamed}); err == nil {
 			listing.Methods(func(*profile.Method) bool { return true })
 		}

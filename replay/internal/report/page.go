@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/plain"
 	"github.com/replay/replay/replay/internal/triage"
 )
@@ -27,7 +27,7 @@ func Page(w io.Writer, r *triage.Result) error {
 		page.Bugs = append(page.Bugs, viewOf(fmt.Sprint("bug", i+1), g))
 	}
 	if countDeaths(r) == 1 {
-		page.Title = r.Groups[0].Example.Headline
+		page.Title = r.Groups[0].Example.Headline()
 	} else {
 		page.Tally = tally(r)
 	}
@@ -80,14 +80,14 @@ type treeView struct {
 }
 
 type nodeView struct {
-	*triage.Call
+	*crash.Call
 	X, Y, Width  int
 	Label, Aside string
 	Edge         string // an SVG path from the caller
 	Anchor       string // of the method's bytecode
 }
 
-func (t *treeView) place(call *triage.Call, caller *nodeView, anchors map[string]string) {
+func (t *treeView) place(call *crash.Call, caller *nodeView, anchors map[string]string) {
 	const rowHeight, boxHeight, indent, stem, charWidth, padding = 30, 22, 64, 12, 8, 8
 	class, name, _ := strings.Cut(call.Method, "::")
 	dot := strings.LastIndexByte(class, '.')
@@ -96,7 +96,7 @@ func (t *treeView) place(call *triage.Call, caller *nodeView, anchors map[string
 		Label: plain.Text(class[dot+1:] + "::" + name), Aside: plain.Text(class[:max(dot, 0)]),
 	}
 	if call.Crashed {
-		n.Aside = strings.Join(slices.DeleteFunc([]string{n.Aside, crashMark}, func(s string) bool { return s == "" }), " — ")
+		n.Aside = optional("%s — ", n.Aside) + crashMark
 	}
 	n.Width = 2*padding + charWidth*utf8.RuneCountInString(n.Label)
 	if caller != nil {
@@ -104,7 +104,8 @@ func (t *treeView) place(call *triage.Call, caller *nodeView, anchors map[string
 		n.Edge = fmt.Sprintf("M%d %dV%dH%d", caller.X+stem, caller.Y+boxHeight, n.Y+boxHeight/2, n.X)
 	}
 	t.Nodes = append(t.Nodes, n)
-	t.Width, t.Height = max(t.Width, n.X+n.Width+2*padding+charWidth*utf8.RuneCountInString(n.Aside)), n.Y+boxHeight+1
+	t.Width = max(t.Width, n.X+n.Width+2*padding+charWidth*utf8.RuneCountInString(n.Aside))
+	t.Height = n.Y + boxHeight + 1
 	for _, callee := range call.Callees {
 		t.place(callee, &n, anchors)
 	}

@@ -43,7 +43,10 @@ func shade(m *profile.Method) methodView {
 		if opcode, _, isLiteral := strings.Cut(r.Text, ` "`); isLiteral {
 			r.Text = opcode + " (a string)"
 		}
-		view.Rows = append(view.Rows, rowView{r.Instruction, r.count, strings.Join(r.details, ", "), strings.Join(r.notes, "; "), step})
+		view.Rows = append(view.Rows, rowView{
+			Instruction: r.Instruction, Count: r.count, Shade: step,
+			Details: strings.Join(r.details, ", "), Notes: strings.Join(r.notes, "; "),
+		})
 	}
 	return view
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"image/color"
 	"image/png"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/replay/replay/fixtures"
 	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/diagnose"
 	"github.com/replay/replay/replay/internal/profile"
 	"github.com/replay/replay/replay/internal/triage"
 )
@@ -43,16 +45,20 @@ func branchy(name string) *profile.Method {
 
 // hostile returns a result with a name in every place that shows one.
 func hostile(name string) *triage.Result {
-	frame, task := crash.Frame{Kind: crash.VM, Text: name}, crash.Task{Method: name}
-	v := &triage.Verdict{
-		Cause: triage.CompilerCrash, Headline: name, Evidence: []string{name}, Frame: frame, Method: name + "::" + name, Signature: name,
-		Crash: &crash.Crash{Signal: name, Thread: crash.Thread{Name: name}, Failure: &crash.Failure{Message: name}},
-		Files: map[triage.Kind]string{triage.Core: name},
-		Process: &triage.Process{
-			Stack: []crash.Frame{frame}, JavaFrames: []triage.JavaFrame{{Method: name}}, Missing: []string{name},
-			Compilers: []triage.CompilerThread{{Name: name, Task: &task}}, Queues: []triage.Queue{{Compiler: name, Length: 1, Tasks: []crash.Task{task}}},
+	frame, task := crash.Frame{Kind: crash.VM, Text: name}, crash.Task{Method: name + "::" + name}
+	c := &crash.Crash{
+		Signal: name, Frame: frame, Thread: crash.Thread{Name: name}, Task: &task,
+		Failure: &crash.Failure{Message: name},
+		Process: &crash.Process{
+			Stack: []crash.Frame{frame}, JavaFrames: []crash.JavaFrame{{Method: name}},
+			Missing:   []error{errors.New(name)},
+			Compilers: []crash.CompilerThread{{Name: name, Task: &task}},
+			Queues:    []crash.Queue{{Compiler: name, Length: 1, Tasks: []crash.Task{task}}},
 		},
-		Inlining: &triage.Call{Method: name, Callees: []*triage.Call{{Method: name + ".A::b", Crashed: true}}},
+	}
+	v := &triage.Verdict{
+		Crash: c, Diagnosis: diagnose.Of(c), Files: map[triage.Kind]string{triage.Core: name},
+		Inlining: &crash.Call{Method: name, Callees: []*crash.Call{{Method: name + ".A::b", Crashed: true}}},
 		Profiles: []*profile.Method{branchy(name)},
 	}
 	return &triage.Result{Inputs: []*triage.Input{{Verdict: v}}, Groups: []*triage.Group{{Count: 1, Example: v}}}
@@ -79,10 +85,13 @@ func TestNamesStayText(t *testing.T) {
 		if err := Page(&page, result); err != nil {
 			t.Fatal(err)
 		}
-		if !strings.Contains(text.String(), `<script>\x1b[2J\u202e`) || strings.ContainsAny(text.String()+page.String(), "\x1b\u202e") {
+		if !strings.Contains(text.String(), `<script>\x1b[2J\u202e`) ||
+			strings.ContainsAny(text.String()+page.String(), "\x1b\u202e") {
 			t.Errorf("control characters were not spelled out:\n%s", &text)
 		}
-		if html := page.String(); !strings.Contains(html, "&lt;script&gt;") || strings.Contains(html, "<script") || strings.Contains(html, "hunter2") {
+		html := page.String()
+		if !strings.Contains(html, "&lt;script&gt;") || strings.Contains(html, "<script") ||
+			strings.Contains(html, "hunter2") {
 			t.Errorf("the page holds markup from a name, or a string literal:\n%s", html)
 		}
 	}
@@ -105,17 +114,23 @@ func TestPageInChromium(t *testing.T) {
 	for scheme, dark := range []bool{true, false} {
 		dir := t.TempDir()
 		shot := filepath.Join(dir, "page.png")
-		dom, err := exec.CommandContext(t.Context(), chromium, "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir="+dir,
-			"--disable-background-networking", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-			fmt.Sprint("--blink-settings=preferredColorScheme=", scheme), "--screenshot="+shot, "--dump-dom", server.URL).Output()
+		dom, err := exec.CommandContext(t.Context(), chromium,
+			"--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir="+dir,
+			"--disable-background-networking", "--no-proxy-server",
+			"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+			fmt.Sprint("--blink-settings=preferredColorScheme=", scheme),
+			"--screenshot="+shot, "--dump-dom", server.URL).Output()
 		if err != nil {
 			t.Fatal(err)
 		}
-		if html := string(dom); !strings.Contains(html, "<rect") || !strings.Contains(html, `class="heat3"`) || strings.Contains(html, "<img") || strings.Contains(html, "<script") {
+		html := string(dom)
+		if !strings.Contains(html, "<rect") || !strings.Contains(html, `class="heat3"`) ||
+			strings.Contains(html, "<img") || strings.Contains(html, "<script") {
 			t.Errorf("the browser made this of the page:\n%s", html)
 		}
 		if background, contrast := measure(t, shot); (background < 128) != dark || contrast < 180 {
-			t.Errorf("dark %v: the background's brightness is %d, and the text differs from it by %d", dark, background, contrast)
+			t.Errorf("dark %v: the background's brightness is %d, and the text differs from it by %d",
+				dark, background, contrast)
 		}
 	}
 	if n := requests.Load(); n > 0 {

@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/replay/replay/replay/internal/crash"
-	"github.com/replay/replay/replay/internal/plain"
+	"github.com/replay/replay/replay/internal/diagnose"
 	"github.com/replay/replay/replay/internal/triage"
 )
 
@@ -51,31 +51,32 @@ func tally(r *triage.Result) string {
 
 func (p printer) group(g *triage.Group, all bool) {
 	v := g.Example
-	p.line("%5d  %-20s  %s", g.Count, v.Cause, cmp.Or(v.Signature, v.Method, "(no frame or method on record)"))
+	name := cmp.Or(v.Identity.Signature, v.Method, "(no frame or method on record)")
+	p.line("%5d  %-20s  %s", g.Count, v.Cause, name)
 	if all {
 		p.line("")
 		p.verdict(v, true)
 		return
 	}
-	if v.Method != "" && v.Signature != "" && v.Cause != triage.OutOfMemory {
+	if v.Method != "" && v.Identity.Signature != "" && v.Cause != diagnose.OutOfMemory {
 		p.line("       %-20s  %s", "method", v.Method)
 	}
-	if option := v.Workaround(); option != "" {
-		p.line("       %-20s  %s", "workaround", plain.Shell(option))
+	if len(v.Workarounds) > 0 {
+		p.line("       %-20s  %s", "workaround", diagnose.ShellWords(v.Workarounds))
 	}
 	p.line("       %-20s  %s", "example", strings.Join(files(v), ", "))
 }
 
 func (p printer) verdict(v *triage.Verdict, all bool) {
-	p.fold("", "", v.Headline)
+	p.fold("", "", v.Headline())
 	p.line("")
 	for _, f := range facts(v) {
 		p.line("  %-10s %s", f.Name, f.Value)
 	}
-	if len(v.Evidence) > 0 {
+	if len(v.Evidence()) > 0 {
 		p.heading("Why")
 	}
-	for _, sentence := range v.Evidence {
+	for _, sentence := range v.Evidence() {
 		p.fold("  - ", "    ", sentence)
 	}
 	for i, step := range v.Steps() {
@@ -87,7 +88,7 @@ func (p printer) verdict(v *triage.Verdict, all bool) {
 			p.line("       %s", command)
 		}
 	}
-	if v.Process != nil || all {
+	if v.Crash.Process != nil || all {
 		p.details(v, all)
 	}
 }
@@ -120,11 +121,12 @@ func facts(v *triage.Verdict) (list []fact) {
 	}
 	c := v.Crash
 	add("Cause", string(v.Cause))
-	add("Signal", c.Signal, optional(" (%s)", c.Siginfo.Code), optional(" at pc %s", v.PC()), optional(", address %s", address(c.Siginfo.Address)))
+	add("Signal", c.Signal, optional(" (%s)", c.Siginfo.Code), optional(" at pc %s", pc(c)),
+		optional(", address %s", address(c.Siginfo.Address)))
 	if f := c.Failure; f != nil {
 		add("Error", cmp.Or(f.Message, "internal error"), optional(" (%s)", f.Place()))
 	}
-	add("Frame", v.Frame.Text)
+	add("Frame", c.Frame.Text)
 	add("Library", v.Library)
 	add("Thread", c.Thread.Name)
 	add("Compiler", strings.ToUpper(v.Compiler))
@@ -134,7 +136,7 @@ func facts(v *triage.Verdict) (list []fact) {
 		add("Method", v.Method)
 	}
 	add("JVM", strings.TrimSpace(c.JVM.Name+" "+c.JVM.Version), optional(", %s", c.JVM.Platform))
-	add("Signature", v.Signature)
+	add("Signature", v.Identity.Signature)
 	add("From", strings.Join(files(v), ", "))
 	return list
 }
@@ -144,6 +146,13 @@ func optional(format, value string) string {
 		return ""
 	}
 	return fmt.Sprintf(format, value)
+}
+
+func pc(c *crash.Crash) string {
+	if c.PC == 0 {
+		return ""
+	}
+	return c.PC.String()
 }
 
 func address(a *crash.Address) string {

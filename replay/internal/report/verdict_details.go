@@ -45,7 +45,7 @@ func sectionsOf(v *triage.Verdict) (sections []section) {
 			sections = append(sections, section{title, lines})
 		}
 	}
-	p := v.Process
+	p := v.Crash.Process
 	if p == nil || len(p.Stack) == 0 {
 		add("Stack", linesOf(v.Crash.NativeStack, crash.Frame.String))
 		add("Java frames", linesOf(v.Crash.JavaStack, crash.Frame.String))
@@ -54,7 +54,7 @@ func sectionsOf(v *triage.Verdict) (sections []section) {
 		return sections
 	}
 	add("Stack", linesOf(p.Stack, crash.Frame.String))
-	add("Java frames", linesOf(p.JavaFrames, func(f triage.JavaFrame) string {
+	add("Java frames", linesOf(p.JavaFrames, func(f crash.JavaFrame) string {
 		if f.Approximate {
 			return fmt.Sprintf("%-11s  %s, approximately", f.Mode, f)
 		}
@@ -67,7 +67,8 @@ func sectionsOf(v *triage.Verdict) (sections []section) {
 		if q.Length == 0 {
 			empty = append(empty, name+" is empty")
 		}
-		add(fmt.Sprintf("%s compile queue: %s", name, english.Plural(q.Length, "method", "")), linesOf(q.Tasks, taskLine))
+		title := fmt.Sprintf("%s compile queue: %s", name, english.Plural(q.Length, "method", ""))
+		add(title, linesOf(q.Tasks, taskLine))
 	}
 	add("Compile queues", empty)
 	return sections
@@ -85,7 +86,7 @@ func taskLine(t crash.Task) string {
 	return fmt.Sprintf("%s%s (compile id %d, level %d)", t.Method, entry(t.EntryBCI), t.ID, t.Level)
 }
 
-func compilerLine(c triage.CompilerThread) string {
+func compilerLine(c crash.CompilerThread) string {
 	if c.Task == nil {
 		return c.Name + ": idle"
 	}
@@ -102,7 +103,7 @@ func compilerLine(c triage.CompilerThread) string {
 	return line
 }
 
-func treeLines(lines []string, call *triage.Call, branch, indent string) []string {
+func treeLines(lines []string, call *crash.Call, branch, indent string) []string {
 	line := branch + call.Method
 	if branch != "" {
 		line = fmt.Sprintf("%s@%d %s", branch, call.BCI, call.Method)

@@ -25,13 +25,15 @@ func group(inputs []*Input) []*Group {
 	var groups []*Group
 	byKey := map[string]*Group{}
 	for _, v := range verdicts {
-		key := cmp.Or(v.Signature, string(v.Cause)+" "+v.Method)
+		key := cmp.Or(v.Identity.Signature, string(v.Cause)+" "+v.Method)
 		g := byKey[key]
 		if g == nil {
 			g = &Group{Example: v}
-			byKey[key], groups = g, append(groups, g)
+			byKey[key] = g
+			groups = append(groups, g)
 		}
-		if g.Count++; v.Process != nil && g.Example.Process == nil {
+		g.Count++
+		if v.Crash.Process != nil && g.Example.Crash.Process == nil {
 			g.Example = v
 		}
 	}
@@ -44,16 +46,16 @@ func group(inputs []*Input) []*Group {
 func shareSignatures(verdicts []*Verdict) {
 	fuller := map[string]string{}
 	for _, v := range verdicts {
-		site := v.Crash.JVM.Version + v.site
+		site := v.Crash.JVM.Version + v.Identity.Site
 		switch known, ok := fuller[site]; {
-		case v.site == v.Signature:
-		case ok && known != v.Signature:
+		case v.Identity.Site == v.Identity.Signature:
+		case ok && known != v.Identity.Signature:
 			fuller[site] = ""
 		default:
-			fuller[site] = v.Signature
+			fuller[site] = v.Identity.Signature
 		}
 	}
 	for _, v := range verdicts {
-		v.Signature = cmp.Or(fuller[v.Crash.JVM.Version+v.Signature], v.Signature)
+		v.Identity.Signature = cmp.Or(fuller[v.Crash.JVM.Version+v.Identity.Signature], v.Identity.Signature)
 	}
 }

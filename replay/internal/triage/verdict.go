@@ -1,32 +1,11 @@
-// Package triage says why a JVM died and what to do about it, from whatever is at hand:
-// cores, hs_err files, replay files and cases.
-//
-// A core is first brought into the form of an hs_err file, a [crash.Crash], so that one set of
-// rules judges both.
+// Package triage joins the files that tell of one JVM's death, and groups many deaths into bugs.
+// It reads nothing itself: see package gather.
 package triage
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
-	"time"
-
 	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/diagnose"
 	"github.com/replay/replay/replay/internal/profile"
-)
-
-// A Cause is the kind of a JVM's death.
-type Cause string
-
-// The causes.
-const (
-	CompilerCrash      Cause = "compiler-crash"
-	CompiledCodeCrash  Cause = "compiled-code-crash"
-	OutOfMemory        Cause = "out-of-memory"
-	NativeLibraryCrash Cause = "native-library-crash"
-	VMCrash            Cause = "vm-crash"
-	NoCrash            Cause = "no-crash"
-	Unknown            Cause = "unknown"
 )
 
 // A Kind is a kind of input.
@@ -41,98 +20,70 @@ const (
 	Case    Kind = "case"
 )
 
-// A Verdict is the account of one JVM's death. It holds no environment, no arguments and, but for
-// the names of threads, nothing from the Java heap.
+// An Input is one file or case. Inputs that tell of the same death share a Verdict.
+type Input struct {
+	Path    string
+	Kind    Kind
+	Verdict *Verdict // nil if it could not be read
+	Err     error
+
+	Mentions map[string]bool // the methods of a replay file that has no compile line
+}
+
+// A Verdict is the account of one JVM's death.
 type Verdict struct {
-	Cause    Cause
-	Headline string   // the cause in a sentence
-	Evidence []string // why, a sentence each
-	Crash    *crash.Crash
-
-	Frame    crash.Frame // where it happened
-	Library  string      // the native library to blame
-	Compiler string      // c1, c2 or jvmci
-	Method   string      // being compiled or, for a crash in compiled code, being run
-
-	Signature string
-	site      string
-
-	misusedUnsafe bool // the VM only did as the program told it
+	*diagnose.Diagnosis
+	Crash *crash.Crash
 
 	Files    map[Kind]string   // the inputs that tell of this death
-	Inlining *Call             // what Method inlined; nil if that is not known
+	Inlining *crash.Call       // what Method inlined; nil if that is not known
 	Profiles []*profile.Method // of Method and what it inlined, if they were asked for
-	Process  *Process          // nil without a core
+
+	// Reread, if set, says that Crash has been abridged to save memory. It returns the whole, or nil if it cannot.
+	Reread func() *crash.Crash
 }
 
-// A Call is a node of an inline tree.
-type Call struct {
-	Method  string  `json:"method"`
-	BCI     int     `json:"bci"`               // in the caller; -1 at the root
-	Crashed bool    `json:"crashed,omitempty"` // the position recorded for the faulting pc, or nearest to it
-	Callees []*Call `json:"callees,omitempty"`
+// A Result is the verdict on a set of inputs.
+type Result struct {
+	Inputs []*Input // in the order given; those in a folder by name
+	Groups []*Group
 }
 
-// Process is what only a core tells.
-type Process struct {
-	Stack      []crash.Frame    // of the crashing thread, native and Java, innermost first
-	JavaFrames []JavaFrame      // of the crashing thread, innermost first
-	Compilers  []CompilerThread // busy or idle
-	Queues     []Queue
-	BlamedPC   uint64   // in the compiled method that is to blame, if one is
-	Missing    []string // what the core lacked, a sentence each
+// Sort joins inputs that were each judged alone, and groups the deaths.
+func Sort(inputs []*Input) *Result {
+	join(inputs)
+	groups := group(inputs)
+	for _, g := range groups {
+		g.Example.restore()
+	}
+	return &Result{Inputs: inputs, Groups: groups}
 }
 
-// A JavaFrame is one activation of a Java method.
-type JavaFrame struct {
-	Method      string `json:"method"`
-	Mode        string `json:"mode"` // interpreted, compiled, inlined or native
-	BCI         int    `json:"bci"`  // -1 if unknown
-	File        string `json:"file,omitempty"`
-	Line        int    `json:"line,omitempty"`
-	Approximate bool   `json:"approximate,omitempty"` // the nearest position that the compiler recorded
-}
-
-// A CompilerThread is one of the JIT's threads.
-type CompilerThread struct {
-	Name    string
-	Task    *crash.Task   // nil if idle
-	Started time.Duration // the VM's age when it took up Task; 0 if that is not recorded
-	Elapsed time.Duration // on Task, at least
-	Memory  uint64        // bytes in the compilation's arenas; 0 if unknown
-}
-
-// A Queue holds the compilations that wait for one compiler.
-type Queue struct {
-	Compiler string
-	Length   int
-	Tasks    []crash.Task // the first of them
+// restore undoes the abridging of a crash, and reports whether it is whole.
+func (v *Verdict) restore() bool {
+	if v.Reread == nil {
+		return true
+	}
+	whole := v.Reread()
+	if whole != nil {
+		v.Crash, v.Reread = whole, nil
+	}
+	return whole != nil
 }
 
 // Whole reports whether the verdict is decided and rests on all that it needed.
-func (v *Verdict) Whole() bool {
-	return v.Cause != Unknown && (v.Process == nil || len(v.Process.Missing) == 0)
+func (v *Verdict) Whole() bool { return v.Cause != diagnose.Unknown && len(v.Missing()) == 0 }
+
+// Missing returns the parts that a core lacked.
+func (v *Verdict) Missing() []error {
+	if v.Crash.Process == nil {
+		return nil
+	}
+	return v.Crash.Process.Missing
 }
 
-// PC returns the address at which a signal struck, or "".
-func (v *Verdict) PC() string {
-	if v.Crash.PC == 0 {
-		return ""
-	}
-	return v.Crash.PC.String()
-}
-
-// String returns the method and the position: "a.B::m (B.java:12, bci 4)".
-func (f JavaFrame) String() string {
-	var place []string
-	if f.Line > 0 {
-		place = append(place, fmt.Sprintf("%s:%d", cmp.Or(f.File, "line"), f.Line))
-	}
-	if f.BCI >= 0 {
-		place = append(place, fmt.Sprintf("bci %d", f.BCI))
-	}
-	if place == nil {
-		return f.Method
-	}
-	return f.Method + " (" + strings.Join(place, ", ") + ")"
+// Steps returns what to do next, most urgent first.
+func (v *Verdict) Steps() []diagnose.Step {
+	f := v.Files
+	return v.Diagnosis.Steps(diagnose.Files{Core: f[Core], Log: f[Log], Replay: f[Replay], Case: f[Case]})
 }

@@ -1,4 +1,4 @@
-package triage_test
+package gather_test
 
 import (
 	"bytes"
@@ -21,13 +21,13 @@ import (
 	"github.com/replay/replay/fixtures/programs"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/diagnose"
 	"github.com/replay/replay/replay/internal/engine"
 	"github.com/replay/replay/replay/internal/engine/cireplay"
 	"github.com/replay/replay/replay/internal/extract"
-	"github.com/replay/replay/replay/internal/hserr"
 	"github.com/replay/replay/replay/internal/pack"
 	"github.com/replay/replay/replay/internal/plain"
-	"github.com/replay/replay/replay/internal/triage"
+	"github.com/replay/replay/replay/internal/report"
 )
 
 // mishaps prepares Mishap.java for a JDK, and returns a function that lets it die in one of its ways.
@@ -36,22 +36,48 @@ func mishaps(t *testing.T, version string) func(t *testing.T, way string, option
 	classes, include := fixtures.Compile(t, jdk, programs.Sources, "Mishap.java"), filepath.Join(jdk.Home, "include")
 	library := filepath.Join(classes, "libmishap.so")
 	fixtures.Tool(t, "prlimit")
-	gcc := exec.CommandContext(t.Context(), fixtures.Tool(t, "gcc"), "-shared", "-fPIC", "-I"+include, "-I"+include+"/linux", "-o", library, "testdata/mishap.c")
+	gcc := exec.CommandContext(
+		t.Context(),
+		fixtures.Tool(t, "gcc"),
+		"-shared",
+		"-fPIC",
+		"-I"+include,
+		"-I"+include+"/linux",
+		"-o",
+		library,
+		"testdata/mishap.c",
+	)
 	if output, err := gcc.CombinedOutput(); err != nil {
 		t.Fatalf("gcc: %v\n%s", err, output)
 	}
 	return func(t *testing.T, way string, options ...string) jvm.Crash {
 		common := []string{"-XX:+UseSerialGC", "-Xbatch", "-Xms8m", "-Xmx96m", "-Dkey=PROPERTYSECRET", "-cp", classes}
-		return fixtures.Crash(t, jdk, jvm.Trap{}, slices.Concat(common, options, []string{"Mishap", way, library, "ARGUMENTSECRET"})...)
+		return fixtures.Crash(
+			t,
+			jdk,
+			jvm.Trap{},
+			slices.Concat(common, options, []string{"Mishap", way, library, "ARGUMENTSECRET"})...)
 	}
 }
 
 // agree checks a core's verdict against that of its hs_err file, which may know less.
-func agree(t *testing.T, crash jvm.Crash) triage.Summary {
+func agree(t *testing.T, dead jvm.Crash) report.VerdictJSON {
 	t.Helper()
-	fromCore, fromLog := summary(t, crash.Core), summary(t, crash.HsErr)
-	facts := func(s triage.Summary) []any {
-		return []any{s.Cause, s.Signal, s.PC, s.Message, s.Library, s.Compiler, s.Method, s.JVM, s.RequestedBytes, s.Missing, strings.ReplaceAll(s.Thread, " ", "")}
+	fromCore, fromLog := summary(t, dead.Core), summary(t, dead.HsErr)
+	facts := func(s report.VerdictJSON) []any {
+		return []any{
+			s.Cause,
+			s.Signal,
+			s.PC,
+			s.Message,
+			s.Library,
+			s.Compiler,
+			s.Method,
+			s.JVM,
+			s.RequestedBytes,
+			s.Missing,
+			strings.ReplaceAll(s.Thread, " ", ""),
+		}
 	}
 	if diff := cmp.Diff(facts(fromLog), facts(fromCore)); diff != "" {
 		t.Errorf("the log and the core differ:\n%s", diff)
@@ -60,14 +86,14 @@ func agree(t *testing.T, crash jvm.Crash) triage.Summary {
 	if place, _, _ := strings.Cut(fromLog.Frame, "]  "); !strings.HasPrefix(fromCore.Frame, place) {
 		t.Errorf("frame %q, and in the log %q", fromCore.Frame, fromLog.Frame)
 	}
-	if groups := run(t, crash.Core, crash.HsErr).Groups; len(groups) != 1 || groups[0].Count != 1 {
+	if groups := run(t, dead.Core, dead.HsErr).Groups; len(groups) != 1 || groups[0].Count != 1 {
 		t.Errorf("the core (%s) and the log (%s) were not joined", fromCore.Signature, fromLog.Signature)
 	}
 	return fromCore
 }
 
 // checkPacked checks that a packed core gives the whole core's verdict, and holds no secret.
-func checkPacked(t *testing.T, whole triage.Summary) {
+func checkPacked(t *testing.T, whole report.VerdictJSON) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "small.zst")
 	if _, err := (pack.Job{Input: whole.Input, Output: path}).Run(t.Context()); err != nil {
@@ -87,7 +113,7 @@ func checkPacked(t *testing.T, whole triage.Summary) {
 }
 
 // javaFrames gives each frame's mode, its method and the text of its source line.
-func javaFrames(t *testing.T, s triage.Summary) (frames []string) {
+func javaFrames(t *testing.T, s report.VerdictJSON) (frames []string) {
 	t.Helper()
 	source, err := programs.Sources.ReadFile("Mishap.java")
 	if err != nil {
@@ -103,19 +129,24 @@ func javaFrames(t *testing.T, s triage.Summary) (frames []string) {
 }
 
 func TestLiveMishaps(t *testing.T) {
-	calls := []string{"native fail", "inlined inlined fail(how);", "compiled caller inlined(how);", "interpreted warmThenCall caller(how);"}
+	calls := []string{
+		"native fail",
+		"inlined inlined fail(how);",
+		"compiled caller inlined(how);",
+		"interpreted warmThenCall caller(how);",
+	}
 	for _, version := range fixtures.Versions() {
 		t.Run(version, func(t *testing.T) {
 			die := mishaps(t, version)
 			for way, c := range map[string]struct {
 				option string
-				cause  triage.Cause
+				cause  diagnose.Cause
 				frames []string
 			}{
-				"callback":  {"-Xss1m", triage.NativeLibraryCrash, append([]string{"native fail", "interpreted callback fail(1);"}, calls...)},
-				"guarantee": {"-XX:+VerifyBeforeGC", triage.VMCrash, nil},
-				"memory":    {"-XX:OnError=kill -ABRT %p; sleep 1", triage.OutOfMemory, nil}, // by itself the VM exits with no core
-				"compiled": {"-XX:+DebugNonSafepoints", triage.CompiledCodeCrash, []string{
+				"callback":  {"-Xss1m", diagnose.NativeLibraryCrash, append([]string{"native fail", "interpreted callback fail(1);"}, calls...)},
+				"guarantee": {"-XX:+VerifyBeforeGC", diagnose.VMCrash, nil},
+				"memory":    {"-XX:OnError=kill -ABRT %p; sleep 1", diagnose.OutOfMemory, nil}, // by itself the VM exits with no core
+				"compiled": {"-XX:+DebugNonSafepoints", diagnose.CompiledCodeCrash, []string{
 					"inlined inner UNSAFE.putLong(address, n);", "inlined middle inner(address, n + 1);",
 					"compiled outer middle(address, n);", "interpreted compiled outer(8, 1);",
 				}},
@@ -136,18 +167,20 @@ func TestLiveMishaps(t *testing.T) {
 }
 
 func TestLiveCutCoreIsNeverMisjudged(t *testing.T) {
-	crash, _ := fixtures.CrashTariff(t, fixtures.JDK21)
-	info, err := os.Stat(crash.Core)
+	dead, _ := fixtures.CrashTariff(t, fixtures.JDK21)
+	info, err := os.Stat(dead.Core)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for size := info.Size(); size > 0; size -= max(info.Size()-size, 1<<20) / 4 {
-		if err := os.Truncate(crash.Core, size); err != nil {
+		if err := os.Truncate(dead.Core, size); err != nil {
 			t.Fatal(err)
 		}
-		s := run(t, crash.Core).Inputs[0].Summary()
-		if s.Cause != triage.CompilerCrash && s.Cause != triage.Unknown || s.Method != "" && s.Method != programs.HotMethod ||
-			s.Signal != "" && s.Signal != "SIGSEGV" || s.Method == "" && s.Error == "" && s.Missing == nil {
+		s := report.JSONOf(run(t, dead.Core).Inputs[0])
+		if s.Cause != diagnose.CompilerCrash && s.Cause != diagnose.Unknown ||
+			s.Method != "" && s.Method != programs.HotMethod ||
+			s.Signal != "" && s.Signal != "SIGSEGV" ||
+			s.Method == "" && s.Error == "" && s.Missing == nil {
 			t.Errorf("cut at %d of %d: %+v", size, info.Size(), s)
 		}
 	}
@@ -159,8 +192,8 @@ func TestLiveLogAndCoreShareASignature(t *testing.T) {
 		{fixtures.JDK8, "unsafe", "SIGSEGV in Unsafe_SetNativeLong"},
 		{fixtures.JDK21, "copy", "SIGSEGV in StubRoutines::"},
 	} {
-		crash := mishaps(t, c.version)(t, c.way)
-		fromCore, fromLog := summary(t, crash.Core), summary(t, crash.HsErr)
+		dead := mishaps(t, c.version)(t, c.way)
+		fromCore, fromLog := summary(t, dead.Core), summary(t, dead.HsErr)
 		if fromCore.Signature != fromLog.Signature || !strings.HasPrefix(fromLog.Signature, c.want) {
 			t.Errorf("%v: the core gives %q, and the log %q", c, fromCore.Signature, fromLog.Signature)
 		}
@@ -169,20 +202,24 @@ func TestLiveLogAndCoreShareASignature(t *testing.T) {
 		}
 		checkPacked(t, fromCore)
 
-		text, err := os.ReadFile(crash.HsErr)
+		text, err := os.ReadFile(dead.HsErr)
 		if err != nil {
 			t.Fatal(err)
 		}
 		otherBuild := regexp.MustCompile(`(?m)^(0x\w{16}: +)\w\w \w\w`).ReplaceAllString(string(text), "${1}cc cc")
-		if s := summary(t, folder(t, map[string]string{"log": otherBuild})); strings.HasSuffix(s.Frame, "]") && s.Signature == fromCore.Signature {
+		if s := summary(
+			t,
+			folder(t, map[string]string{"log": otherBuild}),
+		); strings.HasSuffix(s.Frame, "]") &&
+			s.Signature == fromCore.Signature {
 			t.Errorf("%v: a frame was named from a library with other code", c)
 		}
 	}
 }
 
 func TestLiveCoreNamesTheCallerOfTheCLibrary(t *testing.T) {
-	crash := mishaps(t, fixtures.JDK21)(t, "libc")
-	if s := run(t, crash.HsErr, crash.Core).Inputs[0].Summary(); s.Library != "libmishap.so" {
+	dead := mishaps(t, fixtures.JDK21)(t, "libc")
+	if s := report.JSONOf(run(t, dead.HsErr, dead.Core).Inputs[0]); s.Library != "libmishap.so" {
 		t.Errorf("blamed %q", s.Library)
 	}
 }
@@ -191,7 +228,11 @@ func TestLiveCoreNamesTheCallerOfTheCLibrary(t *testing.T) {
 func TestLiveAborts(t *testing.T) {
 	die := mishaps(t, fixtures.JDK21)
 	for _, way := range []string{"abort", "fatal"} {
-		if s := summary(t, die(t, way).Core); s.Cause != triage.NativeLibraryCrash || s.Signature != "SIGABRT in libmishap.so Java_Mishap_fail" {
+		if s := summary(
+			t,
+			die(t, way).Core,
+		); s.Cause != diagnose.NativeLibraryCrash ||
+			s.Signature != "SIGABRT in libmishap.so Java_Mishap_fail" {
 			t.Errorf("%s: %s, %s", way, s.Cause, s.Signature)
 		}
 	}
@@ -202,8 +243,15 @@ func TestLiveExcludeOption(t *testing.T) {
 		jdk := fixtures.JDK(t, version)
 		classes := fixtures.Compile(t, jdk, os.DirFS("testdata"), "Awkward.java")
 		compiled := func(options string) (methods []string) {
-			java := exec.CommandContext(t.Context(), "sh", "-c", `"$0" -cp "$1" -Xcomp -XX:TieredStopAtLevel=1 -XX:+PrintCompilation `+
-				`-XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Awkward*::*'`+options+" Awkward", jdk.Tool("java"), classes)
+			java := exec.CommandContext(
+				t.Context(),
+				"sh",
+				"-c",
+				`"$0" -cp "$1" -Xcomp -XX:TieredStopAtLevel=1 -XX:+PrintCompilation `+
+					`-XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Awkward*::*'`+options+" Awkward",
+				jdk.Tool("java"),
+				classes,
+			)
 			output, err := java.Output()
 			if err != nil {
 				t.Fatal(err)
@@ -215,9 +263,12 @@ func TestLiveExcludeOption(t *testing.T) {
 		}
 		before, options := compiled(""), ""
 		for _, method := range before {
-			options += " " + plain.Shell(hserr.ExcludeOption(method))
+			options += " " + plain.Shell(crash.ExcludeOption(method))
 		}
-		if after := compiled(options); after != nil || !strings.Contains(options, "$$Lambda*") || !strings.Contains(options, "::lambda$") || !strings.Contains(options, "<init>") {
+		if after := compiled(
+			options,
+		); after != nil || !strings.Contains(options, "$$Lambda*") || !strings.Contains(options, "::lambda$") ||
+			!strings.Contains(options, "<init>") {
 			t.Errorf("%s: with%s it still compiled %q", version, options, after)
 		}
 	}
@@ -229,24 +280,35 @@ func TestLiveSnapshot(t *testing.T) {
 		classes := fixtures.Compile(t, jdk, programs.Sources, programs.Tariff+".java")
 		began := time.Now()
 		// gcore writes out all that is reserved.
-		small := fixtures.TariffArgs(classes, "-XX:+UseSerialGC", "-XX:CompressedClassSpaceSize=16m", "-XX:ReservedCodeCacheSize=16m")
-		crash := fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: programs.HotMethod, Snapshot: true}, small...)
-		v := run(t, crash.Core).Inputs[0].Verdict
-		if v.Cause != triage.NoCrash || v.Method != programs.HotMethod || v.Inlining == nil || !v.Whole() || len(v.Process.Queues) != 2 {
-			t.Fatalf("%s: %s in %q, with %+v", version, v.Cause, v.Method, v.Process)
+		small := fixtures.TariffArgs(
+			classes,
+			"-XX:+UseSerialGC",
+			"-XX:CompressedClassSpaceSize=16m",
+			"-XX:ReservedCodeCacheSize=16m",
+		)
+		dead := fixtures.Crash(
+			t,
+			jdk,
+			jvm.Trap{Compiler: jvm.C2, Method: programs.HotMethod, Snapshot: true},
+			small...)
+		v := run(t, dead.Core).Inputs[0].Verdict
+		if v.Cause != diagnose.NoCrash || v.Method != programs.HotMethod || v.Inlining == nil || !v.Whole() ||
+			len(v.Crash.Process.Queues) != 2 {
+			t.Fatalf("%s: %s in %q, with %+v", version, v.Cause, v.Method, v.Crash.Process)
 		}
-		busy := v.Process.Compilers[slices.IndexFunc(v.Process.Compilers, func(c triage.CompilerThread) bool { return c.Task != nil })]
-		if busy.Memory < 100<<10 || busy.Memory > 50<<20 || busy.Started+busy.Elapsed > time.Since(began) || busy.Started == 0 {
+		busy := v.Crash.Process.Compilers[slices.IndexFunc(v.Crash.Process.Compilers, func(c crash.CompilerThread) bool { return c.Task != nil })]
+		if busy.Memory < 100<<10 || busy.Memory > 50<<20 || busy.Started+busy.Elapsed > time.Since(began) ||
+			busy.Started == 0 {
 			t.Errorf("%s: %+v", version, busy)
 		}
-		checkPacked(t, summary(t, crash.Core))
+		checkPacked(t, summary(t, dead.Core))
 	}
 }
 
 // recompile replays the case of a finished compilation, and checks that the JVM inlines all that the case lists.
-func recompile(t *testing.T, crash jvm.Crash, compileID int) *replay.Compile {
+func recompile(t *testing.T, dead jvm.Crash, compileID int) *replay.Compile {
 	t.Helper()
-	image, err := core.Open(t.Context(), crash.Core, core.Options{})
+	image, err := core.Open(t.Context(), dead.Core, core.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -255,17 +317,23 @@ func recompile(t *testing.T, crash jvm.Crash, compileID int) *replay.Compile {
 	if err != nil {
 		t.Fatal(err)
 	}
-	java, err := engine.FindJava(t.Context(), crash.JDK.Home)
+	java, err := engine.FindJava(t.Context(), dead.JDK.Home)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var inlined []string
-	runner := engine.Runner{Java: java, Timeout: time.Minute, Engine: cireplay.Engine{}, User: engine.UserOptions{Options: []string{"-XX:+PrintInlining"}}, Echo: func(line string) {
-		if words := strings.Fields(line); strings.Contains(line, "force inline by ciReplay") {
-			at := slices.Index(words, "@")
-			inlined = append(inlined, words[at+1]+" "+words[at+2])
-		}
-	}}
+	runner := engine.Runner{
+		Java:    java,
+		Timeout: time.Minute,
+		Engine:  cireplay.Engine{},
+		User:    engine.UserOptions{Options: []string{"-XX:+PrintInlining"}},
+		Echo: func(line string) {
+			if words := strings.Fields(line); strings.Contains(line, "force inline by ciReplay") {
+				at := slices.Index(words, "@")
+				inlined = append(inlined, words[at+1]+" "+words[at+2])
+			}
+		},
+	}
 	outcome, err := runner.Run(t.Context(), result.Case)
 	if err != nil || outcome.Outcome != engine.Compiled || !result.Case.Approximate {
 		t.Fatalf("%v, %v", outcome, err)
@@ -275,7 +343,7 @@ func recompile(t *testing.T, crash jvm.Crash, compileID int) *replay.Compile {
 		t.Fatal(err)
 	}
 	if compileID == 0 {
-		for pending := summary(t, crash.Core).Inlining.Callees; len(pending) > 0; pending = append(pending[1:], pending[0].Callees...) {
+		for pending := summary(t, dead.Core).Inlining.Callees; len(pending) > 0; pending = append(pending[1:], pending[0].Callees...) {
 			if call := fmt.Sprint(pending[0].BCI, " ", pending[0].Method); !slices.Contains(inlined, call) {
 				t.Errorf("the replay did not inline %s, but %q", call, inlined)
 			}
@@ -293,10 +361,10 @@ func TestLiveCompiledCodeCase(t *testing.T) {
 			t.Errorf("%s: compiles %v at level %d", version, line.Method, line.Level)
 		}
 		// Here the compiled method is a bystander, and the log gives its id.
-		crash := die(t, "jni")
-		stack := run(t, crash.HsErr).Inputs[0].Verdict.Crash.JavaStack
+		dead := die(t, "jni")
+		stack := run(t, dead.HsErr).Inputs[0].Verdict.Crash.JavaStack
 		frame := stack[slices.IndexFunc(stack, isC2)]
-		if line := recompile(t, crash, frame.CompileID); line.Method.String() != frame.Method || len(line.Inline) < 2 {
+		if line := recompile(t, dead, frame.CompileID); line.Method.String() != frame.Method || len(line.Inline) < 2 {
 			t.Errorf("%s: compiles %v with %v, for %v", version, line.Method, line.Inline, frame)
 		}
 	}

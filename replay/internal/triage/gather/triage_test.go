@@ -1,4 +1,4 @@
-package triage_test
+package gather_test
 
 import (
 	"encoding/csv"
@@ -14,21 +14,24 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/replay/replay/fixtures"
+	"github.com/replay/replay/replay/internal/diagnose"
+	"github.com/replay/replay/replay/internal/report"
 	"github.com/replay/replay/replay/internal/triage"
+	"github.com/replay/replay/replay/internal/triage/gather"
 )
 
 func run(t testing.TB, paths ...string) *triage.Result {
 	t.Helper()
-	result, err := triage.Run(t.Context(), paths, triage.Options{})
+	result, err := gather.Run(t.Context(), paths, gather.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return result
 }
 
-func summary(t testing.TB, path string) triage.Summary {
+func summary(t testing.TB, path string) report.VerdictJSON {
 	t.Helper()
-	s := run(t, path).Inputs[0].Summary()
+	s := report.JSONOf(run(t, path).Inputs[0])
 	if s.Error != "" {
 		t.Fatal(s.Error)
 	}
@@ -53,6 +56,7 @@ func folder(t testing.TB, files map[string]string) string {
 
 const (
 	segv      = "SIGSEGV (0xb) at pc=0x00007f0000001000, pid=1, tid=2"
+	halt      = "Internal Error (macroAssembler_x86.cpp:829), pid=1, tid=2\n#  fatal error: DEBUG MESSAGE: impossible"
 	compiler  = `JavaThread "C2 CompilerThread0" daemon [_thread_in_native, id=2]`
 	inJava    = `JavaThread "main" [_thread_in_Java, id=2]`
 	inNative  = `JavaThread "main" [_thread_in_native, id=2]`
@@ -67,7 +71,10 @@ func head(event, frame string) string {
 }
 
 func log(event, thread, method string, stack ...string) string {
-	text := head(event, stack[0]) + "Command Line: -Dkey=SECRET Main SECRET\n--- T H R E A D ---\nCurrent thread (0x1):  " + thread + "\n"
+	text := head(
+		event,
+		stack[0],
+	) + "Command Line: -Dkey=SECRET Main SECRET\n--- T H R E A D ---\nCurrent thread (0x1):  " + thread + "\n"
 	if method != "" {
 		text += "Current CompileTask:\nC2: 1 2 4 " + method + " (5 bytes)\n"
 	}
@@ -75,34 +82,39 @@ func log(event, thread, method string, stack ...string) string {
 }
 
 func replayOf(name string) string {
-	return fmt.Sprintf("JvmtiExport can_access_local_variables 0\nciMethod a/B %s ()V 1 1 1 0 -1\ncompile a/B %[1]s ()V -1 4\n", name)
+	return fmt.Sprintf(
+		"JvmtiExport can_access_local_variables 0\nciMethod a/B %s ()V 1 1 1 0 -1\ncompile a/B %[1]s ()V -1 4\n",
+		name,
+	)
 }
 
 func TestCauses(t *testing.T) {
-	const halt = "Internal Error (macroAssembler_x86.cpp:829), pid=1, tid=2\n#  fatal error: DEBUG MESSAGE: impossible"
 	for name, c := range map[string]struct {
 		log    string
-		cause  triage.Cause
+		cause  diagnose.Cause
 		blamed string // method or library
 	}{
-		"compiler":          {log(segv, compiler, "a.B::m", vmFrame), triage.CompilerCrash, "a.B::m"},
-		"compiler, in libc": {log(segv, compiler, "a.B::m", libcFrame, vmFrame), triage.CompilerCrash, "a.B::m"},
-		"compiled code":     {log(segv, inJava, "", jitFrame), triage.CompiledCodeCrash, "a.B::run"},
-		"halt":              {log(halt, inJava, "", vmFrame, jitFrame), triage.CompiledCodeCrash, "a.B::run"},
-		"library, in libc":  {log(segv, inNative, "", libcFrame, "C  [libzip.so+0x1]", jitFrame), triage.NativeLibraryCrash, "libzip.so"},
-		"VM, in libc":       {log(segv, inVM, "", libcFrame, vmFrame), triage.VMCrash, ""},
-		"native wrapper":    {log(segv, inNative, "", "J 5  a.B.call()V (0 bytes) @ 0x1 [0x1+0x0]"), triage.VMCrash, ""},
-		"wild jump":         {log(segv, inJava, "", "C  0x0000000000000000"), triage.Unknown, ""},
-		"killed":            {log(segv+" (sent by kill)", inNative, "", libcFrame), triage.Unknown, ""},
-		"cut, in the VM":    {head(segv, vmFrame), triage.Unknown, ""},
-		"cut, in C2":        {head(segv, "V  [libjvm.so+0x1]  PhaseCFG::do_DFS()+0x1"), triage.CompilerCrash, ""},
-		"cut, in JIT code":  {head(segv, jitFrame), triage.CompiledCodeCrash, "a.B::run"},
+		"compiler":          {log(segv, compiler, "a.B::m", vmFrame), diagnose.CompilerCrash, "a.B::m"},
+		"compiler, in libc": {log(segv, compiler, "a.B::m", libcFrame, vmFrame), diagnose.CompilerCrash, "a.B::m"},
+		"compiled code":     {log(segv, inJava, "", jitFrame), diagnose.CompiledCodeCrash, "a.B::run"},
+		"halt":              {log(halt, inJava, "", vmFrame, jitFrame), diagnose.CompiledCodeCrash, "a.B::run"},
+		"library, in libc":  {log(segv, inNative, "", libcFrame, "C  [libzip.so+0x1]", jitFrame), diagnose.NativeLibraryCrash, "libzip.so"},
+		"VM, in libc":       {log(segv, inVM, "", libcFrame, vmFrame), diagnose.VMCrash, ""},
+		"native wrapper":    {log(segv, inNative, "", "J 5  a.B.call()V (0 bytes) @ 0x1 [0x1+0x0]"), diagnose.VMCrash, ""},
+		"wild jump":         {log(segv, inJava, "", "C  0x0000000000000000"), diagnose.Unknown, ""},
+		"killed":            {log(segv+" (sent by kill)", inNative, "", libcFrame), diagnose.Unknown, ""},
+		"cut, in the VM":    {head(segv, vmFrame), diagnose.Unknown, ""},
+		"cut, in C2":        {head(segv, "V  [libjvm.so+0x1]  PhaseCFG::do_DFS()+0x1"), diagnose.CompilerCrash, ""},
+		"cut, in JIT code":  {head(segv, jitFrame), diagnose.CompiledCodeCrash, "a.B::run"},
 	} {
 		s := summary(t, folder(t, map[string]string{"log": c.log}))
 		if s.Cause != c.cause || s.Method+s.Library != c.blamed {
 			t.Errorf("%s: %s of %q, want %s of %q", name, s.Cause, s.Method+s.Library, c.cause, c.blamed)
 		}
-		if wanted := strings.Contains(c.blamed, "::"); wanted != (s.Workaround == "-XX:CompileCommand=exclude,"+c.blamed) {
+		if wanted := strings.Contains(
+			c.blamed,
+			"::",
+		); wanted != (s.Workaround == "-XX:CompileCommand=exclude,"+c.blamed) {
 			t.Errorf("%s: workaround %q", name, s.Workaround)
 		}
 		if text := fmt.Sprint(s); strings.Contains(text, "SECRET") {
@@ -116,7 +128,10 @@ func TestJoinGoesByContent(t *testing.T) {
 		"Current thread (0x1):  " + compiler + "\nCurrent CompileTask:\nC2: 1 2 4 a.B::hungry (5 bytes)\n"
 	dir := folder(t, map[string]string{
 		"a/hs_err_pid1.log": log(segv, compiler, "a.B::m", vmFrame),
-		"a/console":         "starting\n" + head(segv, vmFrame) + "# An error report file with more information is saved as:\n# hs_err_pid1.log\n",
+		"a/console": "starting\n" + head(
+			segv,
+			vmFrame,
+		) + "# An error report file with more information is saved as:\n# hs_err_pid1.log\n",
 		"a/replay_pid1.log": replayOf("hungry"), // another container's
 		"a/replay_pid7.log": replayOf("m"),      // another process's
 		"b/hs_err_pid1.log": exhausted,
@@ -128,14 +143,19 @@ func TestJoinGoesByContent(t *testing.T) {
 	result := run(t, dir)
 	got := map[string]string{}
 	for _, in := range result.Inputs {
-		s := in.Summary()
+		s := report.JSONOf(in)
 		name := filepath.ToSlash(strings.TrimPrefix(in.Path, dir))
 		got[name] = fmt.Sprint(s.Cause, " ", len(s.Files), " ", s.Error != "")
 	}
 	want := map[string]string{
-		"/a/hs_err_pid1.log": "compiler-crash 3 false", "/a/console": "compiler-crash 3 false", "/c/renamed.txt": "compiler-crash 3 false",
-		"/b/hs_err_pid1.log": "out-of-memory 2 false", "/a/replay_pid1.log": "out-of-memory 2 false",
-		"/a/replay_pid7.log": "unknown 1 false", "/c/replay_pid1.log": "unknown 1 false", "/c/hs_err_pid2.log": "unknown 0 true",
+		"/a/hs_err_pid1.log": "compiler-crash 3 false",
+		"/a/console":         "compiler-crash 3 false",
+		"/c/renamed.txt":     "compiler-crash 3 false",
+		"/b/hs_err_pid1.log": "out-of-memory 2 false",
+		"/a/replay_pid1.log": "out-of-memory 2 false",
+		"/a/replay_pid7.log": "unknown 1 false",
+		"/c/replay_pid1.log": "unknown 1 false",
+		"/c/hs_err_pid2.log": "unknown 0 true",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -151,7 +171,7 @@ func TestGroups(t *testing.T) {
 	}))
 	var got []string
 	for _, g := range result.Groups {
-		got = append(got, fmt.Sprint(g.Count, " ", g.Example.Signature, " ", len(g.Example.Crash.NativeStack)))
+		got = append(got, fmt.Sprint(g.Count, " ", g.Example.Identity.Signature, " ", len(g.Example.Crash.NativeStack)))
 	}
 	if want := []string{"3 SIGSEGV in Thing::work 2", "1 SIGSEGV in compiled a.B::run 1"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
@@ -164,7 +184,12 @@ func TestSignatureIsSharedOnlyWhereItIsClear(t *testing.T) {
 		"1": crash("V  [libjvm.so+0x10]"), "3": crash(vmFrame),
 		"4": crash("v  ~StubRoutines::a"), "5": crash("v  ~StubRoutines::b"), "6": crash("v  ~"),
 	}))
-	if bare, stub := result.Inputs[0].Summary(), result.Inputs[4].Summary(); bare.Signature != "SIGSEGV in Thing::work" || stub.Signature != "SIGSEGV in a stub" {
+	if bare, stub := report.JSONOf(
+		result.Inputs[0],
+	), report.JSONOf(
+		result.Inputs[4],
+	); bare.Signature != "SIGSEGV in Thing::work" ||
+		stub.Signature != "SIGSEGV in a stub" {
 		t.Errorf("got %q and %q", bare.Signature, stub.Signature)
 	}
 }
@@ -184,8 +209,16 @@ func TestAdviceDoesNotBlameTheCalled(t *testing.T) {
 func TestLogJoinsCoreThatNamesItsFrameOtherwise(t *testing.T) {
 	path := fixtures.Core(t, fixtures.JDK21)
 	c := run(t, path).Inputs[0].Verdict.Crash
-	text := head(fmt.Sprintf("SIGSEGV (0xb) at pc=%v, pid=%d", c.PC, c.PID), fmt.Sprintf("V  [libjvm.so+%#x]  other+0x1", c.Frame.Offset))
-	if groups := run(t, path, folder(t, map[string]string{"log": text})).Groups; len(groups) != 1 || groups[0].Count != 1 {
+	text := head(
+		fmt.Sprintf("SIGSEGV (0xb) at pc=%v, pid=%d", c.PC, c.PID),
+		fmt.Sprintf("V  [libjvm.so+%#x]  other+0x1", c.Frame.Offset),
+	)
+	if groups := run(
+		t,
+		path,
+		folder(t, map[string]string{"log": text}),
+	).Groups; len(groups) != 1 ||
+		groups[0].Count != 1 {
 		t.Errorf("%d groups, the first of %d", len(groups), groups[0].Count)
 	}
 }
@@ -193,13 +226,18 @@ func TestLogJoinsCoreThatNamesItsFrameOtherwise(t *testing.T) {
 func TestCommittedCores(t *testing.T) {
 	for _, version := range fixtures.Versions() {
 		result := run(t, fixtures.Core(t, version), fixtures.Replay(t, version))
-		s, fromFile := result.Inputs[0].Summary(), summary(t, fixtures.Replay(t, version))
+		s, fromFile := report.JSONOf(result.Inputs[0]), summary(t, fixtures.Replay(t, version))
 		got := fmt.Sprint(s.Cause, " ", s.Signature, " ", s.Method, " ", s.Thread, " ", len(s.Files), s.Missing)
 		if want := "compiler-crash SIGSEGV in PhaseChaitin::Register_Allocate Tariff::price C2 CompilerThread0 2 []"; got != want {
 			t.Fatalf("%s: got %q, want %q", version, got, want)
 		}
 		if len(s.Inlining.Callees) == 0 || len(s.Inlining.Callees) != len(fromFile.Inlining.Callees) {
-			t.Errorf("%s: the root has %d callees, and in the VM's own file %d", version, len(s.Inlining.Callees), len(fromFile.Inlining.Callees))
+			t.Errorf(
+				"%s: the root has %d callees, and in the VM's own file %d",
+				version,
+				len(s.Inlining.Callees),
+				len(fromFile.Inlining.Callees),
+			)
 		}
 	}
 }
@@ -217,7 +255,7 @@ func TestDamagedCores(t *testing.T) {
 			if err := os.WriteFile(path, damaged, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if in := run(t, path).Inputs[0]; in.Err == nil && in.Verdict.Cause == triage.NoCrash {
+			if in := run(t, path).Inputs[0]; in.Err == nil && in.Verdict.Cause == diagnose.NoCrash {
 				t.Errorf("%s: a damaged core passed for that of a live JVM", version)
 			}
 		}
@@ -256,16 +294,42 @@ func TestSamples(t *testing.T) {
 		if !strings.HasPrefix(row[0], "hs_err/") {
 			continue
 		}
-		want := []string{column("cause"), column("signal"), column("frame"), column("thread"), strings.ToLower(column("task_compiler")), column("task_method"), column("jdk")}
+		want := []string{
+			column("cause"),
+			column("signal"),
+			column("frame"),
+			column("thread"),
+			strings.ToLower(column("task_compiler")),
+			column("task_method"),
+			column("jdk"),
+		}
 		if row[0] == "hs_err/jdk6-linux-x86-c2-guarantee.log" { // the index misses JDK 6's spelling of a task
 			want[5] = "java.util.concurrent.locks.ReentrantLock::lock"
 		}
 		s := summary(t, filepath.Join(dir, row[0]))
-		if got := []string{string(s.Cause), s.Signal, s.Frame, s.Thread, s.Compiler, s.Method, s.JVM}; !slices.Equal(got, want) {
+		if got := []string{
+			string(s.Cause),
+			s.Signal,
+			s.Frame,
+			s.Thread,
+			s.Compiler,
+			s.Method,
+			s.JVM,
+		}; !slices.Equal(
+			got,
+			want,
+		) {
 			t.Errorf("%s:\n got %q\nwant %q", row[0], got, want)
 		}
-		if s.Cause == triage.OutOfMemory && (s.RequestedBytes == 0 || s.Workaround != "" || (s.FreeSwapBytes == nil) != (s.JVM == "")) {
-			t.Errorf("%s: asked for %d, free %v, workaround %q", row[0], s.RequestedBytes, s.FreeSwapBytes, s.Workaround)
+		if s.Cause == diagnose.OutOfMemory &&
+			(s.RequestedBytes == 0 || s.Workaround != "" || (s.FreeSwapBytes == nil) != (s.JVM == "")) {
+			t.Errorf(
+				"%s: asked for %d, free %v, workaround %q",
+				row[0],
+				s.RequestedBytes,
+				s.FreeSwapBytes,
+				s.Workaround,
+			)
 		}
 		checked++
 	}
@@ -292,5 +356,49 @@ func BenchmarkTenThousandLogs(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		run(b, dir)
+	}
+}
+
+// In a large folder the logs are abridged, and a halt's signature rests on the stack that they lose.
+func TestAbridgedHaltsStillJoinTheirConsoles(t *testing.T) {
+	const deaths = 50
+	files := map[string]string{}
+	for pid := 1; pid <= deaths; pid++ {
+		event := strings.Replace(halt, "pid=1", fmt.Sprint("pid=", pid), 1)
+		files[fmt.Sprint("log", pid)] = log(event, inJava, "", vmFrame, jitFrame)
+		files[fmt.Sprint("out", pid)] = head(event, vmFrame) + "# An error report file with more information\n"
+	}
+	groups := run(t, folder(t, files)).Groups
+	if len(groups) != 1 || groups[0].Count != deaths || len(groups[0].Example.Crash.NativeStack) != 2 {
+		t.Errorf("%d groups, the first %+v", len(groups), groups[0])
+	}
+}
+
+func TestAbridgedLogsStillJoinTheirCores(t *testing.T) {
+	files := map[string]string{}
+	for i := range 100 {
+		files[fmt.Sprint("other", i)] = log(segv, inJava, "", jitFrame)
+	}
+	paths := []string{folder(t, files)}
+	names := []string{"compiled-jdk17", "native", "collector"}
+	for _, name := range names {
+		paths = append(paths, fixtures.Log(t, name), fixtures.CoreNamed(t, name))
+	}
+	groups := run(t, paths...).Groups
+	for _, g := range groups[1:] {
+		if g.Count != 1 || len(g.Example.Files) != 2 {
+			t.Errorf("%s: %d deaths, from %v", g.Example.Identity.Signature, g.Count, g.Example.Files)
+		}
+	}
+	if len(groups) != 1+len(names) {
+		t.Errorf("%d groups", len(groups))
+	}
+}
+
+func TestBusErrorIsNotBlamedOnTheCompiler(t *testing.T) {
+	text := log(strings.Replace(segv, "SIGSEGV (0xb)", "SIGBUS (0x7)", 1), inJava, "", jitFrame)
+	s := summary(t, folder(t, map[string]string{"log": text}))
+	if s.Cause != diagnose.Environment || s.Workaround != "" || strings.Contains(fmt.Sprint(s.Steps), "vendor") {
+		t.Errorf("got %+v", s)
 	}
 }

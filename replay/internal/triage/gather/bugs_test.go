@@ -1,4 +1,4 @@
-package triage_test
+package gather_test
 
 import (
 	"os"
@@ -9,19 +9,26 @@ import (
 
 	"github.com/replay/replay/fixtures"
 	"github.com/replay/replay/fixtures/jvm"
+	"github.com/replay/replay/replay/internal/diagnose"
 	"github.com/replay/replay/replay/internal/plain"
-	"github.com/replay/replay/replay/internal/triage"
+	"github.com/replay/replay/replay/internal/report"
 )
 
 // rerun starts a real bug's program again with one more option, and returns the verdict if it crashes.
-func rerun(t *testing.T, bug, option string) *triage.Summary {
+func rerun(t *testing.T, bug, option string) *report.VerdictJSON {
 	t.Helper()
 	arguments, err := os.ReadFile(filepath.Join(bug, "original", "arguments"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	java := exec.CommandContext(t.Context(), "sh", "-c", `"$0/home/bin/java" -Xmx128m -XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions `+
-		`-XX:-CreateCoredumpOnCrash -XX:ErrorFile=hs_err.log -cp "$0/original/classes" `+plain.Shell(option)+" "+string(arguments), bug)
+	java := exec.CommandContext(
+		t.Context(),
+		"sh",
+		"-c",
+		`"$0/home/bin/java" -Xmx128m -XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions `+
+			`-XX:-CreateCoredumpOnCrash -XX:ErrorFile=hs_err.log -cp "$0/original/classes" `+plain.Shell(option)+" "+string(arguments),
+		bug,
+	)
 	java.Dir = t.TempDir()
 	output, err := java.CombinedOutput()
 	if err == nil {
@@ -42,8 +49,8 @@ func TestRealBugs(t *testing.T) {
 	for _, path := range cores {
 		bug := filepath.Dir(path)
 		t.Run(filepath.Base(bug), func(t *testing.T) {
-			crash := jvm.Evidence(jvm.JDK{Home: filepath.Join(bug, "home")}, bug)
-			s, fromLog := agree(t, crash), summary(t, crash.HsErr)
+			dead := jvm.Evidence(jvm.JDK{Home: filepath.Join(bug, "home")}, bug)
+			s, fromLog := agree(t, dead), summary(t, dead.HsErr)
 			if s.Frame != fromLog.Frame || s.Signature != fromLog.Signature {
 				t.Errorf("%q (%s), and in the log %q (%s)", s.Frame, s.Signature, fromLog.Frame, fromLog.Signature)
 			}
@@ -60,11 +67,11 @@ func TestRealBugs(t *testing.T) {
 			} else if again != nil {
 				t.Logf("with %s the bug strikes %s instead", s.Workaround, again.Method)
 			}
-			if _, err := os.Stat(crash.Replay); err == nil != (s.Cause == triage.CompilerCrash) {
+			if _, err := os.Stat(dead.Replay); err == nil != (s.Cause == diagnose.CompilerCrash) {
 				t.Errorf("cause %s, but of the VM's replay file: %v", s.Cause, err)
 			}
-			if s.Cause != triage.CompilerCrash {
-				if line := recompile(t, crash, 0); line.Method.String() != s.Method {
+			if s.Cause != diagnose.CompilerCrash {
+				if line := recompile(t, dead, 0); line.Method.String() != s.Method {
 					t.Errorf("the case compiles %v, not %s", line.Method, s.Method)
 				}
 			}

@@ -1,4 +1,4 @@
-package triage
+package gather
 
 import (
 	"path/filepath"

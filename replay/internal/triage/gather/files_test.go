@@ -1,4 +1,4 @@
-package triage_test
+package gather_test
 
 import (
 	"bytes"
@@ -13,6 +13,8 @@ import (
 
 	"github.com/replay/replay/fixtures"
 	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/diagnose"
+	"github.com/replay/replay/replay/internal/report"
 	"github.com/replay/replay/replay/internal/triage"
 )
 
@@ -32,7 +34,10 @@ func TestCompressedText(t *testing.T) {
 		"replay.gz": gzipped(t, replayOf("m")),
 		"notes.gz":  gzipped(t, "nothing to do with it"),
 	}))
-	if s := result.Inputs[0].Summary(); len(result.Inputs) != 2 || s.Cause != triage.CompilerCrash || len(s.Files) != 2 {
+	if s := report.JSONOf(
+		result.Inputs[0],
+	); len(result.Inputs) != 2 || s.Cause != diagnose.CompilerCrash ||
+		len(s.Files) != 2 {
 		t.Errorf("%d inputs, the first %+v", len(result.Inputs), s)
 	}
 }
@@ -53,7 +58,7 @@ func TestStandardInput(t *testing.T) {
 	defer func(original *os.File) { os.Stdin = original }(os.Stdin)
 	for kind, f := range map[triage.Kind]*os.File{triage.Log: pipe, triage.Core: core} {
 		os.Stdin = f
-		if s := summary(t, "-"); s.Kind != kind || s.Cause != triage.CompilerCrash {
+		if s := summary(t, "-"); s.Kind != kind || s.Cause != diagnose.CompilerCrash {
 			t.Errorf("%s: read as %s, %s", kind, s.Kind, s.Cause)
 		}
 		_ = f.Close()

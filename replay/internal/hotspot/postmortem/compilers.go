@@ -1,7 +1,8 @@
-package triage
+package postmortem
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 	"time"
 
@@ -12,27 +13,28 @@ import (
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 	"github.com/replay/replay/replay/internal/hotspot/heap"
-	"github.com/replay/replay/replay/internal/profile"
 )
 
 // maxQueued is how many tasks of a queue are named.
 const maxQueued = 100
 
-func compilerOfLevel(level int) string { return strings.ToLower(replay.CompilerOf(level)) }
-
-func (x *examiner) compilerOf(level int) string {
-	if name := compilerOfLevel(level); name == "c1" || !x.vm.BoolFlag("UseJVMCICompiler") {
+func (x *Death) compilerOf(level int) string {
+	name := strings.ToLower(replay.CompilerOf(level))
+	if name == "c1" || !x.vm.BoolFlag("UseJVMCICompiler") {
 		return name
 	}
 	return "jvmci"
 }
 
-func (x *examiner) task(object layout.Object) *crash.Task {
+func (x *Death) task(object layout.Object) *crash.Task {
 	t := ci.TaskOf(x.vm, object)
-	return &crash.Task{Compiler: x.compilerOf(t.Level), ID: t.ID, Level: t.Level, Method: profile.MethodName(t.Method.Ref()), EntryBCI: t.EntryBCI}
+	return &crash.Task{
+		Compiler: x.compilerOf(t.Level), ID: t.ID, Level: t.Level,
+		Method: t.Method.Ref().String(), EntryBCI: t.EntryBCI,
+	}
 }
 
-func (x *examiner) threadName(t hotspot.Thread) string {
+func (x *Death) threadName(t hotspot.Thread) string {
 	if x.heap == nil {
 		x.heap = heap.Of(x.vm)
 	}
@@ -40,9 +42,9 @@ func (x *examiner) threadName(t hotspot.Thread) string {
 }
 
 // compilerName falls back on the thread's queue, so that a compiler is known without the Java heap.
-func (x *examiner) compilerName(t hotspot.CompilerThread) string {
-	name, err := layout.Get(func() string { return x.threadName(t.Thread) })
-	if err != nil {
+func (x *Death) compilerName(t hotspot.CompilerThread) string {
+	var name string
+	if !layout.Optional(func() { name = x.threadName(t.Thread) }) {
 		return strings.ToUpper(queueCompiler(t)) + " CompilerThread"
 	}
 	return name
@@ -55,9 +57,10 @@ func queueCompiler(t hotspot.CompilerThread) string {
 }
 
 // compilers lists what each compiler thread is doing, and what waits for it.
-func (x *examiner) compilers() {
+func (x *Death) compilers() {
 	// A core has no clock. The latest time that the VM wrote down stands in for the present.
-	now, _ := layout.Get(x.vm.SampledAge) // without it, the bound is only looser
+	var now time.Duration
+	layout.Optional(func() { now = x.vm.SampledAge() }) // without it, the bound is only looser
 	var starts []time.Duration
 	queues := map[core.Address]bool{}
 	for _, thread := range x.vm.Threads() {
@@ -65,7 +68,8 @@ func (x *examiner) compilers() {
 		if !ok {
 			continue
 		}
-		c, start := CompilerThread{Name: x.compilerName(t)}, t.LastFree()
+		c := crash.CompilerThread{Name: x.compilerName(t)}
+		start := t.LastFree()
 		if task := t.Task(); !task.IsNull() {
 			c.Task, start = x.task(task), max(start, hotspot.Queued(task))
 			if registers, ok := t.Registers(); ok {
@@ -73,31 +77,38 @@ func (x *examiner) compilers() {
 			}
 		}
 		now = max(now, start)
-		x.process.Compilers, starts = append(x.process.Compilers, c), append(starts, start)
+		x.Process.Compilers = append(x.Process.Compilers, c)
+		starts = append(starts, start)
 		if !queues[t.Queue().Address] {
 			queues[t.Queue().Address] = true
-			x.try("the "+t.QueueName(), func() { now = max(now, x.queue(t)) })
+			x.Attempt(layout.Part("the "+t.QueueName()), func() { now = max(now, x.queue(t)) })
 		}
 	}
 	for i, start := range starts {
-		if c := &x.process.Compilers[i]; c.Task != nil && start > 0 {
+		if c := &x.Process.Compilers[i]; c.Task != nil && start > 0 {
 			c.Started, c.Elapsed = start, now-start
 		}
 	}
 }
 
 // queue adds a thread's queue, and returns the time of its latest request.
-func (x *examiner) queue(t hotspot.CompilerThread) (latest time.Duration) {
-	q := Queue{Compiler: queueCompiler(t)}
+func (x *Death) queue(t hotspot.CompilerThread) (latest time.Duration) {
+	q := crash.Queue{Compiler: queueCompiler(t)}
 	for task := range hotspot.Chain(t.Queue().Follow("_first", "CompileTask"), "_next") {
 		latest = max(latest, hotspot.Queued(task))
-		if q.Length++; q.Length <= maxQueued {
-			// The method of a waiting task may have been unloaded.
-			if named, err := layout.Get(func() *crash.Task { return x.task(task) }); err == nil {
-				q.Tasks = append(q.Tasks, *named)
-			}
+		q.Length++
+		if q.Length > maxQueued {
+			continue
+		}
+		// The method of a waiting task may have been unloaded, and its memory may hold anything.
+		named, err := layout.Get(func() *crash.Task { return x.task(task) })
+		if _, unknown := errors.AsType[*layout.UnknownError](err); unknown {
+			layout.Fail(err)
+		}
+		if err == nil {
+			q.Tasks = append(q.Tasks, *named)
 		}
 	}
-	x.process.Queues = append(x.process.Queues, q)
+	x.Process.Queues = append(x.Process.Queues, q)
 	return latest
 }

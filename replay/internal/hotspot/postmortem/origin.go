@@ -1,4 +1,4 @@
-package triage
+package postmortem
 
 import (
 	"cmp"
@@ -11,22 +11,25 @@ import (
 )
 
 // origin returns the native frames as they were when things went wrong, before any reporting.
-func (x *examiner) origin(registers core.Thread, stoppedItself bool) unwind.Trace {
-	if stoppedItself {
+func (x *Death) origin(registers core.Thread) unwind.Trace {
+	if x.stoppedItself() {
 		return x.failedCheck(registers)
 	}
 	trace, signal := unwind.Backtrace(x.image, registers), x.image.Signal
-	if frames := trace.Crash(); frames != nil {
+	mayBeTheVMs := signal.Name == "SIGABRT" && (trace.Err != nil || x.record == unreadable) // not native code's abort
+	switch frames := trace.Crash(); {
+	case frames != nil:
 		trace.Frames, signal = frames, frames[0].Interrupted.Signal
-	} else if x.reported || signal.Name == "SIGABRT" && (trace.Err != nil || x.doubtful) { // not an abort that native code called
-		x.lack("the signal that the VM was reporting", cmp.Or(trace.Err, errors.New("its frame is not on the stack")))
+	case x.record == reporting || mayBeTheVMs:
+		why := cmp.Or(trace.Err, errors.New("its frame is not on the stack"))
+		x.lack("the signal that the VM was reporting", why)
 		// If the stack is whole, this was a failed check or allocation whose record was not understood.
-		x.doubtful = x.doubtful || trace.Err == nil || !x.reported
+		x.Process.Undecided = trace.Err == nil || x.record != reporting
 		return unwind.Trace{}
-	} else { // no handler ran
+	default: // no handler ran
 		trace.Frames[0].Interrupted = &unwind.Interruption{Signal: signal, Registers: map[string]core.Address{}}
 	}
-	c := &x.crash
+	c := x.Crash
 	c.Signal, c.Siginfo.Code, c.PC = signal.Name, signalCode(signal), crash.Address(trace.Frames[0].PC)
 	if signal.Code > 0 {
 		c.Siginfo.Address = new(crash.Address(signal.Address))
@@ -36,9 +39,9 @@ func (x *examiner) origin(registers core.Thread, stoppedItself bool) unwind.Trac
 
 // failedCheck returns the stack of a VM that stopped itself. From JDK 17 on, most checks save their
 // registers. Otherwise the frames that did the reporting are known by name.
-func (x *examiner) failedCheck(registers core.Thread) (trace unwind.Trace) {
+func (x *Death) failedCheck(registers core.Thread) (trace unwind.Trace) {
 	saved := false
-	x.try("the registers of the failed check", func() {
+	x.Attempt("the registers of the failed check", func() {
 		for _, context := range x.vm.ErrorContexts() {
 			if !saved && !x.thread.IsNull() {
 				trace, saved = unwind.FromContext(x.image, context, x.thread.OnStack)

@@ -1,8 +1,9 @@
-package triage
+package postmortem
 
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/replay/replay/core"
@@ -11,9 +12,8 @@ import (
 	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/hotspot/codecache"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
-	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
-	"github.com/replay/replay/replay/internal/profile"
 )
 
 // maxFrames is how much of a stack is read, from its top.
@@ -27,10 +27,10 @@ type stackBuilder struct {
 }
 
 // stack walks the crashing thread, whose native and Java frames alternate.
-func (x *examiner) stack(trace unwind.Trace) {
+func (x *Death) stack(trace unwind.Trace) {
 	var b stackBuilder
 	top, inJava := x.addNative(&b, trace)
-	x.try("the Java frames", func() {
+	x.Attempt("the Java frames", func() {
 		if x.cache == nil {
 			return
 		}
@@ -55,24 +55,27 @@ func (x *examiner) stack(trace unwind.Trace) {
 	for i, f := range nativeFrames(x.image, b.nativePCs) {
 		b.frames[b.nativeAt[i]] = f
 	}
-	x.crash.NativeStack, x.process.Stack = b.frames, b.frames
-	if len(b.frames) > 0 && len(trace.Frames) > 0 && (trace.Frames[0].Interrupted != nil || x.crash.Failure != nil && b.frames[0].Symbol != "") {
-		x.crash.Frame = b.frames[0]
+	x.NativeStack, x.Process.Stack = b.frames, b.frames
+	if len(b.frames) == 0 || len(trace.Frames) == 0 {
+		return
+	}
+	if trace.Frames[0].Interrupted != nil || x.Failure != nil && b.frames[0].Symbol != "" {
+		x.Frame = b.frames[0]
 		if len(b.frames) > 1 && x.blamesCaller(trace.Frames[0].PC) {
-			x.crash.Frame = b.frames[1]
+			x.Frame = b.frames[1]
 		}
 	}
 }
 
 // blamesCaller reports a call through a wild pointer, for which a VM names the caller from JDK 17 on.
-func (x *examiner) blamesCaller(pc core.Address) bool {
+func (x *Death) blamesCaller(pc core.Address) bool {
 	_, err := x.image.Peek(pc, 1)
 	fault, failed := errors.AsType[*core.Fault](err)
 	return failed && fault.Reason == core.Unmapped && x.vm != nil && x.vm.Version.Major() >= 17
 }
 
 // addNative adds frames up to the first one of generated code, and returns that.
-func (x *examiner) addNative(b *stackBuilder, trace unwind.Trace) (codecache.Registers, bool) {
+func (x *Death) addNative(b *stackBuilder, trace unwind.Trace) (codecache.Registers, bool) {
 	for _, f := range trace.Frames[:min(len(trace.Frames), max(0, maxFrames-len(b.frames)))] {
 		if x.cache != nil && x.cache.Contains(f.PC) {
 			r := codecache.Registers{PC: f.PC, SP: f.SP, FP: f.FP}
@@ -81,23 +84,20 @@ func (x *examiner) addNative(b *stackBuilder, trace unwind.Trace) (codecache.Reg
 			}
 			return r, true
 		}
-		b.nativePCs, b.nativeAt = append(b.nativePCs, f.PC), append(b.nativeAt, len(b.frames))
+		b.nativePCs = append(b.nativePCs, f.PC)
+		b.nativeAt = append(b.nativeAt, len(b.frames))
 		b.frames = append(b.frames, crash.Frame{})
 	}
 	return codecache.Registers{}, false
 }
 
 // addJava adds one run of Java frames and the native frames that called it, and returns where the next run starts.
-func (x *examiner) addJava(b *stackBuilder, top codecache.Registers) (codecache.Registers, bool) {
+func (x *Death) addJava(b *stackBuilder, top codecache.Registers) (codecache.Registers, bool) {
 	for f := range x.cache.Walk(top) {
 		if len(b.frames) >= maxFrames {
 			break
 		}
-		frame := hserr.ParseFrame(x.line(f))
-		if !f.NamesOneStub() {
-			frame.Symbol = ""
-		}
-		b.frames = append(b.frames, frame)
+		b.frames = append(b.frames, x.generatedFrame(f))
 		if f.Scopes != nil {
 			x.frames = append(x.frames, f)
 		}
@@ -114,7 +114,7 @@ func nativeFrames(image *core.Image, pcs []core.Address) []crash.Frame {
 	frames := make([]crash.Frame, len(pcs))
 	for i, l := range unwind.Locate(image, pcs...) {
 		if l.Module == nil {
-			frames[i] = hserr.ParseFrame("C  " + l.String())
+			frames[i] = crash.Frame{Kind: crash.Native, Text: "C  " + l.String()}
 		} else {
 			frames[i] = crash.LibraryFrame(l.Module.Name(), l.Offset, l.Function, l.FunctionOffset)
 		}
@@ -122,37 +122,50 @@ func nativeFrames(image *core.Image, pcs []core.Address) []crash.Frame {
 	return frames
 }
 
-// line writes a frame of generated code as this VM's hs_err file would.
-func (x *examiner) line(f codecache.Frame) string {
+// generatedFrame describes a frame of generated code, and spells it as this VM's hs_err file would.
+func (x *Death) generatedFrame(f codecache.Frame) crash.Frame {
 	if f.Scopes == nil {
-		return "v  ~" + f.Stub
+		stub := crash.Frame{Kind: crash.Stub, Text: "v  ~" + f.Stub}
+		if f.NamesOneStub() {
+			stub.Symbol = f.Stub
+		}
+		return stub
 	}
 	m := f.Scopes[len(f.Scopes)-1].Method
-	name := strings.NewReplacer("::", ".", "/0x", "+0x").Replace(profile.MethodName(m.Ref())) + m.Signature()
+	ref := m.Ref()
+	name := java.FrameText(ref.Class.Name, ref.Name, ref.Signature)
 	n := f.Compiled
 	if n.IsNull() {
-		return fmt.Sprintf("j  %s+%d", name, max(0, f.Scopes[0].BCI))
+		text := fmt.Sprintf("j  %s+%d", name, max(0, f.Scopes[0].BCI))
+		return crash.Frame{Kind: crash.Interpreted, Text: text, Method: ref.String()}
 	}
-	id, compiler, offset := fmt.Sprint(n.ID()), "", fmt.Sprintf("0x%016x", uint64(f.PC-n.CodeStart()))
+	frame := crash.Frame{Kind: crash.Compiled, Method: ref.String(), CompileID: n.ID()}
+	id := strconv.Itoa(frame.CompileID)
 	if !n.Native {
-		compiler = x.compilerOf(n.Level())
+		frame.Compiler = x.compilerOf(n.Level())
 		if n.EntryBCI() != crash.NoBCI {
 			id += "%"
 		}
 	}
+	compiler, offset := frame.Compiler, fmt.Sprintf("0x%016x", uint64(f.PC-n.CodeStart()))
 	if x.vm.Is("hotspot::short_frame_lines") {
-		compiler, offset = strings.ToUpper(compiler), fmt.Sprintf("%#x", uint64(f.PC-n.CodeStart()))
+		compiler, offset = strings.ToUpper(compiler), (f.PC - n.CodeStart()).String()
 	}
-	return fmt.Sprintf("J %s %s %s (%d bytes) @ 0x%016x [0x%016x+%s]", id, compiler, name, m.CodeSize(), uint64(f.PC), uint64(n.CodeStart()), offset)
+	frame.Text = fmt.Sprintf("J %s %s %s (%d bytes) @ 0x%016x [0x%016x+%s]",
+		id, compiler, name, m.CodeSize(), uint64(f.PC), uint64(n.CodeStart()), offset)
+	return frame
 }
 
 // javaFrames lists the crashing thread's Java methods, those inlined into others too.
-func (x *examiner) javaFrames() {
+func (x *Death) javaFrames() {
 	for _, f := range x.frames {
 		for i, s := range f.Scopes {
-			frame := JavaFrame{Method: profile.MethodName(s.Method.Ref()), Mode: mode(f, i), BCI: s.BCI, Approximate: f.Distance > 0}
-			_ = layout.Try(func() { frame.File, frame.Line = rebuild.Source(s.Method, s.BCI) }) // a frame is of use without them
-			x.process.JavaFrames = append(x.process.JavaFrames, frame)
+			frame := crash.JavaFrame{
+				Method: s.Method.Ref().String(), Mode: mode(f, i), BCI: s.BCI,
+				Approximate: f.Distance > 0, Distance: f.Distance,
+			}
+			layout.Optional(func() { frame.File, frame.Line = rebuild.Source(s.Method, s.BCI) })
+			x.Process.JavaFrames = append(x.Process.JavaFrames, frame)
 		}
 	}
 }

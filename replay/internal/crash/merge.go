@@ -1,0 +1,35 @@
+package crash
+
+import "cmp"
+
+// WithCore returns what the VM's own account of a crash and its core tell together.
+// The account stands, but where it is silent or the core knows more.
+func (c *Crash) WithCore(core *Crash) *Crash {
+	both := *c
+	process := *core.Process
+	process.Undecided = false // the account says why
+	both.Process = &process
+	both.Task = cmp.Or(c.Task, core.Task)
+	both.Complete = c.Complete || core.Complete
+	both.Siginfo = cmp.Or(c.Siginfo, core.Siginfo)
+	if c.Thread.Name == "" {
+		both.Thread = core.Thread
+	}
+	if c.JVM.Version == "" {
+		both.JVM = core.JVM
+	}
+	if c.Failure != nil && c.Failure.Line == 0 && core.Failure != nil {
+		both.Failure = core.Failure
+	}
+	if c.Signal != "" && (c.Frame.Kind == 0 || c.Frame.Symbol == "" && core.Frame.Symbol != "") {
+		both.Frame = core.Frame
+	}
+	// The VM's walk needs frame pointers, and often ends in the C library.
+	if len(core.NativeStack) > 0 && (len(process.Missing) == 0 || len(core.NativeStack) > len(c.NativeStack)) {
+		both.NativeStack = core.NativeStack
+	}
+	return &both
+}
+
+// Abridge drops the bulk of a crash that has been diagnosed, and keeps what joins it to others and sums it up.
+func (c *Crash) Abridge() { c.NativeStack, c.JavaStack = nil, nil }

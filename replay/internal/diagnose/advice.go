@@ -1,0 +1,88 @@
+package diagnose
+
+import (
+	"strings"
+
+	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/plain"
+)
+
+// Here is the advice that several rules give.
+
+func (f *Finding) adviseUpdate() {
+	f.advise("Try the latest update of this JDK. If that crashes too, report it to the JDK's vendor.")
+}
+
+// adviseLog is for a record that says too little.
+func (f *Finding) adviseLog(c *crash.Crash) {
+	f.adviseBy(func(files Files) []Step {
+		if files.Log != "" || files.Case != "" {
+			return nil
+		}
+		return step("Look for the hs_err_pid*.log of this process, in its working folder or in /tmp, " +
+			"and triage both together.")
+	})
+	f.adviseCore(c)
+}
+
+func (f *Finding) adviseCore(c *crash.Crash) {
+	jvm, expected := c.JVM, c.CoreWritten
+	f.adviseBy(func(files Files) []Step {
+		if files.Core != "" || files.Case != "" {
+			return nil
+		}
+		return keepCore(jvm, expected)
+	})
+}
+
+func keepCore(jvm crash.JVM, expected bool) []Step {
+	const allow = "ulimit -c unlimited"
+	switch system := jvm.System(); {
+	case system == "windows":
+		return step("To keep a core (a minidump) of the next crash, add this JVM option. "+
+			"It is for WinDbg: replay reads only Linux cores.", minidumpOption(jvm))
+	case system != "" && system != "linux":
+		return step("To keep a core of the next crash, run this before starting Java. "+
+			"It is for a debugger: replay reads only Linux cores.", allow)
+	case expected:
+		return step("A core tells more, and the JVM expected one: the log's head says where. "+
+			"If there is none, allow the next, and see where it will go.", allow, "cat /proc/sys/kernel/core_pattern")
+	}
+	return step("A core tells more. To keep the next one, run this before starting Java "+
+		"(systemd: LimitCORE=infinity; Docker: --ulimit core=-1).", allow)
+}
+
+func minidumpOption(jvm crash.JVM) string {
+	if major := jvm.Release().Major(); major != 0 && major <= 8 {
+		return "-XX:+CreateMinidumpOnCrash"
+	}
+	return "-XX:+CreateCoredumpOnCrash"
+}
+
+// replayCommands returns the commands that repeat the compilation of a case or a core, or nil.
+func replayCommands(files Files) []string {
+	switch {
+	case files.Case != "":
+		return []string{"replay run " + word(files.Case)}
+	case files.Core != "":
+		return []string{"replay extract " + word(files.Core) + " -o case", "replay run case"}
+	}
+	return nil
+}
+
+// word returns a path as one shell word that no command takes for a flag.
+func word(path string) string {
+	if path != "-" && strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return plain.Shell(path)
+}
+
+// ShellWords quotes options for a POSIX shell.
+func ShellWords(options []string) string {
+	words := make([]string, len(options))
+	for i, option := range options {
+		words[i] = plain.Shell(option)
+	}
+	return strings.Join(words, " ")
+}

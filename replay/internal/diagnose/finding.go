@@ -1,0 +1,56 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"github.com/replay/replay/replay/internal/crash"
+)
+
+// A Finding is what one rule has to say.
+type Finding struct {
+	Rule     string
+	Text     string   // in a sentence
+	Evidence []string // why, a sentence each
+
+	advice []advice
+	of     *Diagnosis
+}
+
+// A Step is something to do next.
+type Step struct {
+	Text     string   `json:"text"`
+	Commands []string `json:"commands,omitempty"` // lines for a POSIX shell, or options to add to one
+}
+
+// Files are the paths of what a crash left behind, which commands need. Any may be empty.
+type Files struct{ Core, Log, Replay, Case string }
+
+// advice is a step that waits for the files, which are known only once the inputs are joined.
+type advice func(Files) []Step
+
+func (f *Finding) say(format string, args ...any) { f.Text = sprintf(format, args...) }
+
+func (f *Finding) note(format string, args ...any) {
+	f.Evidence = append(f.Evidence, sprintf(format, args...))
+}
+
+// sprintf shares a constant sentence between the thousands of logs that it is said of.
+func sprintf(format string, args ...any) string {
+	if len(args) == 0 {
+		return format
+	}
+	return fmt.Sprintf(format, args...)
+}
+
+func (f *Finding) advise(text string, commands ...string) {
+	f.adviseBy(func(Files) []Step { return step(text, commands...) })
+}
+
+func (f *Finding) adviseBy(a advice) { f.advice = append(f.advice, a) }
+
+func step(text string, commands ...string) []Step { return []Step{{Text: text, Commands: commands}} }
+
+// sign replaces the signature where the frame says nothing of the bug.
+func (f *Finding) sign(signature string) {
+	f.of.Identity = crash.Identity{Signature: signature, Site: signature}
+}

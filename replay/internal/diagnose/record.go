@@ -1,0 +1,98 @@
+package diagnose
+
+import "github.com/replay/replay/replay/internal/crash"
+
+// Here are the rules for records that show no crash, or too little of one.
+
+func isUndecided(c *crash.Crash) bool { return c.Process != nil && c.Process.Undecided }
+
+func tellUndecided(c *crash.Crash, f *Finding) {
+	f.say("The JVM crashed, but the core lacks what would say why.")
+	if c.Process.Alive {
+		f.say("The core lacks what would say whether the JVM had crashed.")
+	}
+	f.adviseLog(c)
+}
+
+func isAlive(c *crash.Crash) bool { return c.Process != nil && c.Process.Alive }
+
+func tellAlive(c *crash.Crash, f *Finding) {
+	f.say("This JVM had not crashed: the core was taken while it ran.")
+	f.note("No thread had faulted, and the VM was reporting no error.")
+	if signal := c.Process.EndedBy; signal != "" {
+		f.note("It was ended by a %s that was sent to it.", signal)
+	}
+	task := c.Process.Longest()
+	if task == nil {
+		if len(c.Process.Compilers) > 0 {
+			f.note("No compilation was running.")
+		}
+		return
+	}
+	f.of.Compiler, f.of.Method = task.Compiler, task.Method
+	f.note("The longest-running compilation was that of %s.", task.Method)
+	f.adviseBy(func(files Files) []Step {
+		return step("To repeat a compilation that seems never to end, and see whether it does:",
+			replayCommands(files)...)
+	})
+}
+
+func lacksThread(c *crash.Crash) bool {
+	return c.Thread.Name == "" && !c.Complete && (c.Failure != nil || c.Culprit().Kind == crash.VM)
+}
+
+func tellLacksThread(c *crash.Crash, f *Finding) {
+	f.say("The JVM crashed in its own code, but it is not known on which thread.")
+	f.note("The record does not name the thread, so a crash of the compiler cannot be told from any other.")
+	f.adviseLog(c)
+}
+
+func tellTooLittle(c *crash.Crash, f *Finding) {
+	f.say("The JVM crashed, but there is too little left to say where.")
+	f.note("No frame and no failed check is on record.")
+	f.adviseLog(c)
+}
+
+// OfReplayFile judges a replay file alone, of which c holds the compilation if the file names it.
+// The cause is unknown: a JVM writes the same file whatever ended the compilation.
+func OfReplayFile(c *crash.Crash) *Diagnosis {
+	d := start(c)
+	d.apply(&rule{id: "replay-file", cause: Unknown, tell: tellReplayFile}, c)
+	return d
+}
+
+func tellReplayFile(c *crash.Crash, f *Finding) {
+	f.say("The JVM died during a compilation, but a replay file does not say why.")
+	f.note("HotSpot writes one for any fatal error on a compiler's thread. Often that is only a lack of native memory.")
+	if c.Task == nil {
+		f.note("The file ends before the line that names the method.")
+	}
+	f.adviseLog(c)
+}
+
+// OfCase repeats the verdict that a case was made with.
+func OfCase(c *crash.Crash, cause Cause, identity crash.Identity) *Diagnosis {
+	r := rule{id: "case", cause: cause}
+	switch cause {
+	case CompilerCrash:
+		r.tell = tellCompiler
+	case CompiledCodeCrash:
+		r.tell = tellCompiledCode
+	case OutOfMemory:
+		r.tell = tellExhaustion
+	default:
+		r.cause, r.tell = Unknown, tellBystander
+	}
+	d := start(c)
+	d.Identity = identity
+	d.apply(&r, c)
+	if cause == CompilerCrash || cause == CompiledCodeCrash {
+		d.Findings[0].Evidence = []string{"That was the verdict on the core that this case came from."}
+	}
+	return d
+}
+
+func tellBystander(_ *crash.Crash, f *Finding) {
+	f.say("This case holds a compilation that was not to blame for any crash.")
+	f.note("The core that it came from says what became of the JVM.")
+}
