@@ -10,6 +10,7 @@ import (
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/input"
 	"github.com/replay/replay/replay/internal/outfile"
 	"github.com/replay/replay/replay/internal/report"
 )
@@ -85,7 +86,7 @@ func (f *checkFlags) run(cmd *cobra.Command, path string) error {
 
 // writeRepaired returns the problems that are left in what it wrote.
 func (f *checkFlags) writeRepaired(
-	cmd *cobra.Command, input string, text []byte, supplied replay.Supplied,
+	cmd *cobra.Command, source string, text []byte, supplied replay.Supplied,
 ) ([]replay.Problem, error) {
 	repaired, err := replay.Read(bytes.NewReader(text))
 	if err != nil {
@@ -93,7 +94,7 @@ func (f *checkFlags) writeRepaired(
 	}
 	if f.output == "-" {
 		_, err = cmd.OutOrStdout().Write(text)
-	} else if err = outfile.RefuseInput(f.output, input); err == nil {
+	} else if err = outfile.RefuseInput(f.output, source); err == nil {
 		err = outfile.Write(f.output, text, f.force)
 	}
 	return repaired.Summarize(supplied).Problems, err
@@ -101,8 +102,9 @@ func (f *checkFlags) writeRepaired(
 
 // readReplay reads the replay file at path, or standard input for "-".
 func readReplay(cmd *cobra.Command, path string) (*replay.Document, error) {
-	if path == "-" {
-		return replay.Read(cmd.InOrStdin())
+	file, err := input.Open(cmd.Context(), path, input.Options{Accept: input.Replay, Stdin: cmd.InOrStdin()})
+	if err != nil {
+		return nil, err
 	}
-	return replay.ReadFile(path)
+	return file.Replay, nil
 }

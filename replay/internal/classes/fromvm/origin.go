@@ -35,6 +35,21 @@ func newJDKRule(vm *hotspot.VM) (rule jdkRule, err error) {
 	return rule, err
 }
 
+// A JDK tells which classes of a VM a JDK of its version has.
+type JDK struct{ u *universe }
+
+// NewJDK reads what that takes.
+func NewJDK(vm *hotspot.VM) (JDK, error) {
+	rule, err := newJDKRule(vm)
+	return JDK{&universe{vm: vm, jdk: rule}}, err
+}
+
+// Ships reports whether the JDK loads a class, which is no array, by its name. Call it inside layout.Try.
+func (j JDK) Ships(k hotspot.Class) bool {
+	c := class{j.u, k.Address}
+	return !c.IsHidden() && c.InJDK() && !c.IsLost() && java.GeneratorOf(c.Name()) != java.Species && !c.IsGenerated()
+}
+
 func (c class) IsHidden() bool { return c.klass().IsHidden() }
 
 func (c class) InJDK() bool {

@@ -29,11 +29,11 @@ type Set struct {
 // New returns an empty set. Unless trustCode is set, no file will name a class by a call site
 // whose bootstrap method is the application's.
 func New(vm *hotspot.VM, trustCode bool) (*Set, error) {
-	jdk, err := newJDKRule(vm)
+	jdk, err := NewJDK(vm)
 	if err != nil {
 		return nil, err
 	}
-	u := &universe{vm: vm, jdk: jdk}
+	u := jdk.u
 	s := &Set{Set: classes.NewSet(u), u: u, vm: vm, hosts: map[string]vetting.Code{}, refused: map[string]bool{}}
 	if !trustCode {
 		s.vetter = &vetting.Vetter{Find: s.hostCode, Major: vm.Version.Major()}
