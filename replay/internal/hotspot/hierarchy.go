@@ -2,12 +2,10 @@ package hotspot
 
 import (
 	"bytes"
-	"errors"
 	"iter"
 	"math"
 	"slices"
 
-	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
@@ -22,7 +20,8 @@ func (c Class) LoadedBeside() iter.Seq[Class] {
 		if !c.VM.Provides("Klass::_next_link") {
 			return
 		}
-		first, loaded := c.Follow("_class_loader_data", "ClassLoaderData").Pointer("_klasses"), c.VM.Constant("InstanceKlass::loaded")
+		first := c.Follow("_class_loader_data", "ClassLoaderData").Pointer("_klasses")
+		loaded := c.VM.Constant("InstanceKlass::loaded")
 		for class := range c.VM.classes(Chain(c.At(first), "_next_link")) {
 			if !class.IsArray() && class.State() >= loaded && !yield(class) {
 				return
@@ -89,7 +88,7 @@ func (vm *VM) FindClasses(names map[string]bool) map[string][]Class {
 		if err == nil {
 			name, err = vm.Image.Peek(symbol.AddressOf("_body"), int(vm.Decode(length)))
 		}
-		if fault, ok := errors.AsType[*core.Fault](err); err != nil && (!ok || fault.Reason != core.NotKept) {
+		if err != nil && !isNotKept(err) {
 			layout.Fail(err)
 		}
 		if names[string(name)] {

@@ -49,16 +49,15 @@ func (vm *VM) inspect(f layout.Field, at core.Address) (value, meaning string) {
 	}
 	pointer := core.Address(vm.Uint(at, f.Width()))
 	// A pointer that cannot be followed is still a value.
-	meaning, _ = layout.Get(func() string {
+	Leads(func() {
 		switch ctype {
 		case "Symbol*":
-			return vm.Symbol(pointer)
+			meaning = vm.Symbol(pointer)
 		case "Klass*", "InstanceKlass*":
-			return vm.ClassAt(pointer).Name()
+			meaning = vm.ClassAt(pointer).Name()
 		case "Method*":
-			return vm.MethodAt(pointer).Ref().String()
+			meaning = vm.MethodAt(pointer).Ref().String()
 		}
-		return ""
 	})
 	return pointer.String(), meaning
 }

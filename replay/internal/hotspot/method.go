@@ -48,9 +48,6 @@ func (m Method) CodeSize() int { return int(m.Const().Uint("_code_size")) }
 // Code returns a read-only view of the bytecode, as the VM has rewritten it.
 func (m Method) Code() []byte { return m.VM.Bytes(m.Const().End(), m.CodeSize()) }
 
-// Profile returns the MethodData, which is null for a method that was never profiled.
-func (m Method) Profile() layout.Object { return m.Follow("_method_data", "MethodData") }
-
 // Counters returns the MethodCounters, which is null for a method that never ran.
 func (m Method) Counters() layout.Object { return m.Follow("_method_counters", "MethodCounters") }
 

@@ -1,6 +1,6 @@
 // Package hotspot is a dead JVM: its version, flags, threads, classes and methods.
 //
-// Only [Open] returns an error. Everything else reads through package layout,
+// Whatever returns no error reads through package layout,
 // and must be called inside [layout.Try], from one goroutine at a time.
 package hotspot
 
@@ -29,9 +29,10 @@ type VM struct {
 	// Null objects of the types that are walked in bulk.
 	class, method, constMethod, pool, symbol, array layout.Object
 
-	flags    []Flag
-	provided map[string]bool
-	byName   map[string][]Class
+	flags       []Flag
+	provided    map[string]bool
+	trapReasons []string
+	byName      map[string][]Class
 }
 
 // Open finds the JVM in an image. The overlay may be nil.

@@ -7,26 +7,26 @@ import (
 	"github.com/replay/replay/replay/mdo"
 )
 
-// unnamed stands for what a cell points to if the source does not say.
-const unnamed = "(unnamed)"
+// Unnamed stands for what a cell points to if the source does not say.
+const Unnamed = "(Unnamed)"
 
-// data is a profile as either source gives it.
-type data struct {
-	method      replay.Method
-	source      Source
-	maturity    string
-	invocations int
-	cells       []uint64
-	shape       mdo.Shape
-	counters    mdo.Counters
-	reasons     []string
-	// classAt and methodAt name what the cell at an index points to.
-	classAt, methodAt func(index int) string
+// Data is a profile as a source gives it, before its cells are decoded.
+type Data struct {
+	Method      replay.Method
+	Source      Source
+	Maturity    string
+	Invocations int
+	Cells       []uint64
+	Shape       mdo.Shape
+	Counters    mdo.Counters
+	Reasons     []string // for a trap, by number
+	// ClassAt and MethodAt name what the cell at an index points to.
+	ClassAt, MethodAt func(index int) string
 }
 
-func (d *data) heat() int {
-	heat := d.invocations
-	for r, err := range mdo.Records(d.cells, d.shape) {
+func (d *Data) heat() int {
+	heat := d.Invocations
+	for r, err := range mdo.Records(d.Cells, d.Shape) {
 		if err != nil || r.Area != mdo.BytecodeArea {
 			break
 		}
@@ -36,19 +36,20 @@ func (d *data) heat() int {
 	return heat
 }
 
-func (d *data) decode(raw bool) *Method {
+// Decode reads the cells. With raw, it also lists them as they are.
+func (d *Data) Decode(raw bool) *Method {
 	m := &Method{
-		Name: MethodName(d.method), Signature: d.method.Signature, Source: d.source, Maturity: d.maturity,
-		Invocations: d.invocations, Heat: d.heat(), Records: []Record{}, Decompiles: int(d.counters.Decompiles),
-		OverflowRecompiles: int(d.counters.OverflowRecompiles), OverflowTraps: int(d.counters.OverflowTraps),
+		Name: MethodName(d.Method), Signature: d.Method.Signature, Source: d.Source, Maturity: d.Maturity,
+		Invocations: d.Invocations, Heat: d.heat(), Records: []Record{}, Decompiles: int(d.Counters.Decompiles),
+		OverflowRecompiles: int(d.Counters.OverflowRecompiles), OverflowTraps: int(d.Counters.OverflowTraps),
 	}
-	for reason, count := range d.counters.Traps {
+	for reason, count := range d.Counters.Traps {
 		if count > 0 {
-			m.Traps = append(m.Traps, TrapCount{d.reasons[reason], int(count)})
+			m.Traps = append(m.Traps, TrapCount{d.Reasons[reason], int(count)})
 		}
 	}
 	m.Notes = methodNotes(m)
-	for r, err := range mdo.Records(d.cells, d.shape) {
+	for r, err := range mdo.Records(d.Cells, d.Shape) {
 		if err != nil {
 			m.Damage = err.Error()
 			break
@@ -59,7 +60,9 @@ func (d *data) decode(raw bool) *Method {
 		switch {
 		case r.Tag == mdo.Free:
 		case r.Tag == mdo.SpeculativeTrap:
-			m.Speculations = append(m.Speculations, Speculation{r.BCI, d.methodAt(r.Index + d.shape.HeaderCells()), string(r.TrapReason())})
+			m.Speculations = append(m.Speculations, Speculation{
+				BCI: r.BCI, Method: d.MethodAt(r.Index + d.Shape.HeaderCells()), Trap: string(r.TrapReason()),
+			})
 		case r.Area == mdo.ArgumentArea:
 			m.Modified = r.ModifiedArguments()
 		case r.Area == mdo.ParameterArea:
@@ -73,10 +76,12 @@ func (d *data) decode(raw bool) *Method {
 	return m
 }
 
-func (d *data) record(r mdo.Record) Record {
+func (d *Data) record(r mdo.Record) Record {
 	out := Record{
-		BCI: r.BCI, Kind: r.Tag.String(), Switch: r.SwitchProbabilities(), NullSeen: answer(r.NullSeen()), ExceptionSeen: answer(r.ExceptionSeen()),
-		FailedChecks: r.FailedChecks(), Arguments: d.values(r.ArgumentTypes()), Trap: string(r.TrapReason()), Recompiled: r.Trap.Recompiled(),
+		BCI: r.BCI, Kind: r.Tag.String(), Switch: r.SwitchProbabilities(),
+		NullSeen: answer(r.NullSeen()), ExceptionSeen: answer(r.ExceptionSeen()),
+		FailedChecks: r.FailedChecks(), Arguments: d.values(r.ArgumentTypes()),
+		Trap: string(r.TrapReason()), Recompiled: r.Trap.Recompiled(),
 	}
 	if count, ok := r.ExecutionCount(); ok && r.Tag == mdo.CallTypes {
 		out.Calls = new(count)
@@ -86,8 +91,8 @@ func (d *data) record(r mdo.Record) Record {
 	if taken, ok := r.TakenProbability(); ok {
 		out.Taken = new(taken)
 	}
-	out.Types, out.TypesNotRecorded = shares(r.TypeProfile(), d.classAt)
-	out.Methods, out.MethodsNotRecorded = shares(r.MethodProfile(), d.methodAt)
+	out.Types, out.TypesNotRecorded = shares(r.TypeProfile(), d.ClassAt)
+	out.Methods, out.MethodsNotRecorded = shares(r.MethodProfile(), d.MethodAt)
 	if result, ok := r.ReturnType(); ok {
 		out.Return = new(d.value(result))
 	}
@@ -115,31 +120,31 @@ func shares(d mdo.Distribution, name func(int) string) (list []Share, notRecorde
 	return list, new(d.NotRecorded)
 }
 
-func (d *data) values(types []mdo.ValueType) (values []Value) {
+func (d *Data) values(types []mdo.ValueType) (values []Value) {
 	for _, t := range types {
 		values = append(values, d.value(t))
 	}
 	return values
 }
 
-func (d *data) value(t mdo.ValueType) Value {
+func (d *Data) value(t mdo.ValueType) Value {
 	v := Value{Slot: t.Slot, Conflict: t.Conflict, NullSeen: t.NullSeen}
 	if t.HasClass {
-		v.Type = d.classAt(t.Cell)
+		v.Type = d.ClassAt(t.Cell)
 	}
 	return v
 }
 
-func (d *data) raw(r mdo.Record) RawRecord {
+func (d *Data) raw(r mdo.Record) RawRecord {
 	cells := make([]string, r.Size)
 	for i, cell := range r.Cells() {
 		cells[i] = "0x" + strconv.FormatUint(cell, 16)
 	}
 	for _, index := range r.ClassCells() {
-		cells[index-r.Index] += "=" + d.classAt(index)
+		cells[index-r.Index] += "=" + d.ClassAt(index)
 	}
 	for _, index := range r.MethodCells() {
-		cells[index-r.Index] += "=" + d.methodAt(index)
+		cells[index-r.Index] += "=" + d.MethodAt(index)
 	}
-	return RawRecord{r.Index, r.Tag.String(), r.BCI, cells}
+	return RawRecord{Index: r.Index, Kind: r.Tag.String(), BCI: r.BCI, Cells: cells}
 }

@@ -5,36 +5,19 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay"
 )
 
-// Options say which profiles to list, and how much of each.
-type Options struct {
-	// Method selects methods. If nil, they are those of the compilation.
-	Method *replay.Pattern
-	// Top, if above 0, keeps only that many of the hottest.
-	Top int
-	// Raw adds every record's cells.
-	Raw bool
-	// Live takes a core's profiles from the VM, even where the compiler had a copy.
-	Live bool
-	// NoCode leaves out a core's bytecode.
-	NoCode bool
-	// BlamedPC, if set, is asked for the place in compiled code that crashed, or 0.
-	BlamedPC func() core.Address
-}
-
 // FromFile lists the profiles in a replay file.
 func FromFile(doc *replay.Document, options Options) (*Listing, error) {
-	layout := doc.InferLayout()
-	all := snapshots(&doc.File, func(line *replay.MethodData, d *data) {
-		d.shape, d.reasons = layout.Shape, layout.TrapReasons
-		d.counters, _ = layout.Counters(line) // without them, the records are still worth having
+	inferred := doc.InferLayout()
+	all := Snapshots(&doc.File, func(line *replay.MethodData, d *Data) {
+		d.Shape, d.Reasons = inferred.Shape, inferred.TrapReasons
+		d.Counters, _ = inferred.Counters(line) // without them, the records are still worth having
 	})
-	listing := &Listing{Layout: &layout}
+	listing := &Listing{Layout: &inferred}
 	for _, problem := range doc.Unread("ciMethodData") {
-		listing.Missing = append(listing.Missing, fmt.Sprintf("line %d: %s", problem.Line, problem.Message))
+		listing.Missing = append(listing.Missing, fmt.Errorf("line %d: %s", problem.Line, problem.Message))
 	}
 	const cutOff = "it ends before its compile line, so the VM died while writing it or it was cut off"
 	if doc.Compile() == nil {
@@ -43,7 +26,7 @@ func FromFile(doc *replay.Document, options Options) (*Listing, error) {
 	if len(all) == 0 {
 		why := "the file has no ciMethodData line; C1 needs none"
 		if listing.Missing != nil {
-			why = listing.Missing[0]
+			why = listing.Missing[0].Error()
 		} else if doc.Compile() == nil {
 			why = "the file has no ciMethodData line; " + cutOff
 		}
@@ -52,49 +35,27 @@ func FromFile(doc *replay.Document, options Options) (*Listing, error) {
 
 	chosen := all
 	if pattern := options.Method; pattern != nil {
-		chosen = slices.DeleteFunc(slices.Clone(all), func(d *data) bool { return !pattern.Matches(d.method) })
+		chosen = slices.DeleteFunc(slices.Clone(all), func(d *Data) bool { return !pattern.Matches(d.Method) })
 		if len(chosen) == 0 {
 			methods := make([]replay.Method, len(all))
 			for i, d := range all {
-				methods[i] = d.method
+				methods[i] = d.Method
 			}
 			err := fmt.Errorf("%w: %w", ErrNoProfile, pattern.NoMatch(methods))
 			if listing.Missing != nil {
-				err = fmt.Errorf("%w\nIt may be in a profile that could not be read: %s", err, listing.Missing[0])
+				err = fmt.Errorf("%w\nIt may be in a profile that could not be read: %w", err, listing.Missing[0])
 			}
 			return nil, err
 		}
 	}
-	listing.list(chosen, options, func(*data, *Method) {})
+	listing.Fill(chosen, options, func(*Data, *Method) {})
 	return listing, nil
 }
 
-// list fills the listing. complete adds what only the source knows to a decoded method.
-func (l *Listing) list(chosen []*data, options Options, complete func(*data, *Method)) {
-	if l.Ranked = l.Ranked || options.Top > 0; l.Ranked {
-		heat := make(map[*data]int, len(chosen))
-		for _, d := range chosen {
-			heat[d] = d.heat()
-		}
-		slices.SortStableFunc(chosen, func(a, b *data) int { return cmp.Compare(heat[b], heat[a]) })
-	}
-	if options.Top > 0 {
-		chosen = chosen[:min(options.Top, len(chosen))]
-	}
-	l.Methods = func(yield func(*Method) bool) {
-		for _, d := range chosen {
-			m := d.decode(options.Raw)
-			if complete(d, m); !yield(m) {
-				return
-			}
-		}
-	}
-}
-
-// snapshots returns a file's profiles: the compiled method's, then those of the
+// Snapshots returns a file's profiles: the compiled method's, then those of the
 // inlined methods in the tree's order, then the rest by name. layOut sets what
 // depends on the VM.
-func snapshots(file *replay.File, layOut func(*replay.MethodData, *data)) []*data {
+func Snapshots(file *replay.File, layOut func(*replay.MethodData, *Data)) []*Data {
 	// A path may be on some mentions of a class and not on others.
 	key := func(m replay.Method) replay.Method {
 		if m.Class.Name != "" {
@@ -115,23 +76,21 @@ func snapshots(file *replay.File, layOut func(*replay.MethodData, *data)) []*dat
 		rank[key(compile.Method)] = -len(compile.Inline) - 1
 	}
 
-	var list []*data
+	var list []*Data
 	for line := range file.Profiles() {
-		d := &data{method: key(line.Method), source: Snapshot, maturity: line.Maturity(), cells: line.Cells}
-		d.invocations = invocations[d.method]
-		d.classAt = namer(line.Classes, func(c replay.ClassCell) (int, string) { return c.Index, className(c.Class) })
-		d.methodAt = namer(line.Methods, func(m replay.MethodCell) (int, string) { return m.Index, MethodName(m.Method) })
+		d := &Data{Method: key(line.Method), Source: Snapshot, Maturity: line.Maturity(), Cells: line.Cells}
+		d.Invocations = invocations[d.Method]
+		d.ClassAt = namer(line.Classes, func(c replay.ClassCell) (int, string) { return c.Index, ClassName(c.Class) })
+		d.MethodAt = namer(line.Methods, func(m replay.MethodCell) (int, string) {
+			return m.Index, MethodName(m.Method)
+		})
 		layOut(line, d)
 		list = append(list, d)
 	}
-	slices.SortStableFunc(list, func(a, b *data) int {
-		return cmp.Or(rank[a.method]-rank[b.method], compareMethods(a.method, b.method))
+	slices.SortStableFunc(list, func(a, b *Data) int {
+		return cmp.Or(rank[a.Method]-rank[b.Method], ByName(a, b))
 	})
 	return list
-}
-
-func compareMethods(a, b replay.Method) int {
-	return cmp.Or(cmp.Compare(a.Class.Name, b.Class.Name), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Signature, b.Signature))
 }
 
 // namer looks up a cell in one of a profile's lists.
@@ -145,6 +104,6 @@ func namer[T any](list []T, entry func(T) (index int, name string)) func(int) st
 				names[at] = name
 			}
 		}
-		return cmp.Or(names[index], unnamed)
+		return cmp.Or(names[index], Unnamed)
 	}
 }

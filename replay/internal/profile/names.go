@@ -8,8 +8,8 @@ import (
 	"github.com/replay/replay/replay"
 )
 
-// className spells a class as JVMCI's toJavaName does: int[], Main$$Lambda/0x1234.
-func className(c replay.Class) string {
+// ClassName spells a class as JVMCI's toJavaName does: int[], Main$$Lambda/0x1234.
+func ClassName(c replay.Class) string {
 	if c.Name == "" {
 		return c.String()
 	}
@@ -30,7 +30,7 @@ func className(c replay.Class) string {
 }
 
 // MethodName spells a method as Java and an hs_err file do: java.lang.String::length.
-func MethodName(m replay.Method) string { return className(m.Class) + "::" + text(m.Name) }
+func MethodName(m replay.Method) string { return ClassName(m.Class) + "::" + text(m.Name) }
 
 // text turns the VM's modified UTF-8 into the standard kind.
 func text(name string) string {

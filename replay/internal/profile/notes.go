@@ -16,7 +16,7 @@ func recordNotes(tag mdo.Tag, r *Record) (notes []string) {
 		notes = append(notes, "always taken")
 	case len(r.Switch) > 0 && slices.Contains(r.Switch[:len(r.Switch)-1], 0):
 		notes = append(notes, "some cases never taken")
-	case tag != mdo.ReceiverTypes && r.Types != nil && (len(r.Types) > 2 || len(r.Types) == 2 && *r.TypesNotRecorded > 0):
+	case tag != mdo.ReceiverTypes && (len(r.Types) > 2 || len(r.Types) == 2 && *r.TypesNotRecorded > 0):
 		notes = append(notes, "megamorphic") // C2 inlines at most two receivers
 	}
 	if r.Recompiled {

@@ -1,30 +1,9 @@
 // Package profile turns a method's profile into a plain value: what the compiler
 // believed of each bytecode, and what in that deserves a second look. It reads
-// replay files and dead JVMs.
+// replay files itself; package hotspot/profiles reads a JVM.
 package profile
 
-import (
-	"cmp"
-	"errors"
-	"iter"
-
-	"github.com/replay/replay/replay"
-)
-
-// ErrNoProfile is wrapped by the error for a request that selects nothing.
-var ErrNoProfile = errors.New("nothing to show")
-
-// Listing is the answer to a request for profiles.
-type Listing struct {
-	// Methods decodes one method at a time, so that a whole VM's need not fit in memory.
-	Methods iter.Seq[*Method]
-	// Ranked says that the methods were chosen by their heat, and come hottest first.
-	Ranked bool
-	// Layout is set if the layout of the records had to be inferred.
-	Layout *replay.ProfileLayout
-	// Notes say how the methods were chosen. Missing says what could not be read.
-	Notes, Missing []string
-}
+import "cmp"
 
 // Source says when a profile was taken.
 type Source string

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/heap"
@@ -29,8 +30,9 @@ type Options struct {
 
 // builder makes the lines that are the same for a compiler's snapshot and for the live VM.
 type builder struct {
-	*Result
-	Options
+	result  *Result
+	options Options
+	dialect replay.Dialect
 	vm      *hotspot.VM
 	heap    *heap.Heap // found when first needed
 	shape   *mdo.Shape // likewise
@@ -41,9 +43,10 @@ func newBuilder(vm *hotspot.VM, options Options) *builder {
 	if options.Subclasses == nil {
 		options.Subclasses = hotspot.Class.Subclasses
 	}
+	dialect := dialectOf(vm)
 	return &builder{
-		Result:  &Result{File: &replay.File{Dialect: dialectOf(vm)}, masked: map[*replay.StaticField]bool{}},
-		Options: options, vm: vm, methods: map[core.Address]replay.Method{},
+		result: newResult(dialect), dialect: dialect,
+		options: options, vm: vm, methods: map[core.Address]replay.Method{},
 	}
 }
 
@@ -55,14 +58,18 @@ func dialectOf(vm *hotspot.VM) replay.Dialect {
 		BlankNull:  vm.Is("replay::blank_null"),
 		BareArrays: vm.Is("replay::bare_arrays"),
 		Faults: replay.Faults{
-			Escapes: true, FloatBits: true, CutNames: true,
+			Escapes:      vm.Is("replay::bad_escapes"),
+			FloatBits:    vm.Is("replay::float_bits"),
+			CutNames:     vm.Is("replay::cut_names"),
 			GluedStrings: vm.Is("replay::glued_strings"),
 			CutStrings:   vm.Is("replay::cut_strings"),
 		},
 	}
 }
 
-func (b *builder) add(line replay.Line) { b.File.Lines = append(b.File.Lines, line) }
+func (b *builder) add(line replay.Line) { b.result.File.Lines = append(b.result.File.Lines, line) }
+
+func (b *builder) attempt(part layout.Part, walk func()) bool { return b.result.attempt(part, walk) }
 
 func (b *builder) javaHeap() *heap.Heap {
 	if b.heap == nil {
@@ -73,7 +80,7 @@ func (b *builder) javaHeap() *heap.Heap {
 
 func (b *builder) profileShape() mdo.Shape {
 	if b.shape == nil {
-		b.shape = new(Shape(b.vm))
+		b.shape = new(b.vm.ProfileShape())
 	}
 	return *b.shape
 }
@@ -93,7 +100,9 @@ func (b *builder) header(capability func(name string) bool, objects int, holder 
 		b.add(&replay.Version{Number: version})
 	}
 	b.attempt(settingsPart, func() {
-		for _, name := range [...]string{"can_access_local_variables", "can_hotswap_or_post_breakpoint", "can_post_on_exceptions"} {
+		for _, name := range [...]string{
+			"can_access_local_variables", "can_hotswap_or_post_breakpoint", "can_post_on_exceptions",
+		} {
 			line := &replay.JvmtiExport{Name: name}
 			if capability(name) {
 				line.Value = 1
@@ -102,7 +111,7 @@ func (b *builder) header(capability func(name string) bool, objects int, holder 
 		}
 	})
 	b.add(&replay.Comment{Text: fmt.Sprintf("%d ciObject found", objects)})
-	if b.vm.Is("replay::holder_line") && !b.ProfilesOnly {
+	if b.vm.Is("replay::holder_line") && !b.options.ProfilesOnly {
 		b.attempt(classPart, func() { b.add(&replay.InstanceKlass{Class: holder.Ref()}) })
 	}
 }
@@ -113,15 +122,15 @@ func (b *builder) liveCapability(name string) bool {
 
 // class writes a class's subclasses, its state, and its static fields.
 func (b *builder) class(class hotspot.Class, state func() int64) {
-	if b.ProfilesOnly {
+	if b.options.ProfilesOnly {
 		return
 	}
 	b.attempt(subclassPart, func() {
-		for sub := range b.Subclasses(class) {
+		for sub := range b.options.Subclasses(class) {
 			if sub.IsArray() {
 				continue
 			}
-			if ref := sub.Ref(); b.File.Dialect.Paths || !replay.IsHiddenName(ref.Name) {
+			if ref := sub.Ref(); b.dialect.Paths || !replay.IsHiddenName(ref.Name) {
 				b.add(&replay.InstanceKlass{Class: ref})
 			}
 		}
@@ -145,7 +154,7 @@ func (b *builder) class(class hotspot.Class, state func() int64) {
 // methodState returns a ciMethod line with the counters that come from the live
 // method, or nil for a method that has no such line.
 func (b *builder) methodState(method hotspot.Method) *replay.MethodState {
-	if b.File.Dialect.Paths && method.IsSignaturePolymorphic() {
+	if b.dialect.Paths && method.IsSignaturePolymorphic() {
 		return nil
 	}
 	line := &replay.MethodState{Method: b.methodRef(method)}

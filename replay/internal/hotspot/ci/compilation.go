@@ -44,33 +44,40 @@ type Compilation struct {
 // the oldest first. With an error for a thread that could not be read, it still
 // returns those of the others.
 func InFlight(vm *hotspot.VM) ([]Compilation, error) {
-	threads, err := layout.Get(vm.Threads)
-	var found []Compilation
+	const part layout.Part = "threads"
+	var (
+		gaps    layout.Gaps
+		threads []hotspot.Thread
+		found   []Compilation
+	)
+	gaps.Attempt(part, func() { threads = vm.Threads() })
 	for _, thread := range threads {
-		err = cmp.Or(err, layout.Try(func() {
+		gaps.Attempt(part, func() {
 			if c, ok := compilationOf(vm, thread); ok {
 				found = append(found, c)
 			}
-		}))
+		})
 	}
-	if err == nil && len(found) == 0 {
-		// A wrong offset must not pass for a VM that was compiling nothing.
-		err = layout.Try(func() {
+	if gaps.List() == nil && len(found) == 0 {
+		gaps.Attempt(part, func() {
 			for _, thread := range threads {
-				checkNull(vm, vm.At("CompilerThread", thread.Address), "_env", func(slot core.Address) bool {
-					if !holdsEnv(vm, thread, slot) {
-						return false
-					}
-					task := peekPointer(vm, vm.At("ciEnv", peekPointer(vm, slot)).AddressOf("_task"))
-					return task != 0 && task == peekPointer(vm, slot.Add(2*int64(vm.Image.PointerSize)))
-				})
+				checkIdle(vm, thread)
 			}
 		})
 	}
-	slices.SortFunc(found, func(a, b Compilation) int {
-		return a.rank() - b.rank()
+	slices.SortFunc(found, func(a, b Compilation) int { return cmp.Compare(a.rank(), b.rank()) })
+	return found, gaps.Of(part).Cause
+}
+
+// checkIdle keeps a wrong offset from passing for a thread that was compiling nothing.
+func checkIdle(vm *hotspot.VM, thread hotspot.Thread) {
+	checkNull(vm, vm.At("CompilerThread", thread.Address), "_env", func(slot core.Address) bool {
+		if !holdsEnv(vm, thread, slot) {
+			return false
+		}
+		task := peekPointer(vm, vm.At("ciEnv", peekPointer(vm, slot)).AddressOf("_task"))
+		return task != 0 && task == peekPointer(vm, slot.Add(2*int64(vm.Image.PointerSize)))
 	})
-	return found, err
 }
 
 func (c Compilation) rank() int {
@@ -97,7 +104,7 @@ func compilationOf(vm *hotspot.VM, thread hotspot.Thread) (Compilation, bool) {
 	if task.IsNull() {
 		return Compilation{}, false
 	}
-	return Compilation{TaskOf(vm, task), thread, thread.Crashed(), env}, true
+	return Compilation{Task: TaskOf(vm, task), Thread: thread, Crashed: thread.Crashed(), Env: env}, true
 }
 
 // holdsEnv reports whether a word of a thread points to a ciEnv on that thread's

@@ -36,8 +36,8 @@ func Estimate(task Task, recorded *codecache.Inlined, options Options) (*Result,
 			p.liveMethod(m)
 		}
 		p.add(line)
-		p.checkLayout()
-		return p.Result
+		p.result.checkOffsets()
+		return p.result
 	})
 }
 
@@ -64,7 +64,8 @@ func (s *orderedSet[T]) add(item T) bool {
 	if s.has == nil {
 		s.has = map[T]bool{}
 	}
-	s.has[item], s.list = true, append(s.list, item)
+	s.has[item] = true
+	s.list = append(s.list, item)
 	return true
 }
 
@@ -82,7 +83,8 @@ func (p *plan) noteClass(class hotspot.Class) {
 	if class.IsNull() {
 		return
 	}
-	if class = class.Element(); class.IsNull() || !p.classes.add(class) {
+	class = class.Element()
+	if class.IsNull() || !p.classes.add(class) {
 		return
 	}
 	p.noteClass(class.Super())
@@ -90,7 +92,8 @@ func (p *plan) noteClass(class hotspot.Class) {
 		p.noteClass(implemented)
 	}
 	// The file loads without it, so a dump need not hold it.
-	sole, _ := layout.Get(func() hotspot.Class { return soleSubtype(class) })
+	var sole hotspot.Class
+	p.attempt(subclassPart, func() { layout.Optional(func() { sole = soleSubtype(class) }) })
 	p.noteClass(sole)
 }
 
@@ -104,7 +107,8 @@ func soleSubtype(class hotspot.Class) hotspot.Class {
 	case !class.HasAccess(classfile.Abstract):
 		return none
 	}
-	if first := class.VM.ClassAt(class.Pointer("_subklass")); !first.IsNull() && first.Pointer("_next_sibling") == 0 {
+	first := class.VM.ClassAt(class.Pointer("_subklass"))
+	if !first.IsNull() && first.Pointer("_next_sibling") == 0 {
 		return first
 	}
 	return none
@@ -127,7 +131,7 @@ func (p *plan) noteMethod(m hotspot.Method) {
 		return
 	}
 	// A failure is reported when the method's own lines are written.
-	_ = layout.Try(func() {
+	hotspot.Leads(func() {
 		profile := p.liveCells(m)
 		p.resolveLiveCells(profile)
 		for _, cell := range profile.Classes {
@@ -150,7 +154,7 @@ func (p *plan) bodyOf(m hotspot.Method) *body {
 	if b := p.bodies[m]; b != nil {
 		return b
 	}
-	b := &body{invocations: HeatOf(m).Invocations}
+	b := &body{invocations: m.Heat().Invocations}
 	p.bodies[m] = b
 	p.noteMethod(m)
 	pool, constants := m.Pool(), rebuild.Pool(m.Pool())
@@ -204,7 +208,8 @@ func (p *plan) noteField(from, holder hotspot.Class, ref classfile.Reference, op
 	}
 	for _, class := range append(slices.Collect(holder.Lineage()), holder.AllInterfaces()...) {
 		for _, f := range class.Fields() {
-			if f.Access&staticFinal == staticFinal && class.Pool().Utf8(f.NameIndex) == ref.Name && class.Pool().Utf8(f.SignatureIndex) == ref.Descriptor {
+			if f.Access&staticFinal == staticFinal && class.Pool().Utf8(f.NameIndex) == ref.Name &&
+				class.Pool().Utf8(f.SignatureIndex) == ref.Descriptor {
 				if value := p.javaHeap().Mirror(class).Reference(f.Offset); !value.IsNull() {
 					p.noteClass(value.Class())
 				}

@@ -3,13 +3,14 @@ package ci
 import (
 	"slices"
 
+	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
 )
 
-// A gap is a place in a file where lines could not be read.
-type gap struct {
+// A hole is a place in a file where lines could not be read.
+type hole struct {
 	before int // the index of the line after it
-	part   part
+	part   layout.Part
 }
 
 // DropBrokenJoins is for a file that is to be written with the VM's faults, and must come before
@@ -24,13 +25,14 @@ func (r *Result) DropBrokenJoins() {
 		field, ok := lines[i].(*replay.StaticField)
 		return ok && field.Value.Kind == replay.String
 	}
-	for _, g := range r.gaps {
-		for i := g.before - 1; i >= 0 && isString(i) && !broken[lines[i]]; i-- {
+	for _, h := range r.holes {
+		for i := h.before - 1; i >= 0 && isString(i) && !broken[lines[i]]; i-- {
 			broken[lines[i]] = true
 		}
-		mayEndInString := g.part == staticPart || g.part == classPart || g.part == objectPart
-		for i := g.before; mayEndInString && i < len(lines) && !broken[lines[i]]; i++ {
-			broken[lines[i]], mayEndInString = true, isString(i)
+		mayEndInString := h.part == staticPart || h.part == classPart || h.part == objectPart
+		for i := h.before; mayEndInString && i < len(lines) && !broken[lines[i]]; i++ {
+			broken[lines[i]] = true
+			mayEndInString = isString(i)
 		}
 	}
 	r.File.Lines = slices.DeleteFunc(lines, func(line replay.Line) bool { return broken[line] })

@@ -102,17 +102,21 @@ func (p *plan) inline(node *codecache.Inlined, bci int, callers []hotspot.Method
 	guessed := map[*codecache.Inlined]call{}
 	for _, c := range body.calls {
 		for _, target := range c.targets {
-			recorded := slices.ContainsFunc(node.Callees, func(n *codecache.Inlined) bool { return n.BCI == c.bci && n.Method == target })
+			recorded := slices.ContainsFunc(node.Callees, func(n *codecache.Inlined) bool {
+				return n.BCI == c.bci && n.Method == target
+			})
 			// Compiled code that stops at a call really makes it, unless the callee is too small to be worth one.
 			if !recorded && (!node.Stops[c.bci] || target.CodeSize() <= p.limits.trivial) {
 				callee := &codecache.Inlined{Method: target, BCI: c.bci}
-				callees, guessed[callee] = append(callees, callee), c
+				callees = append(callees, callee)
+				guessed[callee] = c
 			}
 		}
 	}
 	slices.SortStableFunc(callees, func(a, b *codecache.Inlined) int { return cmp.Compare(a.BCI, b.BCI) })
 	for _, callee := range callees {
-		if c, isGuess := guessed[callee]; !isGuess || p.wouldInline(callee.Method, c.count, body.invocations, callers) {
+		c, isGuess := guessed[callee]
+		if !isGuess || p.wouldInline(callee.Method, c.count, body.invocations, callers) {
 			p.inline(callee, callee.BCI, callers)
 		}
 	}

@@ -10,17 +10,49 @@ import (
 
 const maxInlineNodes = 1 << 20
 
+// InlineTree returns what C2 had decided to inline so far, as a file's compile line lists it.
+// C1 keeps no record of that.
+func (c Compilation) InlineTree() ([]replay.InlineNode, error) {
+	return layout.Get(func() []replay.InlineNode {
+		s := c.snapshot(Options{})
+		s.readList()
+		s.compile()
+		s.result.checkOffsets()
+		if line := s.result.File.Compile(); line != nil {
+			return line.Inline
+		}
+		layout.Fail(s.result.gaps.Of(compilePart).Cause)
+		return nil
+	})
+}
+
+// unstarted reports whether C2 was still copying the compiled method's profile, and so had no inline tree yet.
+func (s *snapshot) unstarted() (copying bool) {
+	for _, e := range s.entries {
+		if s.kinds[e.label] != profileKind {
+			continue
+		}
+		layout.Optional(func() { // the profile's own line reports a loss
+			if s.vm.At("MethodData", e.metadata).Pointer("_method") == s.Method.Address {
+				seen := s.vm.At("ciMethodData", e.ci)
+				copying = seen.Uint("_state") == 0 && seen.Pointer("_data") != 0
+			}
+		})
+	}
+	return copying
+}
+
 // compile writes the compile line. A damaged inline tree is kept as far as it
 // is sound. One that the dump lost is not, since the line would then be untrue.
 func (s *snapshot) compile() {
 	var line *replay.Compile
 	s.attempt(compilePart, func() {
 		line = &replay.Compile{Method: s.methodRef(s.Method), EntryBCI: s.EntryBCI, Level: s.Level}
-		if s.Level == replay.LevelC2 && !s.unstarted {
+		if s.Level == replay.LevelC2 && !s.unstarted() {
 			s.inlineTree(line)
 		}
 	})
-	if line != nil && !layout.IsAbsent(s.parts[compilePart].first) {
+	if line != nil && s.result.absent(compilePart) == nil {
 		s.add(line)
 	}
 }
@@ -29,9 +61,9 @@ func (s *snapshot) inlineTree(line *replay.Compile) {
 	c2 := s.Env.Follow("_compiler_data", "Compile")
 	if c2.IsNull() {
 		checkNull(s.vm, s.Env, "_compiler_data", func(slot core.Address) bool {
-			at := peekPointer(s.vm, slot)
-			return s.Thread.OnStack(at) && int32(peekPointer(s.vm, c2.At(at).AddressOf("_compile_id"))) == int32(s.ID) &&
-				s.byCI[peekPointer(s.vm, c2.At(at).AddressOf("_method"))].metadata == s.Method.Address
+			other := c2.At(peekPointer(s.vm, slot))
+			return s.Thread.OnStack(other.Address) && s.peekInt(other, "_compile_id") == s.ID &&
+				s.byCI[peekPointer(s.vm, other.AddressOf("_method"))].metadata == s.Method.Address
 		})
 		return
 	}
@@ -45,7 +77,8 @@ func (s *snapshot) inlineTree(line *replay.Compile) {
 	if root.IsNull() {
 		checkNull(s.vm, c2, "_ilt", func(slot core.Address) bool {
 			at := peekPointer(s.vm, slot)
-			return peekPointer(s.vm, at) == c2.Address && peekPointer(s.vm, root.At(at).AddressOf("_method")) == c2.Pointer("_method")
+			return peekPointer(s.vm, at) == c2.Address &&
+				peekPointer(s.vm, root.At(at).AddressOf("_method")) == c2.Pointer("_method")
 		})
 		return
 	}
@@ -76,11 +109,20 @@ func (s *snapshot) inlineTree(line *replay.Compile) {
 	}
 }
 
+// peekInt reads a field of what may be anything, and gives -1 if it is not there.
+func (s *snapshot) peekInt(o layout.Object, field string) int {
+	raw, err := s.vm.Image.Peek(o.AddressOf(field), 4)
+	if err != nil {
+		return -1
+	}
+	return int(s.vm.Decode(raw))
+}
+
 func (s *snapshot) inlineNode(node, parent layout.Object, depth int) replay.InlineNode {
 	if node.Pointer("_caller_tree") != parent.Address {
 		node.Reject("_caller_tree", "it is not the node's parent")
 	}
-	line := replay.InlineNode{BCI: replay.NormalEntry, Late: s.File.Dialect.LateFlag && node.Bool("_late_inline")}
+	line := replay.InlineNode{BCI: replay.NormalEntry, Late: s.dialect.LateFlag && node.Bool("_late_inline")}
 	node.Through("_method", func() { line.Method = s.methodOf(node.Pointer("_method")) })
 	if parent.IsNull() {
 		return line

@@ -14,16 +14,16 @@ import (
 // had only begun. If it died there, the profile is likely to be damaged, so each
 // cell that points nowhere is given up by itself.
 func (s *snapshot) interruptedProfile(m hotspot.Method) {
-	s.unstarted = s.unstarted || m == s.Method
 	line := s.liveCells(m)
 	lose := func(index int, read func(core.Address)) bool {
 		pointer := mdo.Pointer(line.Cells[index])
 		lost := !s.attempt(cellPart, func() {
-			if layout.Try(func() { read(core.Address(pointer)) }) != nil {
-				layout.Failf("cell %d of the profile of %v holds %#x, which points to no class or method", index, line.Method, pointer)
+			if !hotspot.Leads(func() { read(core.Address(pointer)) }) {
+				layout.Failf("cell %d of the profile of %v holds %#x, which points to no class or method",
+					index, line.Method, pointer)
 			}
 		})
-		if lost && !s.ProfilesOnly { // a reader wants to see it
+		if lost && !s.options.ProfilesOnly { // a reader wants to see it
 			line.Cells[index] = 0
 		}
 		return lost
@@ -52,11 +52,13 @@ func (s *snapshot) interruptedProfile(m hotspot.Method) {
 // keepSoundPart cuts a profile down to its bytecodes' records, which a JVM
 // accepts, if the damage lies after them.
 func (s *snapshot) keepSoundPart(m hotspot.Method, line *replay.MethodData, damage error) {
-	if s.ProfilesOnly {
+	if s.options.ProfilesOnly {
 		return
 	}
 	size := m.Profile().Count("_data_size", len(line.Cells)*s.vm.Image.PointerSize) / s.vm.Image.PointerSize
-	line.Cells, line.Classes, line.Methods = line.Cells[:size], slices.DeleteFunc(line.Classes, func(c replay.ClassCell) bool { return c.Index >= size }), nil
+	line.Cells = line.Cells[:size]
+	line.Classes = slices.DeleteFunc(line.Classes, func(c replay.ClassCell) bool { return c.Index >= size })
+	line.Methods = nil
 	for _, err := range mdo.Records(line.Cells, s.profileShape()) {
 		if err != nil {
 			layout.Failf("the profile of %v: %w", line.Method, err)

@@ -20,10 +20,15 @@ func (p *Paths) Through(site hotspot.CallSite, usable func(hotspot.Class) bool) 
 		if !usable(p.vm.ClassAt(at)) {
 			continue
 		}
-		if !ok || len(path.Steps) < len(class.Path.Steps) || len(path.Steps) == len(class.Path.Steps) && path.Steps < class.Path.Steps {
+		if !ok || nearer(path, class.Path) {
 			class, ok = p.vm.ClassAt(at).Ref(), true
 			class.Path = path
 		}
 	}
 	return class, ok
+}
+
+// nearer orders paths by length, and equally long ones by their text, so that the choice is repeatable.
+func nearer(a, b *replay.Path) bool {
+	return len(a.Steps) < len(b.Steps) || len(a.Steps) == len(b.Steps) && a.Steps < b.Steps
 }

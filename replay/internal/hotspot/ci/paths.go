@@ -33,7 +33,10 @@ type Paths struct {
 
 // NewPaths returns a search that has found nothing yet.
 func NewPaths(vm *hotspot.VM) *Paths {
-	return &Paths{vm: vm, found: map[core.Address]*replay.Path{}, visited: map[core.Address]bool{}, roles: map[core.Address]role{}}
+	return &Paths{
+		vm: vm, found: map[core.Address]*replay.Path{},
+		visited: map[core.Address]bool{}, roles: map[core.Address]role{},
+	}
 }
 
 // Of returns the path found to a class, or nil.
@@ -53,18 +56,17 @@ func (p *Paths) Name(r *Result) error {
 			eachNameable(line, func(c *replay.Class) { wanted = append(wanted, core.Address(c.Address)) })
 		}
 		whole := r.attempt(pathPart, func() { p.searchUntilFound(wanted) })
-		r.checkLayout()
+		r.checkOffsets()
 		r.File.Lines = slices.DeleteFunc(r.File.Lines, func(line replay.Line) bool {
 			named := true
 			eachNameable(line, func(c *replay.Class) {
-				if c.Path = p.found[core.Address(c.Address)]; c.Path == nil {
-					named = false
-				}
+				c.Path = p.found[core.Address(c.Address)]
+				named = named && c.Path != nil
 			})
 			if load, ok := line.(*replay.InstanceKlass); ok {
 				load.Unnamed = !named
 			}
-			return !named && !whole && layout.IsAbsent(r.parts[pathPart].first)
+			return !named && !whole && r.absent(pathPart) != nil
 		})
 	})
 }
@@ -92,7 +94,8 @@ func (p *Paths) searchUntilFound(wanted []core.Address) {
 		return
 	}
 	for class := range p.vm.Classes() {
-		if p.SearchClass(class); allFound() {
+		p.SearchClass(class)
+		if allFound() {
 			return
 		}
 	}
@@ -121,7 +124,8 @@ func (p *Paths) SearchClass(class hotspot.Class) {
 		if pool.Tag(int(index)) != classfile.TagMethodHandle {
 			continue
 		}
-		if handle := references.Element(i); !handle.IsNull() && p.begin(replay.Path{Host: class.Ref(), Index: int(index)}) {
+		handle := references.Element(i)
+		if !handle.IsNull() && p.begin(replay.Path{Host: class.Ref(), Index: int(index)}) {
 			p.handle(handle)
 		}
 	}

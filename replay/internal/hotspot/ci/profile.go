@@ -13,30 +13,17 @@ import (
 // The states of a profile, beside empty.
 const immature, mature = 1, 2
 
-// MaxProfileSize is above the profile of the longest method at the widest settings.
-const MaxProfileSize = 1 << 26
-
-// Shape returns the widths of the VM's profile records. Call it inside [layout.Try].
-func Shape(vm *hotspot.VM) mdo.Shape {
-	return mdo.Shape{
-		WordSize:           vm.Image.PointerSize,
-		TypeProfileWidth:   int(vm.IntFlag("TypeProfileWidth")),
-		MethodProfileWidth: int(vm.IntFlagOr("MethodProfileWidth", 0)),
-		BciProfileWidth:    int(vm.IntFlag("BciProfileWidth")),
-		NonProfiledCount:   vm.Is("INCLUDE_JVMCI") && vm.Is("ReceiverTypeData::has_nonprofiled_count"),
-		NarrowHeader:       !vm.Provides("DataLayout::_header._struct._traps"),
-	}
-}
-
 // profile writes the compiler's copy of a profile.
-func (s *snapshot) profile(seen, live layout.Object) {
+func (s *snapshot) profile(seen, metadata layout.Object) {
+	live := hotspot.Profile{Method: s.vm.MethodAt(metadata.Pointer("_method")), Object: metadata}
 	line := &replay.MethodData{
-		Method: s.methodRef(s.vm.MethodAt(live.Pointer("_method"))),
+		Method: s.methodRef(live.Method),
 		State:  int(seen.Uint("_state")),
 		Count:  int32(seen.Int("_replay_count")),
 		Orig:   bytes.Clone(s.vm.Bytes(seen.AddressOf("_orig"), s.origSize())),
 	}
-	size, extra := seen.Count("_data_size", MaxProfileSize), seen.Count("_extra_data_size", MaxProfileSize)
+	size := seen.Count("_data_size", hotspot.MaxProfileSize)
+	extra := seen.Count("_extra_data_size", hotspot.MaxProfileSize)
 	if seen.Pointer("_data") == 0 {
 		if line.State != 0 || size != 0 {
 			seen.Reject("_data", "it is null in a profile that is not empty")
@@ -46,10 +33,10 @@ func (s *snapshot) profile(seen, live layout.Object) {
 	}
 	s.checkProfile(seen, live, line)
 	if line.State == 0 { // the compiler sets it when the copy is whole
-		s.interruptedProfile(s.vm.MethodOf(line.Method))
+		s.interruptedProfile(live.Method)
 		return
 	}
-	if s.File.Dialect.MethodList {
+	if s.dialect.MethodList {
 		size += extra
 	}
 	seen.Through("_data", func() {
@@ -67,12 +54,13 @@ func (b *builder) origSize() int {
 }
 
 // checkProfile compares a copy with the live profile, whose sizes never change and whose trap counts only grow.
-func (s *snapshot) checkProfile(seen, live layout.Object, line *replay.MethodData) {
+func (s *snapshot) checkProfile(seen layout.Object, live hotspot.Profile, line *replay.MethodData) {
 	size := seen.Int("_data_size")
 	if size != live.Int("_data_size") {
 		seen.Reject("_data_size", "it is not the size of the profile of %v", line.Method)
 	}
-	if size+seen.Int("_extra_data_size") != live.Int("_size")-int64(live.AddressOf("_data[0]")-live.Address) && s.File.Dialect.MethodList {
+	liveExtra := live.Int("_size") - int64(live.AddressOf("_data[0]")-live.Address) - size
+	if seen.Int("_extra_data_size") != liveExtra && s.dialect.MethodList {
 		seen.Reject("_extra_data_size", "it is not the size of the trap records of %v", line.Method)
 	}
 	if line.State == 0 && s.Crashed && line.Count != 0 {
@@ -83,7 +71,8 @@ func (s *snapshot) checkProfile(seen, live layout.Object, line *replay.MethodDat
 	}
 	// Threads that race may set a live count back a little, and the copy of a mature one is at least 1.
 	const wellUnderWay = 1000
-	if count, overflowed := s.invocationsOf(live); !overflowed && int64(line.Count)/2 > count || line.State == mature && line.Count == 0 && count > wellUnderWay {
+	count, overflowed := live.Invocations()
+	if !overflowed && int64(line.Count)/2 > count || line.State == mature && line.Count == 0 && count > wellUnderWay {
 		seen.Disagree("_replay_count", seen, "_orig", "the invocation count is far from that of the live profile")
 	}
 	if seen.Field("_orig").Origin == layout.FromVM {
@@ -99,26 +88,30 @@ func (s *snapshot) checkProfile(seen, live layout.Object, line *replay.MethodDat
 }
 
 // resolveCells lists the classes and methods that a profile's cells point to.
-func (b *builder) resolveCells(line *replay.MethodData, class func(core.Address) hotspot.Class, method func(core.Address) replay.Method) {
+func (b *builder) resolveCells(
+	line *replay.MethodData, class func(core.Address) hotspot.Class, method func(core.Address) replay.Method,
+) {
 	for record, err := range mdo.Records(line.Cells, b.profileShape()) {
-		if err != nil && b.ProfilesOnly {
+		if err != nil && b.options.ProfilesOnly {
 			return
 		}
 		if err != nil {
 			layout.Failf("the profile of %v: %w", line.Method, err)
 		}
 		for _, i := range b.listedClassCells(record) {
-			line.Classes = append(line.Classes, replay.ClassCell{Index: i, Class: class(core.Address(mdo.Pointer(line.Cells[i]))).Ref()})
+			at := core.Address(mdo.Pointer(line.Cells[i]))
+			line.Classes = append(line.Classes, replay.ClassCell{Index: i, Class: class(at).Ref()})
 		}
 		for _, i := range record.MethodCells() {
-			line.Methods = append(line.Methods, replay.MethodCell{Index: i, Method: method(core.Address(line.Cells[i]))})
+			at := core.Address(line.Cells[i])
+			line.Methods = append(line.Methods, replay.MethodCell{Index: i, Method: method(at)})
 		}
 	}
 }
 
 // listedClassCells returns the cells of a record that this VM's oops list names.
 func (b *builder) listedClassCells(record mdo.Record) []int {
-	if !b.File.Dialect.MethodList {
+	if !b.dialect.MethodList {
 		return record.ReceiverCells()
 	}
 	return record.ClassCells()

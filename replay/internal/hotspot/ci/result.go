@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/replay/replay/layout"
@@ -14,92 +13,103 @@ type Result struct {
 	File *replay.File
 
 	masked map[*replay.StaticField]bool
-	parts  [partCount]tally
-	gaps   []gap
+	gaps   layout.Gaps
+	holes  []hole
 }
 
-// part is a kind of line, which a dump may hold some or none of.
-type part int
-
+// The kinds of line, which a dump may hold some or none of.
 const (
-	settingsPart part = iota
-	objectPart
-	subclassPart
-	classPart
-	staticPart
-	methodPart
-	profilePart
-	cellPart
-	compilePart
-	pathPart
-	partCount
+	settingsPart layout.Part = "the debugger settings"
+	objectPart   layout.Part = "entries of the compiler's list of classes and methods"
+	subclassPart layout.Part = "lists of subclasses"
+	classPart    layout.Part = "classes"
+	staticPart   layout.Part = "static fields"
+	methodPart   layout.Part = "methods"
+	profilePart  layout.Part = "profiles"
+	cellPart     layout.Part = "parts of a profile that the compiler was still copying"
+	compilePart  layout.Part = "the compile line with its inline tree"
+	pathPart     layout.Part = "the names of hidden classes"
 )
 
-func (p part) describe() (what, cost string) {
-	text := [partCount][2]string{
-		settingsPart: {"the debugger settings", "the compiler may keep fewer local variables alive"},
-		objectPart:   {"entries of the compiler's list of classes and methods", "the compiler will not know them"},
-		subclassPart: {"lists of subclasses", "the compiler may take a call for monomorphic that was not"},
-		classPart:    {"classes", "the compiler will treat them as not loaded"},
-		staticPart:   {"static fields", "the compiler will see zero or null"},
-		methodPart:   {"methods", "they will not be inlined"},
-		profilePart:  {"profiles", "those methods will be compiled without them"},
-		cellPart:     {"parts of a profile that the compiler was still copying", "the compiler will not meet the same damage"},
-		compilePart:  {"the compile line with its inline tree", "the file will not repeat the same compilation"},
-		pathPart:     {"the names of hidden classes", "the lines that need them are left out"},
-	}[p]
-	return text[0], text[1]
+// costs says what a replay suffers without each part.
+var costs = [...]struct {
+	part layout.Part
+	cost string
+}{
+	{settingsPart, "the compiler may keep fewer local variables alive"},
+	{objectPart, "the compiler will not know them"},
+	{subclassPart, "the compiler may take a call for monomorphic that was not"},
+	{classPart, "the compiler will treat them as not loaded"},
+	{staticPart, "the compiler will see zero or null"},
+	{methodPart, "they will not be inlined"},
+	{profilePart, "those methods will be compiled without them"},
+	{cellPart, "the compiler will not meet the same damage"},
+	{compilePart, "the file will not repeat the same compilation"},
+	{pathPart, "the lines that need them are left out"},
 }
 
-type tally struct {
-	tried, failed, suspect int
-	first, firstSuspect    error
+func newResult(dialect replay.Dialect) *Result {
+	return &Result{
+		File:   &replay.File{Dialect: dialect},
+		masked: map[*replay.StaticField]bool{},
+		gaps:   layout.Gaps{StopAtUnknown: true},
+	}
 }
 
 // attempt runs a walk, and notes it as missing if it fails.
-func (r *Result) attempt(p part, walk func()) bool {
-	t := &r.parts[p]
-	t.tried++
-	err := layout.Try(walk)
-	if _, unknown := errors.AsType[*layout.UnknownError](err); unknown {
+func (r *Result) attempt(part layout.Part, walk func()) bool {
+	ok := r.gaps.Attempt(part, walk)
+	if !ok {
+		r.holes = append(r.holes, hole{before: len(r.File.Lines), part: part})
+	}
+	return ok
+}
+
+// absent returns why a part failed, if that was for memory that the dump lacks.
+func (r *Result) absent(part layout.Part) error {
+	if cause := r.gaps.Of(part).Cause; layout.IsAbsent(cause) {
+		return cause
+	}
+	return nil
+}
+
+// checkOffsets fails if a wrong offset, and not damage to a few objects, is behind the gaps.
+func (r *Result) checkOffsets() {
+	if err := r.gaps.WrongOffset(); err != nil {
 		layout.Fail(err)
 	}
-	if err == nil {
-		return true
-	}
-	r.gaps = append(r.gaps, gap{len(r.File.Lines), p})
-	if t.failed++; t.first == nil {
-		t.first = err
-	}
-	if suspectsLayout(err) {
-		if t.suspect++; t.firstSuspect == nil {
-			t.firstSuspect = err
-		}
-	}
-	return false
 }
 
-// checkLayout tells a wrong offset, which spoils every line of a kind, from damage to a few objects.
-func (r *Result) checkLayout() {
-	for _, t := range r.parts {
-		if t.suspect*10 > t.tried {
-			layout.Fail(t.firstSuspect)
-		}
-	}
+// A Loss is a gap in a replay file, with what it costs whoever replays that.
+type Loss struct { //nolint:errname // it is first a value of a result
+	layout.Gap
+	Cost string
 }
 
-// Missing says, in a sentence each, what could not be read and what that costs.
+func (l Loss) Error() string {
+	what := string(l.Part)
+	if l.Tried > 1 {
+		what = fmt.Sprintf("%d of %d %s", l.Failed, l.Tried, what)
+	}
+	return fmt.Sprintf("%s could not be read, so %s: %v", what, l.Cost, l.Cause)
+}
+
+// Losses returns what could not be read, in the order of a file's lines.
+func (r *Result) Losses() []Loss {
+	var losses []Loss
+	for _, row := range costs {
+		if gap := r.gaps.Of(row.part); gap.Cause != nil {
+			losses = append(losses, Loss{Gap: gap, Cost: row.cost})
+		}
+	}
+	return losses
+}
+
+// Missing words each of the [Result.Losses].
 func (r *Result) Missing() []string {
 	var missing []string
-	for p, t := range r.parts {
-		if t.failed == 0 {
-			continue
-		}
-		what, cost := part(p).describe()
-		if t.tried > 1 {
-			what = fmt.Sprintf("%d of %d %s", t.failed, t.tried, what)
-		}
-		missing = append(missing, fmt.Sprintf("%s could not be read, so %s: %v", what, cost, t.first))
+	for _, loss := range r.Losses() {
+		missing = append(missing, loss.Error())
 	}
 	return missing
 }

@@ -11,11 +11,11 @@ import (
 )
 
 // Replay returns the compiler's snapshot. What the dump lacks is left out, and
-// listed by [Result.Missing]. It is an error if the snapshot cannot be found,
+// listed by [Result.Losses]. It is an error if the snapshot cannot be found,
 // or if the layout is in doubt.
 func (c Compilation) Replay(options Options) (*Result, error) {
 	return layout.Get(func() *Result {
-		s := snapshot{builder: newBuilder(c.Method.VM, options), Compilation: c}
+		s := c.snapshot(options)
 		s.readList()
 		s.header(s.capability, s.listed, c.Method.Holder())
 		for _, e := range s.entries {
@@ -25,16 +25,16 @@ func (c Compilation) Replay(options Options) (*Result, error) {
 			s.writeSupertypes()
 		}
 		s.compile()
-		s.checkLayout()
-		return s.Result
+		s.result.checkOffsets()
+		return s.result
 	})
 }
 
 // NotBegun reports whether the compiler had yet to look at its method. Such a snapshot
 // lacks even the method's class, and crashes the JVM that replays it.
 func (c Compilation) NotBegun() bool {
-	s := snapshot{builder: newBuilder(c.Method.VM, Options{}), Compilation: c}
-	return layout.Try(s.readList) == nil && s.Missing() == nil &&
+	s := c.snapshot(Options{})
+	return layout.Try(s.readList) == nil && s.result.Losses() == nil &&
 		!slices.ContainsFunc(s.entries, func(e entry) bool { return e.metadata == c.Method.Address })
 }
 
@@ -45,8 +45,10 @@ type snapshot struct {
 	entries []entry
 	byCI    map[core.Address]entry
 	kinds   map[core.Address]kind // by label
+}
 
-	unstarted bool // C2 had not yet read the compiled method's profile, and so had no inline tree
+func (c Compilation) snapshot(options Options) *snapshot {
+	return &snapshot{builder: newBuilder(c.Method.VM, options), Compilation: c}
 }
 
 // entry is a ci object, and the VM's own object that it stands for.
@@ -79,17 +81,20 @@ func (s *snapshot) readList() {
 		if strings.HasSuffix(factory.Field("_ci_metadata").CType, "*") {
 			list = s.vm.Pointer(list)
 		}
-		if addresses = s.vm.GrowablePointers(list); len(addresses) == 0 {
+		addresses = s.vm.GrowablePointers(list)
+		if len(addresses) == 0 {
 			layout.Failf("the list is empty")
 		}
 	})
-	s.listed, s.byCI = len(addresses), make(map[core.Address]entry, len(addresses))
+	s.listed = len(addresses)
+	s.byCI = make(map[core.Address]entry, len(addresses))
 	for _, at := range addresses {
 		// A thread that was stopped while inserting has one entry twice.
 		if _, twice := s.byCI[at]; !twice {
 			s.attempt(objectPart, func() {
-				e := entry{at, s.vm.At("ciMetadata", at).Pointer("_metadata"), s.vm.Pointer(at)}
-				s.entries, s.byCI[at] = append(s.entries, e), e
+				e := entry{ci: at, metadata: s.vm.At("ciMetadata", at).Pointer("_metadata"), label: s.vm.Pointer(at)}
+				s.entries = append(s.entries, e)
+				s.byCI[at] = e
 			})
 		}
 	}
@@ -113,12 +118,14 @@ func (s *snapshot) learnKinds(factory layout.Object) {
 	}
 	object := s.vm.ObjectClass().Address
 	if !learn(object, classKind) {
-		if t := s.parts[objectPart]; layout.IsAbsent(t.first) {
-			layout.Fail(t.first)
+		if err := s.result.absent(objectPart); err != nil {
+			layout.Fail(err)
 		}
-		factory.Disagree("_ci_metadata", s.vm.At("ciMetadata", 0), "_metadata", "the compiler's list does not hold java.lang.Object")
+		factory.Disagree("_ci_metadata", s.vm.At("ciMetadata", 0), "_metadata",
+			"the compiler's list does not hold java.lang.Object")
 	}
-	if seen := s.vm.At("ciInstanceKlass", byMetadata[object].ci); seen.Field("_is_shared").Origin != layout.FromVM && !seen.Bool("_is_shared") {
+	seen := s.vm.At("ciInstanceKlass", byMetadata[object].ci)
+	if seen.Field("_is_shared").Origin != layout.FromVM && !seen.Bool("_is_shared") {
 		seen.Reject("_is_shared", "it says that java.lang.Object is not shared between compilations")
 	}
 	learn(s.Method.Address, methodKind)
@@ -126,7 +133,8 @@ func (s *snapshot) learnKinds(factory layout.Object) {
 		if s.kinds[e.label] != methodKind {
 			continue
 		}
-		profile, _ := layout.Get(s.vm.MethodAt(e.metadata).Profile) // its own line reports a failure
+		var profile hotspot.Profile
+		layout.Optional(func() { profile = s.vm.MethodAt(e.metadata).Profile() }) // its own line reports a loss
 		if !profile.IsNull() && learn(profile.Address, profileKind) {
 			break
 		}
@@ -136,7 +144,7 @@ func (s *snapshot) learnKinds(factory layout.Object) {
 // capability returns one that the compiler noted as it began. Only an agent that attached since can have added one.
 func (s *snapshot) capability(name string) bool {
 	field, now := "_jvmti_"+name, s.liveCapability(name)
-	if !s.Env.Has(field) {
+	if !s.vm.Provides("ciEnv::" + field) {
 		return now
 	}
 	then := s.Env.Bool(field)
@@ -207,13 +215,14 @@ func (s *snapshot) method(seen layout.Object, method hotspot.Method) {
 
 // checkMethod checks the offsets of the counts, where the VM does not give them, by the fields around them.
 func (s *snapshot) checkMethod(seen layout.Object, method hotspot.Method) {
-	if !seen.Has("_code_size") {
+	if !s.vm.Provides("ciMethod::_code_size") {
 		return
 	}
 	if seen.Int("_code_size") != int64(method.CodeSize()) {
 		seen.Disagree("_interpreter_invocation_count", seen, "_code_size", "the code size before it is not the method's")
 	}
-	if s.byCI[seen.Pointer("_holder")].metadata != method.Holder().Address && s.parts[objectPart].failed == 0 {
+	holder := s.byCI[seen.Pointer("_holder")].metadata
+	if holder != method.Holder().Address && s.result.gaps.Of(objectPart).Failed == 0 {
 		seen.Disagree("_inline_instructions_size", seen, "_holder", "the class before it is not the method's")
 	}
 	var thrown uint64
@@ -232,8 +241,8 @@ func (s *snapshot) isReplay() bool { return s.vm.BoolFlag("ReplayCompiles") }
 func (s *snapshot) metadataOf(ci core.Address, kinds ...kind) core.Address {
 	e, listed := s.byCI[ci]
 	if !listed {
-		if first := s.parts[objectPart].first; layout.IsAbsent(first) {
-			layout.Fail(first)
+		if err := s.result.absent(objectPart); err != nil {
+			layout.Fail(err)
 		}
 	}
 	if !listed || !slices.Contains(kinds, s.kinds[e.label]) {

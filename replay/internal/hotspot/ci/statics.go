@@ -33,7 +33,9 @@ func (b *builder) statics(class hotspot.Class, ref replay.Class) {
 	for _, f := range fields {
 		b.attempt(staticPart, func() {
 			pool := class.Pool()
-			line := &replay.StaticField{Class: ref, Name: pool.Utf8(f.NameIndex), Signature: pool.Utf8(f.SignatureIndex)}
+			line := &replay.StaticField{
+				Class: ref, Name: pool.Utf8(f.NameIndex), Signature: pool.Utf8(f.SignatureIndex),
+			}
 			if value, isPrimitive := b.primitive(line.Signature, mirror, f.Offset); isPrimitive {
 				line.Value = value
 			} else {
@@ -88,10 +90,11 @@ func (b *builder) reference(line *replay.StaticField, object heap.Object, own *l
 		text := object.AsString()
 		line.Value = replay.Value{Kind: replay.String, Latin1: text.Latin1}
 		// The literals come first, so that a core packed with its strings holds them too.
-		if text.Length == 0 || own.has(text.Peek()) || b.KeepStrings {
+		if text.Length == 0 || own.has(text.Peek()) || b.options.KeepStrings {
 			line.Value.Text = text.Units()
 		} else {
-			line.Value.Text, b.masked[line] = text.Mask(), true
+			line.Value.Text = text.Mask()
+			b.result.masked[line] = true
 		}
 	default:
 		line.Value = replay.Value{Kind: replay.Instance, Class: ref}

@@ -92,6 +92,15 @@ func (c *Cache) blobIn(block core.Address) (Blob, bool) {
 	return Blob{c.vm, c.vm.At("CodeBlob", c.vm.At("HeapBlock", block).End())}, c.header(block).Bool("_used")
 }
 
+// CompiledAt returns the compiled method that holds a pc.
+func (c *Cache) CompiledAt(pc core.Address) (NMethod, bool) {
+	blob, ok := c.BlobAt(pc)
+	if !ok {
+		return NMethod{}, false
+	}
+	return blob.NMethod()
+}
+
 // Compiled returns the compiled method with a compile id, if its code is still in the cache.
 func (c *Cache) Compiled(id int) (NMethod, bool) {
 	for _, h := range c.heaps {

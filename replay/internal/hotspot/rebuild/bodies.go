@@ -7,10 +7,13 @@ import (
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
+// Bytecode returns a method's code as its class file had it.
+func Bytecode(m hotspot.Method) []byte { return m.Pool().Unwriter().Bytecode(m) }
+
 // Pools keeps rebuilt constant pools by their address, for a reader of many methods.
 type Pools map[core.Address]classfile.Pool
 
-// Method is [Method], rebuilding each pool only once.
+// Method returns a method's code, constants and lines. It needs no [layout.Try].
 func (p Pools) Method(m hotspot.Method) (*Body, error) {
 	return layout.Get(func() *Body {
 		pool := m.Pool()

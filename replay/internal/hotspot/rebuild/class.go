@@ -23,7 +23,7 @@ const annotationsName = "RuntimeVisibleAnnotations"
 type builder struct {
 	class    hotspot.Class
 	pool     classfile.Pool
-	unwriter *unwriter
+	unwriter *hotspot.Unwriter
 	names    map[string]classfile.Index // of the attributes
 }
 
@@ -34,7 +34,7 @@ func Class(c hotspot.Class) (*classfile.Class, error) {
 	file, err := layout.Get(func() *classfile.Class {
 		name = c.Name()
 		pool := c.Pool()
-		b := builder{class: c, pool: Pool(pool), unwriter: newUnwriter(pool), names: map[string]classfile.Index{}}
+		b := builder{class: c, pool: Pool(pool), unwriter: pool.Unwriter(), names: map[string]classfile.Index{}}
 		return b.build()
 	})
 	if err != nil {

@@ -120,7 +120,7 @@ func (b *builder) method(m hotspot.Method) classfile.Member {
 	if m.CodeSize() > 0 {
 		code := classfile.Code{
 			MaxStack: uint16(method.Uint("_max_stack")), MaxLocals: uint16(method.Uint("_max_locals")),
-			Bytecode: b.unwriter.bytecode(m), Handlers: t.handlers,
+			Bytecode: b.unwriter.Bytecode(m), Handlers: t.handlers,
 		}
 		b.add(&code.Attributes, "LineNumberTable", lineTable(t.lines))
 		b.add(&code.Attributes, "StackMapTable", m.VM.ArrayBytes(method.Pointer("_stackmap_data")))

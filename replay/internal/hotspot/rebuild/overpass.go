@@ -40,7 +40,7 @@ func additionAt(pool classfile.Pool, i classfile.Index) addition {
 }
 
 // overpassesOf reads the needs off each method's code: new, dup, ldc, invokespecial, athrow.
-func overpassesOf(methods []hotspot.Method, pool classfile.Pool, u *unwriter) overpasses {
+func overpassesOf(methods []hotspot.Method, pool classfile.Pool, u *hotspot.Unwriter) overpasses {
 	type group struct {
 		message classfile.Index
 		needs   []addition
@@ -49,7 +49,7 @@ func overpassesOf(methods []hotspot.Method, pool classfile.Pool, u *unwriter) ov
 	groups := make([]group, len(methods))
 	for i, m := range methods {
 		g := &groups[i]
-		for in := range classfile.Instructions(u.bytecode(m), nil) {
+		for in := range classfile.Instructions(u.Bytecode(m), nil) {
 			switch index := in.PoolIndex(); pool.At(index).Tag {
 			case classfile.TagString:
 				g.message = index
@@ -66,7 +66,7 @@ func overpassesOf(methods []hotspot.Method, pool classfile.Pool, u *unwriter) ov
 	}
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(a.message, b.message) })
 
-	o := overpasses{reuse: u.vm.Is("hotspot::overpasses_reuse_constants")}
+	o := overpasses{reuse: len(methods) > 0 && methods[0].VM.Is("hotspot::overpasses_reuse_constants")}
 	for _, g := range groups {
 		o.groups = append(o.groups, g.needs)
 	}
@@ -143,7 +143,7 @@ func HasOverpasses(c hotspot.Class) bool { return slices.ContainsFunc(c.Methods(
 func overpassesIn(c hotspot.Class) (overpasses, classfile.Pool) {
 	pool := Pool(c.Pool())
 	methods := slices.DeleteFunc(c.Methods(), func(m hotspot.Method) bool { return !isOverpassMethod(m) })
-	return overpassesOf(methods, pool, newUnwriter(c.Pool())), pool
+	return overpassesOf(methods, pool, c.Pool().Unwriter()), pool
 }
 
 // TagsMayVary reports whether the last tags of the class's pool depend on the order of its

@@ -8,6 +8,19 @@ type Flow struct {
 	Ends  bool  // it never goes on to the next instruction
 }
 
+// Disassemble lists a method's original bytecode, as far as it is sound. line gives a bci's source line.
+func Disassemble(code []byte, pool classfile.Pool, line func(bci int) int) (list []Instruction, err error) {
+	for in, err := range classfile.Instructions(code, nil) {
+		if err != nil {
+			return list, err
+		}
+		list = append(list, Instruction{
+			BCI: in.BCI, Line: line(in.BCI), Text: text(in.Disassemble(pool)), Flow: flowOf(in),
+		})
+	}
+	return list, nil
+}
+
 func flowOf(in classfile.Instruction) (f Flow) {
 	const ireturn = 172
 	switch op := in.Opcode; {

@@ -1,0 +1,35 @@
+package hotspot
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+)
+
+// IsLost reports whether an error is for memory that the dump itself lost, or that a
+// damaged pointer leads to. No option can bring that back.
+func IsLost(err error) bool {
+	fault, ok := errors.AsType[*core.Fault](err)
+	if !ok || layout.SuspectsOffset(err) {
+		return false
+	}
+	return slices.Contains([]core.Reason{core.CutShort, core.LeftOut, core.NotKept, core.Unmapped}, fault.Reason)
+}
+
+// Leads follows a pointer that may be anything, and reports whether it led to what the walk expects.
+// The caller must show that it did not. A field that the VM lacks is no fault of the pointer's, and
+// still ends the enclosing [layout.Try].
+func Leads(walk func()) bool {
+	err := layout.Try(walk)
+	if _, unknown := errors.AsType[*layout.UnknownError](err); unknown {
+		layout.Fail(err)
+	}
+	return err == nil
+}
+
+func isNotKept(err error) bool {
+	fault, ok := errors.AsType[*core.Fault](err)
+	return ok && fault.Reason == core.NotKept
+}

@@ -1,0 +1,73 @@
+package profile
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/replay/replay/replay"
+)
+
+// ErrNoProfile is wrapped by the error for a request that selects nothing.
+var ErrNoProfile = errors.New("nothing to show")
+
+// Options say which profiles to list, and how much of each.
+type Options struct {
+	// Method selects methods. If nil, they are those of the compilation.
+	Method *replay.Pattern
+	// Top, if above 0, keeps only that many of the hottest.
+	Top int
+	// Raw adds every record's cells.
+	Raw bool
+	// Live takes a core's profiles from the VM, even where the compiler had a copy.
+	Live bool
+	// NoCode leaves out a core's bytecode.
+	NoCode bool
+}
+
+// Listing is the answer to a request for profiles.
+type Listing struct {
+	// Methods decodes one method at a time, so that a whole VM's need not fit in memory.
+	Methods iter.Seq[*Method]
+	// Ranked says that the methods were chosen by their heat, and come hottest first.
+	Ranked bool
+	// Layout is set if the layout of the records had to be inferred.
+	Layout *replay.ProfileLayout
+	// Notes say how the methods were chosen.
+	Notes []string
+	// Missing says what could not be read. Going through Methods may add to it.
+	Missing []error
+}
+
+// Fill sets the listing's methods. complete adds what only the source knows to each as it is decoded.
+func (l *Listing) Fill(chosen []*Data, options Options, complete func(*Data, *Method)) {
+	l.Ranked = l.Ranked || options.Top > 0
+	if l.Ranked {
+		heat := make(map[*Data]int, len(chosen))
+		for _, d := range chosen {
+			heat[d] = d.heat()
+		}
+		slices.SortStableFunc(chosen, func(a, b *Data) int { return cmp.Compare(heat[b], heat[a]) })
+	}
+	if options.Top > 0 {
+		chosen = chosen[:min(options.Top, len(chosen))]
+	}
+	l.Methods = func(yield func(*Method) bool) {
+		for _, d := range chosen {
+			m := d.Decode(options.Raw)
+			complete(d, m)
+			if !yield(m) {
+				return
+			}
+		}
+	}
+}
+
+// ByName orders profiles by class, method and descriptor.
+func ByName(a, b *Data) int {
+	return cmp.Or(
+		cmp.Compare(a.Method.Class.Name, b.Method.Class.Name),
+		cmp.Compare(a.Method.Name, b.Method.Name),
+		cmp.Compare(a.Method.Signature, b.Method.Signature))
+}
