@@ -2,8 +2,8 @@ package hotspot
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
@@ -11,26 +11,24 @@ import (
 // one of c's own loader, or else the first. It is null if none is loaded, and
 // for an array it is that of the elements.
 func (c Class) Resolve(name string) Class {
-	if element := strings.TrimLeft(name, "["); element != name {
-		name = strings.TrimSuffix(element[min(1, len(element)):], ";")
-	}
-	named := c.VM.ClassesNamed(name)
+	named := c.VM.ClassesNamed(java.ElementClass(name))
 	if len(named) == 0 {
 		return c.VM.ClassAt(0)
 	}
-	return named[max(slices.IndexFunc(named, func(other Class) bool { return other.Loader() == c.Loader() }), 0)]
+	own := slices.IndexFunc(named, func(other Class) bool { return other.Loader() == c.Loader() })
+	return named[max(own, 0)]
 }
 
 // FindMethod returns the method that a call on the class reaches: its own, a
 // superclass's, a default or else an abstract one. It is null if there is none.
-func (c Class) FindMethod(name, signature string) Method {
+func (c Class) FindMethod(name, descriptor string) Method {
 	if c.IsArray() {
 		c = c.VM.ObjectClass()
 	}
 	find := func(class Class, array string) (Method, bool) {
 		for _, at := range c.VM.ArrayPointers(class.Pointer(array)) {
 			m := c.VM.MethodAt(at)
-			if string(m.Pool().utf8Bytes(int(m.Const().Uint("_name_index")))) == name && m.Descriptor() == signature {
+			if string(m.Pool().utf8Bytes(int(m.Const().Uint("_name_index")))) == name && m.Descriptor() == descriptor {
 				return m, true
 			}
 		}

@@ -16,7 +16,13 @@ import (
 	"github.com/replay/replay/layout"
 )
 
-const libraryName = "libjvm.so"
+// libraryName returns the name of the file that holds the VM.
+func libraryName(image *core.Image) string {
+	if image.OS == core.Windows {
+		return "jvm.dll"
+	}
+	return "libjvm.so"
+}
 
 // ErrNotHotSpot is wrapped by the error for the core of another program.
 var ErrNotHotSpot = errors.New("this is not the core of a HotSpot JVM")
@@ -37,33 +43,39 @@ type VM struct {
 
 // Open finds the JVM in an image. The overlay may be nil.
 func Open(image *core.Image, overlay *layout.File) (*VM, error) {
-	library, err := image.Module(libraryName)
+	name := libraryName(image)
+	library, err := image.Module(name)
 	if errors.Is(err, core.ErrNoModule) {
-		return nil, fmt.Errorf("%w: the process had not loaded %s. Run `file` on the core to see which program wrote it", ErrNotHotSpot, libraryName)
+		return nil, fmt.Errorf("%w: the process had not loaded %s. Run `file` on the core to see which program wrote it",
+ErrNotHotSpot, name)
 	}
 	if err != nil {
-		return nil, advise(err)
+		return nil, advise(err, name)
 	}
 	reader, err := layout.ForHotSpot(image, library, overlay)
 	if errors.Is(err, core.ErrNoSymbol) {
-		return nil, fmt.Errorf("%w: its %s has no type tables, as is so for OpenJ9; use that VM's own tools", ErrNotHotSpot, libraryName)
+		return nil, fmt.Errorf("%w: its %s has no type tables, as is so for OpenJ9; use that VM's own tools",
+ErrNotHotSpot, name)
 	}
 	if err != nil {
-		return nil, advise(err)
+		return nil, advise(err, name)
 	}
 	return layout.Get(func() *VM {
 		return &VM{
 			Reader: reader, Library: library, provided: map[string]bool{},
-			class: reader.At("InstanceKlass", 0), method: reader.At("Method", 0), constMethod: reader.At("ConstMethod", 0),
-			pool: reader.At("ConstantPool", 0), symbol: reader.At("Symbol", 0), array: reader.At("Array", 0),
+			class: reader.At("InstanceKlass", 0), method: reader.At("Method", 0),
+constMethod: reader.At("ConstMethod", 0), pool: reader.At("ConstantPool", 0),
+symbol: reader.At("Symbol", 0), array: reader.At("Array", 0),
 		}
 	})
 }
 
 // advise names the flags that cure a missing or wrong library.
-func advise(err error) error {
-	if fault, ok := errors.AsType[*core.Fault](err); ok && (fault.Reason == core.FileMissing || fault.Reason == core.FileDiffers) {
-		return fmt.Errorf("%w\nThis core needs the very %s that crashed. Give that JDK with --java-home DIR, or a copy of its machine's files with --sysroot DIR", err, libraryName)
+func advise(err error, library string) error {
+	fault, ok := errors.AsType[*core.Fault](err)
+	if ok && (fault.Reason == core.FileMissing || fault.Reason == core.FileDiffers) {
+		return fmt.Errorf("%w\nThis core needs the very %s that crashed. "+
+"Give that JDK with --java-home DIR, or a copy of its machine's files with --sysroot DIR", err, library)
 	}
 	return err
 }

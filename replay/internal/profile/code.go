@@ -1,6 +1,9 @@
 package profile
 
-import "github.com/replay/replay/replay/internal/java/classfile"
+import (
+	"github.com/replay/replay/replay/internal/java"
+	"github.com/replay/replay/replay/internal/java/classfile"
+)
 
 // Flow says where control goes after an instruction.
 type Flow struct {
@@ -15,7 +18,7 @@ func Disassemble(code []byte, pool classfile.Pool, line func(bci int) int) (list
 			return list, err
 		}
 		list = append(list, Instruction{
-			BCI: in.BCI, Line: line(in.BCI), Text: text(in.Disassemble(pool)), Flow: flowOf(in),
+			BCI: in.BCI, Line: line(in.BCI), Text: java.Decode(in.Disassemble(pool)), Flow: flowOf(in),
 		})
 	}
 	return list, nil

@@ -39,7 +39,7 @@ func (d *Data) heat() int {
 // Decode reads the cells. With raw, it also lists them as they are.
 func (d *Data) Decode(raw bool) *Method {
 	m := &Method{
-		Name: MethodName(d.Method), Signature: d.Method.Signature, Source: d.Source, Maturity: d.Maturity,
+		Name: d.Method.String(), Signature: d.Method.Signature, Source: d.Source, Maturity: d.Maturity,
 		Invocations: d.Invocations, Heat: d.heat(), Records: []Record{}, Decompiles: int(d.Counters.Decompiles),
 		OverflowRecompiles: int(d.Counters.OverflowRecompiles), OverflowTraps: int(d.Counters.OverflowTraps),
 	}

@@ -80,9 +80,9 @@ func Snapshots(file *replay.File, layOut func(*replay.MethodData, *Data)) []*Dat
 	for line := range file.Profiles() {
 		d := &Data{Method: key(line.Method), Source: Snapshot, Maturity: line.Maturity(), Cells: line.Cells}
 		d.Invocations = invocations[d.Method]
-		d.ClassAt = namer(line.Classes, func(c replay.ClassCell) (int, string) { return c.Index, ClassName(c.Class) })
+		d.ClassAt = namer(line.Classes, func(c replay.ClassCell) (int, string) { return c.Index, c.Class.String() })
 		d.MethodAt = namer(line.Methods, func(m replay.MethodCell) (int, string) {
-			return m.Index, MethodName(m.Method)
+			return m.Index, m.Method.String()
 		})
 		layOut(line, d)
 		list = append(list, d)

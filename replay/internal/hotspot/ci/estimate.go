@@ -8,6 +8,7 @@ import (
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/codecache"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
@@ -116,7 +117,7 @@ func soleSubtype(class hotspot.Class) hotspot.Class {
 
 // noteTypes adds the loaded classes that a descriptor names.
 func (p *plan) noteTypes(from hotspot.Class, descriptor string) {
-	for name := range classfile.ClassesIn(descriptor) {
+	for name := range java.ClassesIn(descriptor) {
 		p.noteClass(from.Resolve(name))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/heap"
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
@@ -114,7 +115,7 @@ func (l *literals) has(text []uint16) bool {
 		for i, tag := range pool.Tags() {
 			if classfile.Tag(tag) == classfile.TagString {
 				if literal, ok := pool.Literal(i); ok {
-					set[unitsKey(replay.DecodeUTF16(literal))] = true
+					set[unitsKey(java.Units(literal))] = true
 				}
 			}
 		}

@@ -61,8 +61,10 @@ func (n NMethod) debugInfo() debugInfo {
 			d.metadata = n.offset("_data_offset") + core.Address(n.Uint("_metadata_offset"))
 		}
 	} else {
-		start, end, d.metadata = n.offset("_scopes_pcs_offset"), n.offset("_dependencies_offset"), n.offset("_metadata_offset")
-		if d.scopesEnd = start; n.vm.Provides("nmethod::_scopes_data_begin") {
+		start, end = n.offset("_scopes_pcs_offset"), n.offset("_dependencies_offset")
+		d.metadata = n.offset("_metadata_offset")
+		d.scopesEnd = start
+		if n.vm.Provides("nmethod::_scopes_data_begin") {
 			d.scopes = n.Pointer("_scopes_data_begin")
 		} else {
 			d.scopes = n.offset("_scopes_data_offset")
@@ -116,7 +118,9 @@ func (n NMethod) ScopesAt(pc core.Address, returnAddress bool) (scopes []Scope, 
 	d, offset := n.debugInfo(), int(pc-n.CodeStart())
 	pcOffset := func(i int) int { return int(d.positions.Index(i).Int("_pc_offset")) }
 	// A record marks the end of its instruction.
-	next := sort.Search(d.count, func(i int) bool { return pcOffset(i) > offset || returnAddress && pcOffset(i) == offset })
+	next := sort.Search(d.count, func(i int) bool {
+return pcOffset(i) > offset || returnAddress && pcOffset(i) == offset
+})
 	for i := next; i < d.count; i++ {
 		if scopes := d.chain(i); scopes != nil {
 			if !returnAddress && i == next && n.vm.BoolFlag("DebugNonSafepoints") {

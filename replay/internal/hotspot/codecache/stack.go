@@ -40,7 +40,8 @@ func (c *Cache) Anchor(anchor layout.Object) (Registers, bool) {
 	if r.SP == 0 {
 		return r, false
 	}
-	if r.PC = anchor.Pointer("_last_Java_pc"); r.PC == 0 {
+	r.PC = anchor.Pointer("_last_Java_pc")
+	if r.PC == 0 {
 		r.PC = c.vm.Pointer(c.slot(r.SP, -1))
 	}
 	r.savedFP = anchor.AddressOf("_last_Java_fp")
@@ -73,7 +74,8 @@ func (c *Cache) Walk(r Registers) iter.Seq[Frame] {
 			if !yield(frame) {
 				return
 			}
-			if r = caller(); r.SP <= frame.SP && frame.Interrupted == nil {
+			r = caller()
+			if r.SP <= frame.SP && frame.Interrupted == nil {
 				return
 			}
 		}
@@ -142,8 +144,8 @@ func (c *Cache) callerOf(blob Blob, r Registers) Registers {
 		}
 	case strings.HasPrefix(blob.Name(), routines) && r.FP >= r.SP && returnsToCode(c.slot(r.FP, 1)):
 		return c.callerByFP(r.FP)
-	case c.Contains(r.Interrupted["x30"]):
-		return Registers{PC: r.Interrupted["x30"], SP: r.SP, FP: r.FP}
+	case c.Contains(c.register(r, "return_address")):
+		return Registers{PC: c.register(r, "return_address"), SP: r.SP, FP: r.FP}
 	case returnsToCode(r.SP):
 		return Registers{PC: c.vm.Pointer(r.SP), SP: c.slot(r.SP, 1), FP: r.FP}
 	}
@@ -152,20 +154,32 @@ func (c *Cache) callerOf(blob Blob, r Registers) Registers {
 
 // originalPC undoes deoptimization, which points a frame's return address at a handler.
 func (c *Cache) originalPC(n NMethod, r Registers) core.Address {
-	if n.Native {
+	if n.Native || r.PC != n.handler("_deopt_handler") && r.PC != n.handler("_deopt_mh_handler") {
 		return r.PC
 	}
-	for _, field := range []string{"_deopt_handler_begin", "_deopt_mh_handler_begin"} {
-		if n.Has(field) && n.Pointer(field) == r.PC {
-			return c.vm.Pointer(r.SP.Add(n.Int("_orig_pc_offset")))
+	return c.vm.Pointer(r.SP.Add(n.Int("_orig_pc_offset")))
+}
+
+// handler returns the address of one of the code's handlers, or 0 if this release has no such kind.
+func (n NMethod) handler(kind string) core.Address {
+	switch {
+	case n.vm.Provides("nmethod::" + kind + "_begin"):
+		return n.Pointer(kind + "_begin")
+	case n.vm.Provides("nmethod::" + kind + "_offset"):
+		return n.offset(kind + "_offset")
+	}
+	return 0
+}
+
+// register returns the value that an interrupted frame had in the register with a role, or 0.
+// The layout names that register for each processor, as the constant frame::ROLE_in_REGISTER.
+func (c *Cache) register(r Registers, role string) core.Address {
+	for name, value := range r.Interrupted {
+		if c.vm.Is("frame::" + role + "_in_" + name) {
+			return value
 		}
 	}
-	for _, field := range []string{"_deoptimize_offset", "_deoptimize_mh_offset", "_deopt_handler_offset", "_deopt_mh_handler_offset"} {
-		if n.Has(field) && n.offset(field) == r.PC {
-			return c.vm.Pointer(r.SP.Add(n.Int("_orig_pc_offset")))
-		}
-	}
-	return r.PC
+	return 0
 }
 
 // interpreted reads the method and the position of an interpreter frame, unless it is still being built.
@@ -177,11 +191,9 @@ func (c *Cache) interpreted(r Registers) (Scope, bool) {
 	s := Scope{c.vm.MethodAt(c.vm.Pointer(slot)), -1}
 	start, size := s.Method.Const().End(), s.Method.CodeSize()
 	inCode := func(bcp core.Address) bool { return start <= bcp && bcp < start.Add(int64(size)) }
-	for _, register := range []string{"r13", "x22"} {
-		if bcp := r.Interrupted[register]; inCode(bcp) {
-			s.BCI = int(bcp - start)
-			return s, true
-		}
+	if bcp := c.register(r, "bytecode_pointer"); inCode(bcp) {
+		s.BCI = int(bcp - start)
+		return s, true
 	}
 	// The position's slot differs by release and processor; no other one near it points into the bytecode.
 	for words := int64(-7); words >= -9; words-- {

@@ -24,22 +24,19 @@ func (c *Cache) stubAt(pc core.Address) string {
 	if name, known := image.Note(note); known {
 		return string(name)
 	}
-	library, err := image.Module("libjvm.so")
-	if err != nil {
-		return ""
-	}
-	list, ok := library.Variable("_ZN12StubCodeDesc5_listE")
-	if !ok {
+	list, ok := c.vm.Library.Variable("_ZN12StubCodeDesc5_listE")
+	if !ok || !c.vm.Has("StubCodeDesc") {
 		return ""
 	}
 	r := &layout.Reader{DB: c.vm.DB, Image: image.Unrecorded()}
-	name, _ := layout.Get(func() string { // with another layout, no stub holds the pc
+	var name string
+	hotspot.Leads(func() { // with another layout, no stub holds the pc
 		for stub := range hotspot.Chain(r.At("StubCodeDesc", r.Pointer(list)), "_next") {
 			if stub.Pointer("_begin") <= pc && pc < stub.Pointer("_end") {
-				return r.Text(stub.Pointer("_group"), limit) + "::" + r.Text(stub.Pointer("_name"), limit)
+				name = r.Text(stub.Pointer("_group"), limit) + "::" + r.Text(stub.Pointer("_name"), limit)
+return
 			}
 		}
-		return ""
 	})
 	if !strings.HasPrefix(name, routines+"::") {
 		return ""

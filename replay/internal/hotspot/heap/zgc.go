@@ -1,7 +1,6 @@
 package heap
 
 import (
-	"debug/elf"
 	"errors"
 	"math/bits"
 
@@ -22,9 +21,10 @@ func zgc(vm *hotspot.VM) func(uint64) core.Address {
 	if vm.Has("XGlobalsForVMStructs") && !vm.BoolFlag("ZGenerational") {
 		z.prefix = "X" // the first ZGC, in the releases that have both
 	}
-	z.heap = vm.Statics("Universe").Follow("_collectedHeap", z.prefix+"CollectedHeap").Embedded("_heap", z.prefix+"Heap")
+	collected := vm.Statics("Universe").Follow("_collectedHeap", z.prefix+"CollectedHeap")
+	z.heap = collected.Embedded("_heap", z.prefix+"Heap")
 	z.globals = vm.Statics(z.prefix+"GlobalsForVMStructs").Follow("_instance_p", z.prefix+"GlobalsForVMStructs")
-	if z.globals.Has("_ZPointerLoadBadMask") {
+	if z.provides("GlobalsForVMStructs", "_ZPointerLoadBadMask") {
 		return z.generational
 	}
 	return z.singleGeneration
@@ -38,6 +38,8 @@ type zHeap struct {
 	forwardings   map[core.Address]map[uint64]core.Address // for each table, where the entry of each object is
 }
 
+func (z *zHeap) provides(typeName, field string) bool { return z.vm.Provides(z.prefix + typeName + "::" + field) }
+
 func (z *zHeap) global(name string) uint64 {
 	return z.vm.Uint(z.globals.Pointer("_"+z.prefix+name), 8)
 }
@@ -48,7 +50,7 @@ func (z *zHeap) singleGeneration(reference uint64) core.Address {
 		return core.Address(reference)
 	}
 	var mask uint64
-	if z.globals.Has("_" + z.prefix + "AddressOffsetMask") {
+	if z.provides("GlobalsForVMStructs", "_"+z.prefix+"AddressOffsetMask") {
 		mask = z.global("AddressOffsetMask")
 	} else {
 		mask = uint64(z.vm.Constant("ZAddressOffsetMask"))
@@ -56,7 +58,7 @@ func (z *zHeap) singleGeneration(reference uint64) core.Address {
 	offset, remapped := reference&mask, 4*(mask+1)
 	switch {
 	case reference&remapped != 0:
-	case z.heap.Has("_forwarding_table"):
+	case z.provides("Heap", "_forwarding_table"):
 		offset = z.forward(z.forwardingAt(z.heap.AddressOf("_forwarding_table"), offset), offset)
 	default:
 		offset = z.forwardByPage(offset)
@@ -71,12 +73,15 @@ func (z *zHeap) generational(reference uint64) core.Address {
 		return 0
 	}
 	// One of four bits says in which young and old cycle the reference was last mended.
-	// On x86 it also says how far the address is shifted.
-	cycle := func(colour uint64) int { return bits.TrailingZeros64(colour >> remapShift) }
-	address := reference >> (remapShift + cycle(reference) + 1)
-	if z.vm.Image.Machine == elf.EM_AARCH64 {
-		cycle = func(colour uint64) int { return bits.TrailingZeros64(^colour >> remapShift) }
-		address = reference >> colourBits
+	cycle := func(colour uint64) int {
+		if z.vm.Is("ZPointer::remap_bits_inverted") {
+			colour = ^colour
+		}
+		return bits.TrailingZeros64(colour >> remapShift)
+	}
+	address := reference >> colourBits
+	if z.vm.Is("ZPointer::shift_follows_colour") {
+		address = reference >> (remapShift + cycle(reference) + 1)
 	}
 	if reference&z.global("PointerLoadBadMask") == 0 {
 		return core.Address(address)
@@ -89,7 +94,8 @@ func (z *zHeap) generational(reference uint64) core.Address {
 	case stale == 1<<old || reference&remembered == remembered:
 		forwarding = z.forwardingAt(z.generation(old), offset)
 	default:
-		if forwarding = z.forwardingAt(z.generation(young), offset); forwarding == 0 {
+		forwarding = z.forwardingAt(z.generation(young), offset)
+		if forwarding == 0 {
 			forwarding = z.forwardingAt(z.generation(old), offset)
 		}
 	}
@@ -119,19 +125,34 @@ func (z *zHeap) generation(id int) core.Address {
 
 // forwardingAt returns the forwarding of the page at an offset, or 0 if the page has not been evacuated.
 func (z *zHeap) forwardingAt(table core.Address, offset uint64) core.Address {
-	return z.granule(z.vm.At(z.prefix+"GranuleMapForForwarding", table).Pointer("_map"), offset)
-}
-
-// granule reads a table with an entry for each 2 MiB of heap. The kernel leaves
-// such a table out of a dump as long as nothing was ever written to it.
-func (z *zHeap) granule(table core.Address, offset uint64) core.Address {
-	entry, err := z.vm.Image.Pointer(table.Add(int64(offset>>zGranuleShift) * 8))
-	if fault, ok := errors.AsType[*core.Fault](err); err != nil && (!ok || fault.Reason != core.LeftOut) {
+	forwarding, err := z.vm.Image.Pointer(granule(z.vm.At(z.prefix+"GranuleMapForForwarding", table), offset))
+	if err == nil {
+		return forwarding
+	}
+	if !absentFor(err, core.LeftOut) || !z.stillHasPage(offset) {
 		layout.Fail(err)
 	}
-	return entry
+	return 0
 }
 
+// stillHasPage tells a forwarding table that was never written, which the kernel leaves out of a dump,
+// from one that was lost. The page table is the same kind of mapping, so no filter drops only one
+// of the two; and evacuating a page takes it out of the page table.
+func (z *zHeap) stillHasPage(offset uint64) bool {
+	pages := z.heap.Embedded("_page_table", z.prefix+"GranuleMapForPageTable")
+	page, err := layout.Get(func() core.Address { return z.vm.Pointer(granule(pages, offset)) })
+	return page != 0 || absentFor(err, core.NotKept) // a core packed in format 1 did not keep it
+}
+
+// granule returns the entry for an offset in a table that has one for each 2 MiB of heap.
+func granule(table layout.Object, offset uint64) core.Address {
+	return table.Pointer("_map").Add(int64(offset>>zGranuleShift) * 8)
+}
+
+func absentFor(err error, reason core.Reason) bool {
+	fault, ok := errors.AsType[*core.Fault](err)
+	return ok && fault.Reason == reason
+}
 const maxForwardingEntries = 1 << 20
 
 func (z *zHeap) forward(at core.Address, offset uint64) uint64 {
@@ -141,9 +162,11 @@ func (z *zHeap) forward(at core.Address, offset uint64) uint64 {
 	const inUse, offsetBits, indexShift = 1, 45, 46
 	forwarding := z.vm.At(z.prefix+"Forwarding", at)
 	start := forwarding.Embedded("_virtual", z.prefix+"VirtualMemory").Pointer("_start")
-	count := forwarding.Embedded("_entries", z.prefix+"AttachedArrayForForwarding").Count("_length", maxForwardingEntries)
+	entries := forwarding.Embedded("_entries", z.prefix+"AttachedArrayForForwarding")
+	count := entries.Count("_length", maxForwardingEntries)
 	index := (offset - uint64(start)) >> forwarding.Count("_object_alignment_shift", zGranuleShift)
-	entry, moved := z.find(forwarding.End(), count, index, func(entry uint64) (uint64, bool) { return entry >> indexShift, entry&inUse != 0 })
+	entry, moved := z.find(forwarding.End(), count, index,
+func(entry uint64) (uint64, bool) { return entry >> indexShift, entry&inUse != 0 })
 	if !moved {
 		return offset
 	}
@@ -153,7 +176,7 @@ func (z *zHeap) forward(at core.Address, offset uint64) uint64 {
 // forwardByPage is for JDK 11, where each page has its own table.
 func (z *zHeap) forwardByPage(offset uint64) uint64 {
 	const relocating, indexShift = 1, 42
-	slot := z.granule(z.heap.Embedded("_pagetable", "ZAddressRangeMapForPageTable").Pointer("_map"), offset)
+	slot := z.vm.Pointer(granule(z.heap.Embedded("_pagetable", "ZAddressRangeMapForPageTable"), offset))
 	if slot&relocating == 0 {
 		return offset
 	}
@@ -172,14 +195,18 @@ func (z *zHeap) forwardByPage(offset uint64) uint64 {
 	return entry & (1<<indexShift - 1)
 }
 
-// find returns the entry for the object with an index in its page. A packed core keeps only the entries that were asked for.
-func (z *zHeap) find(table core.Address, count int, index uint64, indexOf func(entry uint64) (uint64, bool)) (uint64, bool) {
+// An entryDecoder returns which object of its page an entry is for, and whether it is in use.
+type entryDecoder func(entry uint64) (index uint64, used bool)
+
+// find returns the entry for the object with an index in its page. A packed core keeps only the
+// entries that were asked for.
+func (z *zHeap) find(table core.Address, count int, index uint64, indexOf entryDecoder) (uint64, bool) {
 	entries, known := z.forwardings[table]
 	if !known {
 		entries = map[uint64]core.Address{}
 		for at := table; at < table.Add(int64(count)*8); at += 8 {
 			raw, err := z.vm.Image.Peek(at, 8)
-			if err != nil && !z.vm.Image.Packed() {
+			if err != nil && !absentFor(err, core.NotKept) {
 				layout.Fail(err)
 			}
 			if err == nil {

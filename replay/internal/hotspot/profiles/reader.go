@@ -75,7 +75,7 @@ func (r *reader) allLive(methods []hotspot.Method) []*profile.Data {
 	for i, method := range methods {
 		err := layout.Try(func() { list[i] = r.live(method) })
 		if err != nil {
-			name, _ := layout.Get(func() string { return profile.MethodName(method.Ref()) })
+			name, _ := layout.Get(func() string { return method.Ref().String() })
 			name = cmp.Or(name, "the method at "+method.Address.String())
 			r.note(layout.Part("the profile of "+name+" could not be read"), err)
 		}
@@ -84,7 +84,7 @@ func (r *reader) allLive(methods []hotspot.Method) []*profile.Data {
 }
 
 func (r *reader) methodName(pointer uint64) string {
-	return r.nameOr(pointer, func(at core.Address) string { return profile.MethodName(r.vm.MethodAt(at).Ref()) })
+	return r.nameOr(pointer, func(at core.Address) string { return r.vm.MethodAt(at).Ref().String() })
 }
 
 func (r *reader) className(pointer uint64) string {
@@ -94,9 +94,9 @@ func (r *reader) className(pointer uint64) string {
 			class := r.vm.ClassAt(at)
 			ref := class.Ref()
 			if replay.IsHiddenName(ref.Name) || !class.IsHidden() {
-				return profile.ClassName(ref)
+				return ref.String()
 			}
-			return fmt.Sprintf("%s/0x%016x", profile.ClassName(ref), pointer) // as the VM tells anonymous classes apart
+			return fmt.Sprintf("%v/0x%016x", ref, pointer) // as the VM tells anonymous classes apart
 		})
 		r.classNames[pointer] = name
 	}
