@@ -49,7 +49,8 @@ func (c Class) Element() Class {
 
 // HoldsObjects reports whether this is the class of an array of references.
 func (c Class) HoldsObjects() bool {
-	return c.Int("_layout_helper")>>c.VM.Constant("Klass::_lh_array_tag_shift") == c.VM.Constant("Klass::_lh_array_tag_obj_value")
+	tag := c.Int("_layout_helper") >> c.VM.Constant("Klass::_lh_array_tag_shift")
+	return tag == c.VM.Constant("Klass::_lh_array_tag_obj_value")
 }
 
 // IsHidden reports whether the class has no name by which it could be loaded:

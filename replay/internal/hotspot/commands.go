@@ -49,18 +49,19 @@ func (vm *VM) CompileCommands() []CompileCommand {
 		}
 	}
 	if len(heads) != 1 {
-		layout.Failf("%d of the VM's variables look like their list", len(heads))
+		layout.Failf("their list was not found: %d of the VM's variables look like it, and not one", len(heads))
 	}
 	var list []CompileCommand
 	for m := range Chain(vm.At(matcherType, heads[0]), "_next") {
 		if !vm.looksLikeMatcher(m.Address, len(names)) {
 			layout.Failf("the one at %v is damaged or absent", m.Address)
 		}
-		pattern := vm.namePattern(m, "_class_name", "_class_mode") + "." + vm.namePattern(m, "_method_name", "_method_mode")
+		pattern := vm.namePattern(m, "_class_name", "_class_mode")
+		pattern += "." + vm.namePattern(m, "_method_name", "_method_mode")
 		if signature := m.Pointer("_signature"); signature != 0 {
 			pattern += vm.Symbol(signature)
 		}
-		list = append(list, CompileCommand{names[m.Int("_option")], pattern, vm, m})
+		list = append(list, CompileCommand{Name: names[m.Int("_option")], pattern: pattern, vm: vm, matcher: m})
 	}
 	slices.Reverse(list)
 	return list
@@ -150,7 +151,8 @@ func (vm *VM) peekSymbol(at core.Address) (string, bool) {
 		return "", false
 	}
 	text, err := vm.Image.Peek(symbol.AddressOf("_body"), int(vm.Decode(length)))
-	return string(text), err == nil && !slices.ContainsFunc(text, func(b byte) bool { return b <= ' ' || b == ',' || b == '.' })
+	endsWord := func(b byte) bool { return b <= ' ' || b == ',' || b == '.' }
+	return string(text), err == nil && !slices.ContainsFunc(text, endsWord)
 }
 
 // String spells a command that steers a compilation as -XX:CompileCommand takes it.

@@ -14,12 +14,17 @@ type CompilerThread struct{ Thread }
 // AsCompiler returns the thread as a compiler's, if it is one.
 func (t Thread) AsCompiler() (CompilerThread, bool) {
 	c := CompilerThread{Thread{t.vm, t.vm.At("CompilerThread", t.Address)}}
+	if !t.vm.Provides("CompilerThread::_queue") {
+		return c, false
+	}
 	// For any other thread this field lies past the object's end.
-	return c, t.vm.Provides("CompilerThread::_queue") && t.vm.ReadIf(c.AddressOf("_queue"), func(queue core.Address) bool {
-		name, _ := t.vm.peek(t.vm.At("CompileQueue", queue).AddressOf("_name"))
-		text := strings.ToLower(t.vm.peekText(name))
-		return strings.HasSuffix(text, "queue") && (strings.Contains(text, "compile") || strings.Contains(text, "method"))
-	}) && c.QueueName() != ""
+	return c, t.vm.ReadIf(c.AddressOf("_queue"), t.vm.looksLikeQueue) && c.QueueName() != ""
+}
+
+func (vm *VM) looksLikeQueue(at core.Address) bool {
+	name, _ := vm.peek(vm.At("CompileQueue", at).AddressOf("_name"))
+	text := strings.ToLower(vm.peekText(name))
+	return strings.HasSuffix(text, "queue") && (strings.Contains(text, "compile") || strings.Contains(text, "method"))
 }
 
 // Task returns the CompileTask in hand, which is null if the thread is idle.
@@ -32,14 +37,14 @@ func (t CompilerThread) Queue() layout.Object { return t.Follow("_queue", "Compi
 func (t CompilerThread) QueueName() string { return t.vm.Text(t.Queue().Pointer("_name"), maxMessage) }
 
 // LastFree returns the VM's age when the thread finished its previous task, or 0 if that is not recorded.
-func (t CompilerThread) LastFree() time.Duration { return age(t.Object, "_idle_time") }
+func (t CompilerThread) LastFree() time.Duration { return t.vm.age(t.Object, "_idle_time") }
 
 // Queued returns the VM's age when a CompileTask was requested, or 0 if that is not recorded.
-func Queued(task layout.Object) time.Duration { return age(task, "_time_queued") }
+func (vm *VM) Queued(task layout.Object) time.Duration { return vm.age(task, "_time_queued") }
 
-func age(o layout.Object, field string) time.Duration {
+func (vm *VM) age(o layout.Object, field string) time.Duration {
 	const longest = 20 * 365 * 24 * time.Hour
-	if !o.Has(field) {
+	if !vm.Provides(o.Type.Name + "::" + field) {
 		return 0
 	}
 	d := time.Duration(o.Int(field))
@@ -62,7 +67,8 @@ func (vm *VM) SampledAge() (latest time.Duration) {
 		entry := vm.At("PerfDataEntry", start.Add(int64(offset)))
 		// Other counters hold the command line, so only these are read.
 		label := entry.Address.Add(entry.Int("name_offset"))
-		if name, _ := vm.Image.PeekCString(label, maxName); name == "sun.os.hrt.ticks" || strings.HasSuffix(name, ".lastExitTime") {
+		name, _ := vm.Image.PeekCString(label, maxName)
+		if name == "sun.os.hrt.ticks" || strings.HasSuffix(name, ".lastExitTime") {
 			vm.Text(label, maxName)
 			latest = max(latest, time.Duration(vm.Int(entry.Address.Add(entry.Int("data_offset")), 8)))
 		}
@@ -107,7 +113,8 @@ func (vm *VM) arenaAt(at core.Address, counted map[core.Address]bool) (size uint
 	}
 	var chunks []core.Address
 	for chunk := first; len(chunks) == 0 || chunks[len(chunks)-1] != last; chunk = peek(chunk, 0) {
-		if length := peek(chunk, 1); chunk == 0 || counted[chunk] || length == 0 || length >= chunk || len(chunks) == maxChunks {
+		length := peek(chunk, 1)
+		if chunk == 0 || counted[chunk] || length == 0 || length >= chunk || len(chunks) == maxChunks {
 			return 0
 		}
 		chunks = append(chunks, chunk)

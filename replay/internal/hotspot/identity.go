@@ -42,7 +42,8 @@ func (t Thread) InternalName() string {
 	field := t.vm.At("NamedThread", t.Address).AddressOf("_name")
 	if !t.vm.ReadIf(field, func(at core.Address) bool {
 		name, err := t.vm.Image.PeekCString(at, longest)
-		return err == nil && len(name) > 2 && !slices.ContainsFunc([]byte(name), func(c byte) bool { return c < ' ' || c > '~' })
+		unprintable := func(c byte) bool { return c < ' ' || c > '~' }
+		return err == nil && len(name) > 2 && !slices.ContainsFunc([]byte(name), unprintable)
 	}) {
 		return ""
 	}

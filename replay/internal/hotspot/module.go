@@ -14,8 +14,11 @@ func (vm *VM) CheckModules() {
 		return
 	}
 	object := vm.ObjectClass()
-	if module, err := layout.Get(object.Module); err != nil || module != "java.base" {
-		object.Reject("_package_entry", "by PackageEntry::_module and ModuleEntry::_name it does not put Object in java.base")
+	var module string
+	object.Through("_package_entry", func() { module = object.Module() })
+	if module != "java.base" {
+		object.Reject("_package_entry",
+			"by PackageEntry::_module and ModuleEntry::_name it does not put Object in java.base")
 	}
 	// Nothing is exported until the boot layer is defined, and compilers run before that.
 	if !object.IsExported() && len(vm.ClassesNamed("java/lang/ModuleLayer$Controller")) > 0 {

@@ -103,7 +103,8 @@ func (p Pool) Bootstrap(i int) (handle int, arguments []int) {
 func (p Pool) bootstrapAt(i int) (array core.Address, start int) {
 	if p.VM.Provides("ConstantPool::_bsm_entries") {
 		table := p.bootstrapTable()
-		return table.Pointer("_bootstrap_methods"), int(p.VM.Uint(p.VM.ArrayElement(table.Pointer("_offsets"), i, 4), 4))
+		offset := p.VM.ArrayElement(table.Pointer("_offsets"), i, 4)
+		return table.Pointer("_bootstrap_methods"), int(p.VM.Uint(offset, 4))
 	}
 	array = p.Pointer("_operands")
 	return array, p.VM.short(array, 2*i) | p.VM.short(array, 2*i+1)<<16

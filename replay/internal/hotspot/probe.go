@@ -24,7 +24,7 @@ func (vm *VM) peek(at core.Address) (core.Address, bool) {
 
 // peekText returns the C string at an address in the VM's library, or "". A packed core does not keep it.
 func (vm *VM) peekText(at core.Address) string {
-	if at < vm.Library.Base || vm.Image.ModuleAt(at) != vm.Library {
+	if !vm.Library.Contains(at) {
 		return ""
 	}
 	text, _ := vm.Image.PeekCString(at, maxMessage) // "" if absent

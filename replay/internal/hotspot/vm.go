@@ -46,8 +46,8 @@ func Open(image *core.Image, overlay *layout.File) (*VM, error) {
 	name := libraryName(image)
 	library, err := image.Module(name)
 	if errors.Is(err, core.ErrNoModule) {
-		return nil, fmt.Errorf("%w: the process had not loaded %s. Run `file` on the core to see which program wrote it",
-ErrNotHotSpot, name)
+		return nil, fmt.Errorf("%w: the process had not loaded %s. "+
+			"Run `file` on the core to see which program wrote it", ErrNotHotSpot, name)
 	}
 	if err != nil {
 		return nil, advise(err, name)
@@ -55,7 +55,7 @@ ErrNotHotSpot, name)
 	reader, err := layout.ForHotSpot(image, library, overlay)
 	if errors.Is(err, core.ErrNoSymbol) {
 		return nil, fmt.Errorf("%w: its %s has no type tables, as is so for OpenJ9; use that VM's own tools",
-ErrNotHotSpot, name)
+			ErrNotHotSpot, name)
 	}
 	if err != nil {
 		return nil, advise(err, name)
@@ -64,8 +64,8 @@ ErrNotHotSpot, name)
 		return &VM{
 			Reader: reader, Library: library, provided: map[string]bool{},
 			class: reader.At("InstanceKlass", 0), method: reader.At("Method", 0),
-constMethod: reader.At("ConstMethod", 0), pool: reader.At("ConstantPool", 0),
-symbol: reader.At("Symbol", 0), array: reader.At("Array", 0),
+			constMethod: reader.At("ConstMethod", 0), pool: reader.At("ConstantPool", 0),
+			symbol: reader.At("Symbol", 0), array: reader.At("Array", 0),
 		}
 	})
 }
@@ -75,7 +75,7 @@ func advise(err error, library string) error {
 	fault, ok := errors.AsType[*core.Fault](err)
 	if ok && (fault.Reason == core.FileMissing || fault.Reason == core.FileDiffers) {
 		return fmt.Errorf("%w\nThis core needs the very %s that crashed. "+
-"Give that JDK with --java-home DIR, or a copy of its machine's files with --sysroot DIR", err, library)
+			"Give that JDK with --java-home DIR, or a copy of its machine's files with --sysroot DIR", err, library)
 	}
 	return err
 }

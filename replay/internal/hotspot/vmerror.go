@@ -134,13 +134,16 @@ func (vm *VM) readError(shape layout.Object, id, file core.Address) *FatalError 
 	text, source := shape.At(id-shape.AddressOf("_id")), shape.At(file-shape.AddressOf("_filename"))
 	e := &FatalError{Kind: ErrorKind(vm.Pointer(id))}
 	if file != 0 {
-		if !vm.ReadIf(source.AddressOf("_lineno"), func(n core.Address) bool { return uint32(n) > 0 && uint32(n) < maxLine }) {
+		isLine := func(n core.Address) bool { return uint32(n) > 0 && uint32(n) < maxLine }
+		if !vm.ReadIf(source.AddressOf("_lineno"), isLine) {
 			return nil
 		}
-		e.File, e.Line = path.Base(vm.Text(source.Pointer("_filename"), maxMessage)), int(vm.Uint(source.AddressOf("_lineno"), 4))
+		e.File = path.Base(vm.Text(source.Pointer("_filename"), maxMessage))
+		e.Line = int(vm.Uint(source.AddressOf("_lineno"), 4))
 	}
 	allocation := e.Call() != ""
-	if allocation && file == 0 || !vm.ReadIf(text.AddressOf("_message"), func(m core.Address) bool { return vm.Image.Mapped(m) || allocation && m == 0 }) {
+	isMessage := func(m core.Address) bool { return vm.Image.Mapped(m) || allocation && m == 0 }
+	if allocation && file == 0 || !vm.ReadIf(text.AddressOf("_message"), isMessage) {
 		return nil
 	}
 	if allocation {

@@ -60,7 +60,9 @@ func (p *plan) callProfile(m hotspot.Method) callProfile {
 	return profile
 }
 
-func (p *plan) callAt(in classfile.Instruction, class hotspot.Class, ref classfile.Reference, profile callProfile) call {
+func (p *plan) callAt(
+	in classfile.Instruction, class hotspot.Class, ref classfile.Reference, profile callProfile,
+) call {
 	c := call{bci: in.BCI, count: -1}
 	declared := class.FindMethod(ref.Name, ref.Descriptor)
 	if declared.IsNull() {

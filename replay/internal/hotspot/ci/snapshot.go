@@ -219,7 +219,8 @@ func (s *snapshot) checkMethod(seen layout.Object, method hotspot.Method) {
 		return
 	}
 	if seen.Int("_code_size") != int64(method.CodeSize()) {
-		seen.Disagree("_interpreter_invocation_count", seen, "_code_size", "the code size before it is not the method's")
+		seen.Disagree("_interpreter_invocation_count", seen, "_code_size",
+			"the code size before it is not the method's")
 	}
 	holder := s.byCI[seen.Pointer("_holder")].metadata
 	if holder != method.Holder().Address && s.result.gaps.Of(objectPart).Failed == 0 {

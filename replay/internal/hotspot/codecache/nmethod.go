@@ -119,8 +119,8 @@ func (n NMethod) ScopesAt(pc core.Address, returnAddress bool) (scopes []Scope, 
 	pcOffset := func(i int) int { return int(d.positions.Index(i).Int("_pc_offset")) }
 	// A record marks the end of its instruction.
 	next := sort.Search(d.count, func(i int) bool {
-return pcOffset(i) > offset || returnAddress && pcOffset(i) == offset
-})
+		return pcOffset(i) > offset || returnAddress && pcOffset(i) == offset
+	})
 	for i := next; i < d.count; i++ {
 		if scopes := d.chain(i); scopes != nil {
 			if !returnAddress && i == next && n.vm.BoolFlag("DebugNonSafepoints") {

@@ -34,7 +34,7 @@ func (c *Cache) stubAt(pc core.Address) string {
 		for stub := range hotspot.Chain(r.At("StubCodeDesc", r.Pointer(list)), "_next") {
 			if stub.Pointer("_begin") <= pc && pc < stub.Pointer("_end") {
 				name = r.Text(stub.Pointer("_group"), limit) + "::" + r.Text(stub.Pointer("_name"), limit)
-return
+				return
 			}
 		}
 	})

@@ -40,7 +40,8 @@ func Of(vm *hotspot.VM) *Heap {
 		offsets:        map[fieldKey]fieldOffset{},
 	}
 	h.oops = readCompression(vm, "CompressedOops", vm.BoolFlag("UseCompressedOops"))
-	h.classes = readCompression(vm, "CompressedKlassPointers", h.compactHeaders || vm.BoolFlag("UseCompressedClassPointers"))
+	narrowClasses := h.compactHeaders || vm.BoolFlag("UseCompressedClassPointers")
+	h.classes = readCompression(vm, "CompressedKlassPointers", narrowClasses)
 	switch {
 	case vm.BoolFlag("UseZGC"):
 		h.current = zgc(vm)
@@ -112,7 +113,8 @@ func (h *Heap) Root(owner layout.Object, field string) Object {
 // Mirror returns the java.lang.Class object, which holds a class's static fields.
 func (h *Heap) Mirror(class hotspot.Class) Object {
 	mirror := h.Root(class.Object, "_java_mirror")
-	if back := h.vm.Statics("java_lang_Class").Int("_klass_offset"); mirror.IsNull() || h.vm.Pointer(mirror.Address.Add(back)) != class.Address {
+	back := h.vm.Statics("java_lang_Class").Int("_klass_offset")
+	if mirror.IsNull() || h.vm.Pointer(mirror.Address.Add(back)) != class.Address {
 		class.Reject("_java_mirror", "the object that it leads to is not the mirror of %s", class.Name())
 	}
 	return mirror

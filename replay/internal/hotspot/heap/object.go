@@ -89,7 +89,8 @@ func (o Object) Length() int {
 // elements returns the address of an array's first element.
 func (o Object) elements() core.Address {
 	vm := o.heap.vm
-	return o.Address.Add(o.Class().Int("_layout_helper") >> vm.Constant("Klass::_lh_header_size_shift") & vm.Constant("Klass::_lh_header_size_mask"))
+	shifted := o.Class().Int("_layout_helper") >> vm.Constant("Klass::_lh_header_size_shift")
+	return o.Address.Add(shifted & vm.Constant("Klass::_lh_header_size_mask"))
 }
 
 // Element returns element i of an array of objects.

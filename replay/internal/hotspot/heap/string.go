@@ -29,7 +29,8 @@ func (o Object) AsString() String {
 	}
 	s := String{Length: value.Length(), vm: vm, start: value.elements()}
 	if coder, isBytes := o.AddressOf("coder"); isBytes {
-		if s.Latin1 = vm.Uint(coder, 1) == 0; !s.Latin1 {
+		s.Latin1 = vm.Uint(coder, 1) == 0
+		if !s.Latin1 {
 			s.Length /= 2
 		}
 	}

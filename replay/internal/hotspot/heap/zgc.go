@@ -38,7 +38,9 @@ type zHeap struct {
 	forwardings   map[core.Address]map[uint64]core.Address // for each table, where the entry of each object is
 }
 
-func (z *zHeap) provides(typeName, field string) bool { return z.vm.Provides(z.prefix + typeName + "::" + field) }
+func (z *zHeap) provides(typeName, field string) bool {
+	return z.vm.Provides(z.prefix + typeName + "::" + field)
+}
 
 func (z *zHeap) global(name string) uint64 {
 	return z.vm.Uint(z.globals.Pointer("_"+z.prefix+name), 8)
@@ -153,6 +155,7 @@ func absentFor(err error, reason core.Reason) bool {
 	fault, ok := errors.AsType[*core.Fault](err)
 	return ok && fault.Reason == reason
 }
+
 const maxForwardingEntries = 1 << 20
 
 func (z *zHeap) forward(at core.Address, offset uint64) uint64 {
@@ -166,7 +169,7 @@ func (z *zHeap) forward(at core.Address, offset uint64) uint64 {
 	count := entries.Count("_length", maxForwardingEntries)
 	index := (offset - uint64(start)) >> forwarding.Count("_object_alignment_shift", zGranuleShift)
 	entry, moved := z.find(forwarding.End(), count, index,
-func(entry uint64) (uint64, bool) { return entry >> indexShift, entry&inUse != 0 })
+		func(entry uint64) (uint64, bool) { return entry >> indexShift, entry&inUse != 0 })
 	if !moved {
 		return offset
 	}

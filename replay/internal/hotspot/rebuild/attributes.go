@@ -61,7 +61,9 @@ func (b *builder) record() []byte {
 	body := classfile.AppendU2(nil, uint16(len(components)))
 	for _, at := range components {
 		component := b.class.VM.At("RecordComponent", at)
-		body = classfile.AppendU2(body, b.index(component, "_name_index", classfile.TagUtf8), b.index(component, "_descriptor_index", classfile.TagUtf8))
+		body = classfile.AppendU2(body,
+			b.index(component, "_name_index", classfile.TagUtf8),
+			b.index(component, "_descriptor_index", classfile.TagUtf8))
 		body = classfile.Attributes(nil).Append(body)
 	}
 	return body

@@ -82,7 +82,9 @@ func (b *builder) build() *classfile.Class {
 // classIndex finds the constant that names a class. The VM keeps the class, not the index.
 func (b *builder) classIndex(c hotspot.Class) classfile.Index {
 	name := c.Name()
-	i := slices.IndexFunc(b.pool, func(k classfile.Constant) bool { return k.Tag == classfile.TagClass && b.pool.Text(k.First) == name })
+	i := slices.IndexFunc(b.pool, func(k classfile.Constant) bool {
+		return k.Tag == classfile.TagClass && b.pool.Text(k.First) == name
+	})
 	if i < 0 {
 		layout.Failf("no constant names %q", name)
 	}
@@ -95,7 +97,10 @@ func (b *builder) fields() []classfile.Member {
 	annotations := vm.ArrayPointers(b.annotations("_fields_annotations"))
 	var members []classfile.Member
 	for i, f := range b.class.Fields() {
-		member := classfile.Member{Access: f.Access & fileFlags, Name: classfile.Index(f.NameIndex), Descriptor: classfile.Index(f.SignatureIndex)}
+		member := classfile.Member{
+			Access: f.Access & fileFlags,
+			Name:   classfile.Index(f.NameIndex), Descriptor: classfile.Index(f.SignatureIndex),
+		}
 		b.add(&member.Attributes, "ConstantValue", single(classfile.Index(f.ConstantIndex)))
 		if i < len(annotations) {
 			b.add(&member.Attributes, annotationsName, vm.ArrayBytes(annotations[i]))

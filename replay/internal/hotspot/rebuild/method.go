@@ -58,7 +58,8 @@ func readTables(m hotspot.Method) (t tables) {
 	codeEnd := method.End().Add(int64(m.CodeSize()))
 	at := method.Address.Add(int64(method.Count("_constMethod_size", math.MaxInt32)) * word)
 	back := func(n int64) core.Address {
-		if at = at.Add(-n); at < codeEnd {
+		at = at.Add(-n)
+		if at < codeEnd {
 			method.Reject("_constMethod_size", "the method's tables do not fit")
 		}
 		return at
@@ -81,7 +82,9 @@ func readTables(m hotspot.Method) (t tables) {
 	table(hasParameters, 2)
 	t.throws = indices(table(hasCheckedExceptions, 1))
 	for row := range slices.Chunk(table(hasHandlers, 4), 4) {
-		t.handlers = append(t.handlers, classfile.Handler{Start: row[0], End: row[1], Target: row[2], Catches: classfile.Index(row[3])})
+		t.handlers = append(t.handlers, classfile.Handler{
+			Start: row[0], End: row[1], Target: row[2], Catches: classfile.Index(row[3]),
+		})
 	}
 	if flags&hasLocalVariables != 0 {
 		const rowSize = 12

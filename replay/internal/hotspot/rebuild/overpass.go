@@ -58,7 +58,8 @@ func overpassesOf(methods []hotspot.Method, pool classfile.Pool, u *hotspot.Unwr
 				g.needs = append(g.needs, text(additionAt(pool, index).text), additionAt(pool, index))
 			case classfile.TagMethodref:
 				init := pool.Reference(index)
-				g.needs = append(g.needs, text(init.Name), text(init.Descriptor), additionAt(pool, pool[index].Second), additionAt(pool, index))
+				g.needs = append(g.needs, text(init.Name), text(init.Descriptor),
+					additionAt(pool, pool[index].Second), additionAt(pool, index))
 			default:
 			}
 		}
@@ -94,7 +95,9 @@ func (o overpasses) positions(pool classfile.Pool) map[addition]int {
 
 // added returns what the VM adds to the first n constants of a pool.
 func added(needs []addition, positions map[addition]int, n int) []addition {
-	return slices.DeleteFunc(slices.Clone(needs), func(need addition) bool { return positions[need] != 0 && positions[need] < n })
+	return slices.DeleteFunc(slices.Clone(needs), func(need addition) bool {
+		return positions[need] != 0 && positions[need] < n
+	})
 }
 
 // fileLength returns the pool's length before the additions. That is all of it for a redefined
@@ -103,7 +106,8 @@ func (o overpasses) fileLength(pool classfile.Pool) int {
 	needs, positions := o.needs(), o.positions(pool)
 	for n := max(len(pool)-len(needs), 1); n < len(pool); n++ {
 		// Compilers of the VM differ in the order of the two texts of <init>, so the rest go by tag.
-		if tail := added(needs, positions, n); len(tail) == len(pool)-n && tail[0] == additionAt(pool, classfile.Index(n)) &&
+		tail := added(needs, positions, n)
+		if len(tail) == len(pool)-n && tail[0] == additionAt(pool, classfile.Index(n)) &&
 			slices.EqualFunc(tail, pool[n:], func(a addition, c classfile.Constant) bool { return a.tag == c.Tag }) {
 			return n
 		}
@@ -160,7 +164,8 @@ func TagsMayVary(c hotspot.Class) bool {
 	first := added(o.needs(), positions, n)
 	for range len(o.groups) - 1 {
 		o.groups = append(o.groups[1:], o.groups[0])
-		if !slices.EqualFunc(first, added(o.needs(), positions, n), func(a, b addition) bool { return a.tag == b.tag }) {
+		rotated := added(o.needs(), positions, n)
+		if !slices.EqualFunc(first, rotated, func(a, b addition) bool { return a.tag == b.tag }) {
 			return true
 		}
 	}

@@ -19,9 +19,11 @@ func Pool(p hotspot.Pool) classfile.Pool {
 	pool := make(classfile.Pool, len(tags))
 	indexOf := make(map[core.Address]classfile.Index, len(tags)/2)
 	for i := len(tags) - 1; i > 0; i-- {
-		if pool[i].Tag = classfile.Tag(tags[i]).Original(); pool[i].Tag == classfile.TagUtf8 {
+		pool[i].Tag = classfile.Tag(tags[i]).Original()
+		if pool[i].Tag == classfile.TagUtf8 {
 			symbol := word(i) &^ 1
-			pool[i].Text, indexOf[symbol] = vm.Symbol(symbol), classfile.Index(i)
+			pool[i].Text = vm.Symbol(symbol)
+			indexOf[symbol] = classfile.Index(i)
 		}
 	}
 	classesByIndex := vm.Provides("ConstantPool::_resolved_klasses")
@@ -33,10 +35,12 @@ func Pool(p hotspot.Pool) classfile.Pool {
 		case classfile.TagInteger, classfile.TagFloat:
 			c.Bits = uint64(halves)
 		case classfile.TagLong, classfile.TagDouble:
-			if i++; i == len(pool) {
+			i++
+			if i == len(pool) {
 				p.Reject("_tags", "a long or a double takes the last slot")
 			}
-			c.Bits, pool[i] = order.Uint64(slots[(i-1)*size:]), classfile.Constant{}
+			c.Bits = order.Uint64(slots[(i-1)*size:])
+			pool[i] = classfile.Constant{}
 		case classfile.TagString:
 			c.First = indexOf[word(i)&^1]
 		case classfile.TagClass:
