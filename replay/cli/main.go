@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/replay/replay/core"
-	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/plain"
 )
 
@@ -52,7 +52,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if !isNegative || no.why != nil {
 		_, _ = fmt.Fprintln(stderr, "replay:", plain.Lines(err.Error()))
 	}
-	if isNegative || ci.IsLost(err) { // memory that the dump lacks makes any answer incomplete
+	if isNegative || hotspot.IsLost(err) { // memory that the dump lacks makes any answer incomplete
 		return statusNegative
 	}
 	return statusCannotRun

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/postmortem"
+	"github.com/replay/replay/replay/internal/hotspot/profiles"
 	"github.com/replay/replay/replay/internal/profile"
 	"github.com/replay/replay/replay/internal/report"
 )
@@ -84,8 +84,7 @@ func (f *profileFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return negativeIf(err, hotspot.ErrNotHotSpot)
 	}
-	f.BlamedPC = func() core.Address { return postmortem.BlamedPC(vm) }
-	listing, err := profile.FromVM(vm, f.Options)
+	listing, err := profiles.List(vm, postmortem.Subject(vm), f.Options)
 	return f.print(cmd, listing, err)
 }
 
@@ -94,9 +93,6 @@ func (f *profileFlags) print(cmd *cobra.Command, listing *profile.Listing, err e
 		return err
 	}
 	var problems []error
-	for _, missing := range listing.Missing {
-		problems = append(problems, errors.New(missing))
-	}
 	var (
 		write   func(*profile.Method)
 		flush   func() error
@@ -115,13 +111,15 @@ func (f *profileFlags) print(cmd *cobra.Command, listing *profile.Listing, err e
 
 	shown := 0
 	for m := range listing.Methods {
-		if write(m); m.Damage != "" {
+		write(m)
+		if m.Damage != "" {
 			problems = append(problems, errors.New(m.Name+": "+m.Damage))
 		}
 		if m.NoCode != "" {
-			problems = append(problems, errors.New(m.Name+": its bytecode could not be read"))
+			problems = append(problems, errors.New(m.Name+": its bytecode could not be read: "+m.NoCode))
 		}
-		if shown++; teasing && shown == shownByDefault {
+		shown++
+		if teasing && shown == shownByDefault {
 			break
 		}
 	}
@@ -131,5 +129,5 @@ func (f *profileFlags) print(cmd *cobra.Command, listing *profile.Listing, err e
 	if teasing {
 		cmd.PrintErrln("\n--method M shows one of them in full, and --top N lists more.")
 	}
-	return conclude(cmd, shown > 0, problems)
+	return conclude(cmd, shown > 0, append(listing.Missing, problems...))
 }

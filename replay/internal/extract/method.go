@@ -6,6 +6,7 @@ import (
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 )
 
@@ -18,8 +19,8 @@ func (j *jvmJob) methodTarget() (target, error) {
 	if j.vm.Image.Packed() {
 		return target{}, fmt.Errorf("%w: a packed core holds only the compilation that it was made for. Leave out --method, or use the whole core", ErrNothing)
 	}
-	matches, err := ci.Profiled(j.vm, pattern)
-	if errors.Is(err, ci.ErrNoMatch) {
+	matches, err := j.vm.Profiled(pattern)
+	if errors.Is(err, hotspot.ErrNoMatch) {
 		return target{}, fmt.Errorf("%w: %w", ErrNothing, err)
 	}
 	if err != nil {

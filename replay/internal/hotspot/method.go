@@ -61,6 +61,3 @@ func (m Method) IsSignaturePolymorphic() bool {
 	id := int64(m.Uint("_intrinsic_id"))
 	return id >= m.VM.Constant("vmIntrinsics::_invokeBasic")-1 && id <= m.VM.Constant(last)
 }
-
-// Signature is [Method.Descriptor].
-func (m Method) Signature() string { return m.Descriptor() }

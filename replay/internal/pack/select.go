@@ -9,8 +9,8 @@ import (
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/extract"
 	"github.com/replay/replay/replay/internal/hotspot"
-	"github.com/replay/replay/replay/internal/hotspot/ci"
 	"github.com/replay/replay/replay/internal/hotspot/postmortem"
+	"github.com/replay/replay/replay/internal/hotspot/profiles"
 	"github.com/replay/replay/replay/internal/profile"
 	"github.com/replay/replay/replay/internal/triage/gather"
 )
@@ -41,7 +41,7 @@ func selectBytes(image *core.Image, packing Options) (*extract.Result, error) {
 	switch {
 	case errors.Is(err, extract.ErrNothing):
 		result = &extract.Result{Case: &casefile.Case{}}
-	case ci.IsLost(err):
+	case hotspot.IsLost(err):
 		result = &extract.Result{Case: &casefile.Case{Manifest: casefile.Manifest{Missing: []string{"the compilations: " + err.Error()}}}}
 	case err != nil:
 		return nil, err
@@ -65,8 +65,7 @@ func readTheRest(vm *hotspot.VM, options extract.Options, extracted *extract.Res
 	}
 	// With no compilation to go by, profile would list the whole program, bytecode and all.
 	if len(extracted.Compilations) > 0 {
-		blamed := func() core.Address { return postmortem.BlamedPC(vm) }
-		if listing, err := profile.FromVM(vm, profile.Options{BlamedPC: blamed}); err == nil {
+		if listing, err := profiles.List(vm, postmortem.Subject(vm), profile.Options{}); err == nil {
 			listing.Methods(func(*profile.Method) bool { return true })
 		}
 	}

@@ -18,6 +18,8 @@ import (
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/extract"
 	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/hotspot/postmortem"
+	"github.com/replay/replay/replay/internal/hotspot/profiles"
 	"github.com/replay/replay/replay/internal/profile"
 )
 
@@ -46,7 +48,8 @@ func fromCore(t testing.TB, path string, options profile.Options) []*profile.Met
 	t.Helper()
 	image := must(core.Open(t.Context(), path, core.Options{}))(t)
 	defer image.Close()
-	return slices.Collect(must(profile.FromVM(must(hotspot.Open(image, nil))(t), options))(t).Methods)
+	vm := must(hotspot.Open(image, nil))(t)
+	return slices.Collect(must(profiles.List(vm, postmortem.Subject(vm), options))(t).Methods)
 }
 
 func fromFile(t *testing.T, doc *replay.Document, options profile.Options) []*profile.Method {
@@ -115,7 +118,7 @@ func TestDamageEndsOneMethodOnly(t *testing.T) {
 		[]any{"A::broken", 1, "damaged profile record at cell 2: tag 99 is unknown"})
 	equal(t, "notes", methods[1].Records[0].Notes, []string{"never taken"})
 	equal(t, "types", methods[2].Records[0].Types, []profile.Share{{Name: "int[][]", Probability: 1}})
-	if len(listing.Missing) != 1 || !strings.HasPrefix(listing.Missing[0], "line 5: ") {
+	if len(listing.Missing) != 1 || !strings.HasPrefix(listing.Missing[0].Error(), "line 5: ") {
 		t.Errorf("missing: %v", listing.Missing)
 	}
 }

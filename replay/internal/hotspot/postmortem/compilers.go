@@ -71,7 +71,7 @@ func (x *Death) compilers() {
 		c := crash.CompilerThread{Name: x.compilerName(t)}
 		start := t.LastFree()
 		if task := t.Task(); !task.IsNull() {
-			c.Task, start = x.task(task), max(start, hotspot.Queued(task))
+			c.Task, start = x.task(task), max(start, x.vm.Queued(task))
 			if registers, ok := t.Registers(); ok {
 				c.Memory = t.ArenaBytes(registers.SP)
 			}
@@ -95,7 +95,7 @@ func (x *Death) compilers() {
 func (x *Death) queue(t hotspot.CompilerThread) (latest time.Duration) {
 	q := crash.Queue{Compiler: queueCompiler(t)}
 	for task := range hotspot.Chain(t.Queue().Follow("_first", "CompileTask"), "_next") {
-		latest = max(latest, hotspot.Queued(task))
+		latest = max(latest, x.vm.Queued(task))
 		q.Length++
 		if q.Length > maxQueued {
 			continue

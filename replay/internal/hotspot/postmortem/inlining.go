@@ -2,7 +2,6 @@ package postmortem
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
@@ -54,15 +53,12 @@ func (x *Death) InlinedSoFar() *replay.Compile {
 		}
 		return nil
 	}
-	snapshot, err := inFlight[i].Replay(ci.Options{ProfilesOnly: true})
+	tree, err := inFlight[i].InlineTree()
 	if err != nil {
 		layout.Fail(err)
 	}
-	line := snapshot.File.Compile()
-	if line == nil {
-		layout.Failf("%s", strings.Join(snapshot.Missing(), "; "))
-	}
-	return line
+	c := inFlight[i]
+	return &replay.Compile{Method: c.Method.Ref(), EntryBCI: c.EntryBCI, Level: c.Level, Inline: tree}
 }
 
 // crashedTree copies a compiled method's tree, and marks the call that the scopes of the faulting pc lead to.

@@ -11,6 +11,7 @@ import (
 	"github.com/replay/replay/replay/internal/diagnose"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/postmortem"
+	"github.com/replay/replay/replay/internal/hotspot/profiles"
 	"github.com/replay/replay/replay/internal/profile"
 	"github.com/replay/replay/replay/internal/triage"
 )
@@ -43,10 +44,10 @@ func judge(c *crash.Crash) *triage.Verdict {
 func readProfiles(v *triage.Verdict, vm *hotspot.VM, death *postmortem.Death) {
 	if death.BlamedPC != 0 {
 		for _, m := range death.CrashedMethods(maxProfiles) {
-			v.Profiles = append(v.Profiles, must(profile.OfMethod(m)))
+			v.Profiles = append(v.Profiles, must(profiles.OfMethod(m)))
 		}
 	} else if v.Method != "" && v.Cause != diagnose.OutOfMemory {
-		keepProfiles(v, must(profile.FromVM(vm, profile.Options{})))
+		keepProfiles(v, must(profiles.List(vm, postmortem.Subject(vm), profile.Options{})))
 	}
 }
 
