@@ -96,7 +96,7 @@ func (t *tables) readConstants(table string, width int) {
 
 func (t *tables) readVersion() {
 	numbers := t.Statics("Abstract_VM_Version")
-	if numbers.Has("_vm_security_version") {
+	if numbers.Has("_vm_security_version") || t.Has("JVMFlag") { // either is news since JDK 8
 		for i, field := range [...]string{"_vm_major_version", "_vm_minor_version", "_vm_security_version"} {
 			t.Version[i] = int(numbers.Int(field))
 		}

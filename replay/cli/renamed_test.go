@@ -70,26 +70,37 @@ func (r *renamer) try(rows []tableRow) {
 	if got == r.want {
 		return
 	}
+	old := map[string]bool{}
+	for line := range strings.Lines(r.want) {
+		old[line] = true
+	}
+	added := strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(got)), func(line string) bool { return old[line] }), "")
 	if len(rows) > 1 {
-		// One that is named in full needs no search.
-		i := slices.IndexFunc(rows, func(row tableRow) bool { return strings.Contains(got, row.String()+" ") })
-		if i >= 0 {
-			r.try(rows[i : i+1])
-			r.try(slices.Delete(slices.Clone(rows), i, i+1))
-			return
+		// The message is a better guide than halving.
+		var suspects, rest []tableRow
+		for _, row := range rows {
+			if strings.Contains(added, "::"+row.name+" ") {
+				suspects = append(suspects, row)
+			} else {
+				rest = append(rest, row)
+			}
 		}
-		r.try(rows[:len(rows)/2])
-		r.try(rows[len(rows)/2:])
+		if i := slices.IndexFunc(rows, func(row tableRow) bool { return strings.Contains(added, row.String()+" ") }); i >= 0 {
+			suspects, rest = rows[i:i+1], slices.Delete(slices.Clone(rows), i, i+1)
+		}
+		if len(suspects) == 0 || len(rest) == 0 {
+			suspects, rest = rows[:len(rows)/2], rows[len(rows)/2:]
+		}
+		r.try(suspects)
+		r.try(rest)
 		return
 	}
 	row := rows[0]
-	if strings.Count(got, row.name[1:]) > strings.Count(r.want, row.name[1:]) {
+	if strings.Contains(added, row.name[1:]) {
 		r.named[row.String()] = true
 		return
 	}
-	lines := strings.Split(r.want, "\n")
-	added := slices.DeleteFunc(strings.Split(got, "\n"), func(line string) bool { return slices.Contains(lines, line) })
-	r.t.Errorf("%s: without %v the output differs, and does not name it: %.400q", filepath.Base(r.dir), row, added)
+	r.t.Errorf("%s: without %v the output differs, and does not name it: %.300q", filepath.Base(r.dir), row, added)
 }
 
 // output returns all that the command prints and writes, once each row's name has lost its first letter.
