@@ -2,7 +2,6 @@ package extract
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
@@ -14,25 +13,18 @@ const rebuiltNote = "The case is approximate: that compilation had finished, so 
 
 // addCompiled puts before the compilations in flight a finished one: the one that --compile-id names,
 // or the one whose code crashed.
-func (j *jvmJob) addCompiled(inFlight []target) ([]target, error) {
-	if len(inFlight) > 0 && (j.CompileID != 0 || inFlight[0].crashed) {
+func (j *jvmJob) addCompiled(subject ci.Subject, inFlight []target) ([]target, error) {
+	switch {
+	case j.CompileID != 0 && len(inFlight) > 0:
 		return inFlight, nil
-	}
-	if j.CompileID != 0 {
+	case j.CompileID != 0:
 		t, err := j.finishedTarget()
 		return []target{t}, err
+	case subject.Code.IsNull():
+		return inFlight, subject.CodeErr
 	}
-	pc := j.verdict().BlamedPC
-	if pc == 0 {
-		return inFlight, nil
-	}
-	t, err := layout.Get(func() target {
-		blob, _ := codecache.Open(j.vm).BlobAt(pc)
-		code, _ := blob.NMethod()
-		return compiledTarget(code)
-	})
-	// Code can run, and crash, before its compiler has put the task away.
-	return append([]target{t}, slices.DeleteFunc(inFlight, func(other target) bool { return other.ID == t.ID })...), err
+	t, err := layout.Get(func() target { return compiledTarget(subject.Code) })
+	return append([]target{t}, inFlight...), err
 }
 
 // finishedTarget returns the compilation that --compile-id names, from its code.
@@ -57,7 +49,7 @@ func (j *jvmJob) finishedTarget() (target, error) {
 }
 
 func compiledTarget(code codecache.NMethod) target {
-	task := ci.Task{ID: code.ID(), Method: code.Method(), EntryBCI: code.EntryBCI(), Level: code.Level()}
+	task := ci.TaskOfCode(code)
 	return target{
 		Task: task, approximate: rebuiltNote,
 		read: func(options ci.Options) (*ci.Result, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/hotspot/postmortem"
 )
 
 // targets returns the compilations to write, the main one first.
@@ -13,7 +14,8 @@ func (j *jvmJob) targets() ([]target, error) {
 		t, err := j.methodTarget()
 		return []target{t}, err
 	}
-	inFlight, err := ci.InFlight(j.vm)
+	subject := postmortem.Subject(j.vm)
+	inFlight, err := subject.InFlight, subject.Unread
 	if err != nil {
 		if len(inFlight) == 0 {
 			return nil, fmt.Errorf("looking for compilations: %w", err)
@@ -32,7 +34,7 @@ func (j *jvmJob) targets() ([]target, error) {
 	if j.CompileID != 0 {
 		targets = slices.DeleteFunc(targets, func(t target) bool { return t.ID != j.CompileID })
 	}
-	if targets, err = j.addCompiled(targets); err != nil {
+	if targets, err = j.addCompiled(subject, targets); err != nil {
 		return nil, err
 	}
 	if len(targets) == 0 {

@@ -8,7 +8,7 @@ import (
 )
 
 // Unnamed stands for what a cell points to if the source does not say.
-const Unnamed = "(Unnamed)"
+const Unnamed = "(unnamed)"
 
 // Data is a profile as a source gives it, before its cells are decoded.
 type Data struct {

@@ -22,3 +22,6 @@ func checkNull(vm *hotspot.VM, o layout.Object, field string, holds func(slot co
 		}
 	}
 }
+
+// IsLost is [hotspot.IsLost].
+func IsLost(err error) bool { return hotspot.IsLost(err) }
