@@ -8,6 +8,7 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/input"
 )
 
 // dumpFlags are the flags of every command that reads a core.
@@ -53,7 +54,7 @@ func (f *dumpFlags) with(cmd *cobra.Command, path string, use func(*core.Image, 
 	if err != nil {
 		return err
 	}
-	image, err := core.Open(cmd.Context(), path, f.options(cmd))
+	image, err := input.OpenDump(cmd.Context(), path, f.options(cmd))
 	if err != nil {
 		return err
 	}

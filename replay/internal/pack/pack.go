@@ -11,6 +11,7 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay/internal/extract"
+	"github.com/replay/replay/replay/internal/input"
 	"github.com/replay/replay/replay/internal/outfile"
 )
 
@@ -58,7 +59,7 @@ func (j Job) Run(ctx context.Context) (packed Packed, err error) {
 			}
 		}()
 	}
-	image, err := core.Open(ctx, j.Input, j.Dump)
+	image, err := input.OpenDump(ctx, j.Input, j.Dump)
 	arrived = !errors.Is(err, core.ErrNotCore) && (err == nil || ctx.Err() == nil)
 	if err != nil {
 		return packed, err
