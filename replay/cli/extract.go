@@ -3,19 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
-	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
-	"github.com/replay/replay/replay"
-	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/extract"
-	"github.com/replay/replay/replay/internal/plain"
+	"github.com/replay/replay/replay/internal/report"
 )
 
 type extractCommand struct {
@@ -44,12 +38,15 @@ From the core of a Dart VM on MIPS it writes counters.tsv, and from Dalvik's, tr
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&c.output, "output", "o", "", "the case `DIR`, or - to print only the main replay file (default CORE.replay)")
+	flags.StringVarP(&c.output, "output", "o", "",
+		"the case `DIR`, or - to print only the main replay file (default CORE.replay)")
 	flags.BoolVar(&c.Exact, "exact", false, "write byte for byte what the JVM would, with its faults and all strings")
-	flags.StringVar(&c.Method, "method", "", "make a case for the profiled method `M`, from the profiles at the time of the dump")
+	flags.StringVar(&c.Method, "method", "",
+		"make a case for the profiled method `M`, from the profiles at the time of the dump")
 	flags.IntVar(&c.CompileID, "compile-id", 0, "make a case for compilation `N`, in flight or finished")
 	flags.BoolVar(&c.KeepStrings, "keep-strings", false, "keep static strings that were computed at run time")
-	flags.BoolVar(&c.TrustCode, "trust-code", false, "keep names that make a replay run the application's bootstrap methods")
+	flags.BoolVar(&c.TrustCode, "trust-code", false,
+		"keep names that make a replay run the application's bootstrap methods")
 	flags.StringVar(&c.VMVersion, "vm-version", "", "`VERSION` of Dart or Android, if the core does not tell")
 	flags.BoolVar(&c.force, "force", false, "replace files that exist with other content")
 	flags.BoolVar(&c.asJSON, "json", false, "print the summary as JSON")
@@ -68,7 +65,8 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
 	if c.output == "" {
 		c.output = extract.FolderName(args[0])
 	}
-	if c.MainOnly = c.output == "-"; c.MainOnly && c.asJSON {
+	c.MainOnly = c.output == "-"
+	if c.MainOnly && c.asJSON {
 		return errors.New("--json describes a case folder, and -o - writes none; leave out one of them")
 	}
 	var result *extract.Result
@@ -80,7 +78,9 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
 		return c.deliver(cmd, result)
 	})
 	if fault, ok := errors.AsType[*core.Fault](err); ok && fault.Reason == core.Unmapped && c.layoutFile != "" {
-		return fmt.Errorf("%s\nOr %s does not fit this JVM: a layout file suits only the build that it was made for. Try without --layout", err.Error(), c.layoutFile) // not wrapped: the dump lacks nothing
+		// The fault is not wrapped, since the dump lacks nothing.
+		return fmt.Errorf("%s\nOr %s does not fit this JVM: a layout file suits only the build that it was made for. "+
+			"Try without --layout", err.Error(), c.layoutFile)
 	}
 	if errors.Is(err, extract.ErrNothing) {
 		return negative(err)
@@ -99,8 +99,9 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
 
 func (c *extractCommand) deliver(cmd *cobra.Command, result *extract.Result) error {
 	out := cmd.OutOrStdout()
+	made := report.Extraction{Summary: result.Summary, Case: result.Case, Folder: c.output}
 	if c.MainOnly {
-		for _, note := range notes(result) {
+		for _, note := range made.AllNotes() {
 			warn(cmd, "%s", note)
 		}
 		return result.WriteMain(out)
@@ -109,68 +110,7 @@ func (c *extractCommand) deliver(cmd *cobra.Command, result *extract.Result) err
 		return err
 	}
 	if c.asJSON {
-		return printJSON(out, summaryJSON(c.output, result))
+		return printJSON(out, made.JSON())
 	}
-	return printSummary(out, c.output, result)
-}
-
-func notes(result *extract.Result) []string {
-	all := result.Notes
-	if n := result.Case.MaskedStrings; n > 0 {
-		all = append(all, fmt.Sprintf("Masked %s computed at run time; --keep-strings keeps the text.", english.Plural(n, "static string", "")))
-	}
-	return all
-}
-
-func printSummary(w io.Writer, folder string, result *extract.Result) error {
-	var text strings.Builder
-	if jvm := result.Case.JVM; jvm != nil {
-		fmt.Fprintf(&text, "JVM %s, %s\n", jvm.Version, jvm.Arch)
-	}
-	for _, c := range result.Compilations {
-		state := "in flight"
-		if c.Crashed {
-			state = "crashed"
-		} else if c.File == result.Case.Main && result.Case.Approximate {
-			state = "rebuilt"
-		}
-		fmt.Fprintf(&text, "%-9s  %s compiling %s", state, replay.CompilerOf(c.Level), plain.Text(c.Method.String()))
-		if c.EntryBCI != replay.NormalEntry {
-			fmt.Fprintf(&text, " from its loop at bci %d (OSR)", c.EntryBCI)
-		}
-		if c.Inlined > 0 {
-			fmt.Fprintf(&text, ", %s inlined", english.Plural(c.Inlined, "call", ""))
-		}
-		fmt.Fprintf(&text, "\n%-9s  %s\n", "", c.File)
-	}
-	for _, note := range notes(result) {
-		fmt.Fprintln(&text, note)
-	}
-	fmt.Fprintf(&text, "Wrote %s\n", folder)
-	if result.Case.Counters != nil {
-		fmt.Fprintf(&text, "The counters, hottest first, are in %s\n", filepath.Join(folder, casefile.CountersFile))
-	}
-	if result.Case.Traces != nil {
-		fmt.Fprintf(&text, "The traces are in %s\n", filepath.Join(folder, casefile.TracesFile))
-	}
-	if len(result.Compilations) > 0 {
-		fmt.Fprintf(&text, "\nNext, with a JDK of the same version:\n  replay run %s\n", plain.Shell(folder))
-	}
-	_, err := io.WriteString(w, plain.Lines(text.String()))
-	return err
-}
-
-func summaryJSON(folder string, result *extract.Result) any {
-	compilations := []map[string]any{}
-	for _, c := range result.Compilations {
-		compilations = append(compilations, map[string]any{
-			"file": c.File, "compile_id": c.ID, "compiler": strings.ToLower(replay.CompilerOf(c.Level)), "method": c.Method.String(),
-			"bci": c.EntryBCI, "level": c.Level, "inlined": c.Inlined, "crashed": c.Crashed,
-		})
-	}
-	return map[string]any{
-		"case": folder, "replay": result.Case.Main, "compilations": compilations, "approximate": result.Case.Approximate,
-		"counters": result.Case.Counters != nil, "traces": result.Case.Traces != nil,
-		"masked_strings": result.Case.MaskedStrings, "missing": append([]string{}, result.Case.Missing...),
-	}
+	return made.Write(out)
 }

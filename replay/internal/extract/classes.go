@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"fmt"
 	"iter"
 
 	"github.com/replay/replay/replay"
@@ -86,5 +85,6 @@ func (j *jvmJob) doWithoutJar(file *replay.File, compiled replay.Class) {
 		file.Drop(replay.Class.OnlyInJar)
 		effect = "leaves such classes out, and may compile differently"
 	}
-	j.Notes = append(j.Notes, fmt.Sprintf("%v was generated at run time, so the file %s. Without -o -, extract puts them in %s.", generated, effect, casefile.ClassesFile))
+	j.note("%v was generated at run time, so the file %s. Without -o -, extract puts them in %s.",
+		generated, effect, casefile.ClassesFile)
 }

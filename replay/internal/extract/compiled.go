@@ -8,8 +8,9 @@ import (
 	"github.com/replay/replay/replay/internal/hotspot/codecache"
 )
 
-const rebuiltNote = "The case is approximate: that compilation had finished, so its inline tree comes from the compiled code's " +
-	"records, filled out with likely calls, and its profiles are those at the time of the dump."
+const rebuiltNote = "The case is approximate: that compilation had finished, so its inline tree comes " +
+	"from the compiled code's records, filled out with likely calls, " +
+	"and its profiles are those at the time of the dump."
 
 // addCompiled puts before the compilations in flight a finished one: the one that --compile-id names,
 // or the one whose code crashed.

@@ -1,8 +1,6 @@
 package extract
 
 import (
-	"fmt"
-
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/diagnose"
 	"github.com/replay/replay/replay/internal/hotspot/postmortem"
@@ -25,14 +23,17 @@ func (j *jvmJob) addCrash(main target) {
 	}
 	verdict := diagnose.Of(v.Crash)
 	if verdict.Cause == diagnose.Unknown || verdict.Identity.Signature == "" {
-		j.Notes = append(j.Notes, "The original crash is not on record, so `replay run` cannot tell whether it recurs; `replay triage` says why.")
+		j.note("The original crash is not on record, so `replay run` cannot tell whether it recurs; " +
+			"`replay triage` says why.")
 		return
 	}
 	j.Case.Crash = casefile.CrashOf(v.Crash)
 	j.Case.Crash.Cause = string(verdict.Cause)
 	if inCode {
-		j.Notes = append(j.Notes, fmt.Sprintf("The crash (%s) was in this compilation's code, so a replay compiles it again and does not crash.", verdict.Identity.Signature))
+		j.note("The crash (%s) was in this compilation's code, "+
+			"so a replay compiles it again and does not crash.", verdict.Identity.Signature)
 	} else if verdict.Cause == diagnose.OutOfMemory {
-		j.Notes = append(j.Notes, "The JVM ran out of native memory. The method is not to blame, and a replay will probably just compile it.")
+		j.note("The JVM ran out of native memory. The method is not to blame, " +
+			"and a replay will probably just compile it.")
 	}
 }

@@ -4,13 +4,14 @@ package extract
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
-	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/extract/summary"
 	"github.com/replay/replay/replay/internal/hotspot"
 )
 
@@ -33,20 +34,18 @@ type Options struct {
 
 // Result is a case, and what to tell about it.
 type Result struct {
-	Case         *casefile.Case
-	Compilations []Compilation // the main one first
-	Notes        []string      // what a reader of the summary should know, a sentence each
+	Case *casefile.Case
+	summary.Summary
 }
 
-// Compilation describes one replay file of a case.
-type Compilation struct {
-	File     string
-	ID       int
-	Method   replay.Method
-	EntryBCI int
-	Level    int
-	Inlined  int  // calls
-	Crashed  bool // the compiler died in it
+// note adds a sentence to the summary.
+func (r *Result) note(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+// missing lists something that the case lacks.
+func (r *Result) missing(format string, args ...any) {
+	r.Case.Missing = append(r.Case.Missing, fmt.Sprintf(format, args...))
 }
 
 // Extract makes the case of a dump. What the dump lacks is listed in the case, and is no error.

@@ -6,6 +6,7 @@ import (
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/classes/fromvm"
+	"github.com/replay/replay/replay/internal/extract/summary"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 	"github.com/replay/replay/replay/internal/hotspot/postmortem"
@@ -39,7 +40,7 @@ func FromVM(vm *hotspot.VM, options Options) (*Result, error) {
 	if j.MainOnly {
 		targets = targets[:1]
 	} else {
-		addOptions(j.Case, vm)
+		j.addOptions()
 		j.addCrash(targets[0])
 	}
 	for i, t := range targets {
@@ -59,10 +60,6 @@ func FromVM(vm *hotspot.VM, options Options) (*Result, error) {
 	return j.Result, nil
 }
 
-func (j *jvmJob) missing(format string, args ...any) {
-	j.Case.Missing = append(j.Case.Missing, fmt.Sprintf(format, args...))
-}
-
 // write adds one replay file to the case.
 func (j *jvmJob) write(t target) error {
 	result, err := j.replayFile(t)
@@ -73,7 +70,7 @@ func (j *jvmJob) write(t target) error {
 	if err != nil {
 		return err
 	}
-	c := Compilation{
+	c := summary.Compilation{
 		File: casefile.ReplayName(j.vm.Image.PID, t.ID), ID: t.ID, Method: method,
 		EntryBCI: t.EntryBCI, Level: t.Level, Crashed: t.crashed,
 	}

@@ -17,7 +17,8 @@ func (j *jvmJob) methodTarget() (target, error) {
 		return target{}, err
 	}
 	if j.vm.Image.Packed() {
-		return target{}, fmt.Errorf("%w: a packed core holds only the compilation that it was made for. Leave out --method, or use the whole core", ErrNothing)
+		return target{}, fmt.Errorf("%w: a packed core holds only the compilation that it was made for. "+
+			"Leave out --method, or use the whole core", ErrNothing)
 	}
 	matches, err := j.vm.Profiled(pattern)
 	if errors.Is(err, hotspot.ErrNoMatch) {
@@ -32,9 +33,10 @@ func (j *jvmJob) methodTarget() (target, error) {
 			task.Level = min(task.Level, int(j.vm.IntFlag("TieredStopAtLevel")))
 		}
 		if len(matches) > 1 {
-			j.Notes = append(j.Notes, fmt.Sprintf("%d profiled methods match %s; this is the hottest, %v%s. Add a signature to pick another.",
-				len(matches), pattern, task.Method.Ref(), task.Method.Descriptor()))
+			j.note("%d profiled methods match %s; this is the hottest, %v%s. Add a signature to pick another.",
+				len(matches), pattern, task.Method.Ref(), task.Method.Descriptor())
 		}
-		return estimatedTarget(task, "The case shows the profile at the time of the dump, not at an earlier compilation, and its inline tree is an estimate.")
+		return estimatedTarget(task, "The case shows the profile at the time of the dump, not at an earlier compilation, "+
+			"and its inline tree is an estimate.")
 	})
 }

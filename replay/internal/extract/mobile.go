@@ -25,7 +25,8 @@ func extractMobile(image *core.Image, options Options, notJVM error) (*Result, e
 	dalvikErr := r.addTraces(image, dalvik.Options{Version: options.VMVersion, Layout: options.Overlay})
 	for _, err := range []error{dartErr, dalvikErr} {
 		// A version is that of one VM, and rules out the other.
-		if err != nil && !errors.Is(err, dart.ErrNotFound) && !errors.Is(err, dalvik.ErrNotFound) && !errors.Is(err, layout.ErrNoRow) {
+		absent := errors.Is(err, dart.ErrNotFound) || errors.Is(err, dalvik.ErrNotFound)
+		if err != nil && !absent && !errors.Is(err, layout.ErrNoRow) {
 			return nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,58 +18,79 @@ const (
 	maxArgument  = 1 << 16
 )
 
-// addOptions gives a case the dead VM's description and the options that shaped its
-// compilations. What cannot be read is listed as missing, and costs only itself.
-func addOptions(c *casefile.Case, vm *hotspot.VM) {
-	try := func(what string, read func()) {
-		if err := layout.Try(read); err != nil {
-			c.Missing = append(c.Missing, what+" ("+err.Error()+"), so the replay may compile differently")
-		}
-	}
-	add := func(options ...string) {
-		for _, option := range options {
-			if casefile.Allowed(option) && !slices.Contains(c.Options, option) {
-				c.Options = append(c.Options, option)
-			}
-		}
-	}
-	c.JVM = &casefile.JVM{Major: vm.Version.Major(), Debug: vm.Is("ASSERT")}
-	try("the JVM's description", func() { describeJVM(c.JVM, vm) })
+// optionReader gathers the options that shaped a dead VM's compilations.
+type optionReader struct {
+	vm      *hotspot.VM
+	options []string
+	gaps    layout.Gaps
+}
 
+// addOptions gives a case the dead VM's description and options. What cannot be read is listed as missing, and
+// costs only itself.
+func (j *jvmJob) addOptions() {
+	r := optionReader{vm: j.vm}
+	j.Case.JVM = &casefile.JVM{Major: j.vm.Version.Major(), Debug: j.vm.Is("ASSERT")}
+	r.gaps.Attempt("the JVM's description", func() { describeJVM(j.Case.JVM, j.vm) })
+	for _, flag := range r.addFlags() {
+		if flag != "CompileCommandFile" || !r.addParsedCommands() {
+			j.missing("what the file of -XX:%s said; to replay with it, add that option after --", flag)
+		}
+	}
+	r.gaps.Attempt("the JVM's arguments", r.addArguments)
+	r.gaps.Attempt("whether classes were shared", func() {
+		if !j.vm.SharesClasses() {
+			r.add("-Xshare:off") // an archive holds constant pools that are already resolved
+		}
+	})
+	j.Case.Options = r.options
+	for _, gap := range r.gaps.List() {
+		j.missing("%s (%v), so the replay may compile differently", gap.Part, gap.Cause)
+	}
+}
+
+func (r *optionReader) add(options ...string) {
+	for _, option := range options {
+		if casefile.Allowed(option) && !slices.Contains(r.options, option) {
+			r.options = append(r.options, option)
+		}
+	}
+}
+
+// addFlags also returns the flags that named a file of commands for the compilers.
+func (r *optionReader) addFlags() (files []string) {
 	var flags []hotspot.Flag
-	try("the JVM's flags", func() { flags = vm.Flags() })
-	var lost []error
-	var files []string // the flags that named one
+	r.gaps.Attempt("the JVM's flags", func() { flags = r.vm.Flags() })
 	for _, flag := range flags {
 		err := layout.Try(func() {
-			add(flagOptions(flag)...)
-			if (flag.Name == "CompileCommandFile" || flag.Name == "CompilerDirectivesFile") && flag.Origin() != hotspot.Default {
+			r.add(flagOptions(flag)...)
+			namesFile := flag.Name == "CompileCommandFile" || flag.Name == "CompilerDirectivesFile"
+			if namesFile && flag.Origin() != hotspot.Default {
 				files = append(files, flag.Name)
 			}
 		})
 		if err != nil {
-			lost = append(lost, fmt.Errorf("%s: %w", flag.Name, err))
+			r.gaps.Note("some of the JVM's flags", fmt.Errorf("%s: %w", flag.Name, err))
 		}
 	}
-	if lost != nil {
-		try(fmt.Sprint(len(lost), " of the JVM's flags"), func() { layout.Fail(lost[0]) })
+	return files
+}
+
+// addParsedCommands reports whether it found the VM's list of compile commands. No JVM exports that list, so
+// missing it is usual, but a name that the JVM should have is a gap of its own.
+func (r *optionReader) addParsedCommands() bool {
+	err := layout.Try(func() { r.options = withParsedCommands(r.options, r.vm) })
+	if _, unknown := errors.AsType[*layout.UnknownError](err); unknown {
+		r.gaps.Note("the JVM's compile commands", err)
 	}
-	for _, flag := range files {
-		if flag != "CompileCommandFile" || layout.Try(func() { c.Options = withParsedCommands(c.Options, vm) }) != nil {
-			c.Missing = append(c.Missing, "what the file of -XX:"+flag+" said; to replay with it, add that option after --")
-		}
+	return err == nil
+}
+
+func (r *optionReader) addArguments() {
+	arguments := r.vm.Statics("Arguments")
+	count := arguments.Count("_num_jvm_args", maxArguments)
+	for _, at := range r.vm.Words(arguments.Pointer("_jvm_args_array"), count) {
+		r.add(carriedArgument(r.vm, core.Address(at)))
 	}
-	try("the JVM's arguments", func() {
-		arguments := vm.Statics("Arguments")
-		for _, at := range vm.Words(arguments.Pointer("_jvm_args_array"), arguments.Count("_num_jvm_args", maxArguments)) {
-			add(carriedArgument(vm, core.Address(at)))
-		}
-	})
-	try("whether classes were shared", func() {
-		if !vm.SharesClasses() {
-			add("-Xshare:off") // an archive holds constant pools that are already resolved
-		}
-	})
 }
 
 // withParsedCommands replaces the typed compile commands by the VM's own list, which has those of its file too.

@@ -26,8 +26,8 @@ func (j *jvmJob) targets() ([]target, error) {
 	for _, c := range inFlight {
 		t := target{Task: c.Task, crashed: c.Crashed, read: c.Replay}
 		if !c.Crashed && !j.Exact && c.NotBegun() {
-			t = estimatedTarget(c.Task, fmt.Sprintf("Compilation %d had only just begun, so its file shows the profiles at the time of the dump, "+
-				"and its inline tree is an estimate.", c.ID))
+			t = estimatedTarget(c.Task, fmt.Sprintf("Compilation %d had only just begun, so its file shows "+
+				"the profiles at the time of the dump, and its inline tree is an estimate.", c.ID))
 		}
 		targets = append(targets, t)
 	}
@@ -39,7 +39,8 @@ func (j *jvmJob) targets() ([]target, error) {
 	}
 	if len(targets) == 0 {
 		return nil, fmt.Errorf("%w: this JVM (%v) was compiling nothing when the dump was written.\n"+
-			"`replay triage` says what it was doing, and `replay extract --method M` makes a case for any method that has a profile",
+			"`replay triage` says what it was doing, "+
+			"and `replay extract --method M` makes a case for any method that has a profile",
 			ErrNothing, j.vm.Version)
 	}
 	return targets, nil
@@ -47,5 +48,6 @@ func (j *jvmJob) targets() ([]target, error) {
 
 // estimatedTarget is a compilation made from the live profiles alone.
 func estimatedTarget(task ci.Task, why string) target {
-	return target{Task: task, approximate: why, read: func(options ci.Options) (*ci.Result, error) { return ci.Estimate(task, nil, options) }}
+	read := func(options ci.Options) (*ci.Result, error) { return ci.Estimate(task, nil, options) }
+	return target{Task: task, approximate: why, read: read}
 }

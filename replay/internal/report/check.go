@@ -30,15 +30,13 @@ func Check(w io.Writer, name string, s replay.Summary, all bool) error {
 	p := printer{bufio.NewWriter(w)}
 	p.line("%s: a replay file of %v", name, s.Releases)
 	if c := s.Compile; c != nil {
-		compiler, entry := "C1", ""
-		if c.Level >= replay.LevelC2 {
-			compiler = "C2"
-		}
+		entry := ""
 		if c.BCI != replay.NormalEntry {
 			entry = fmt.Sprintf(", on the stack at bci %d", c.BCI)
 		}
 		p.line("  compiles  %s%s", c.Method, c.Signature)
-		p.line("  with      %s (level %d)%s, %s", compiler, c.Level, entry, english.Plural(c.Inlined, "inlined call", ""))
+		p.line("  with      %s (level %d)%s, %s",
+			replay.CompilerOf(c.Level), c.Level, entry, english.Plural(c.Inlined, "inlined call", ""))
 	}
 	var counts []string
 	for _, keyword := range replay.Keywords() {
@@ -96,10 +94,12 @@ func (p printer) problems(name string, problems []replay.Problem, all bool) {
 
 // describeShapes states an inferred shape, and how the others that fit differ from it.
 func describeShapes(shape mdo.Shape, alternatives []mdo.Shape) string {
-	text := strings.Join(shapeTraits(shape, mdo.Shape{BciProfileWidth: 2, TypeProfileWidth: -1, NonProfiledCount: shape.NonProfiledCount}), ", ") + " (inferred)"
+	usual := mdo.Shape{BciProfileWidth: 2, TypeProfileWidth: -1, NonProfiledCount: shape.NonProfiledCount}
+	text := strings.Join(shapeTraits(shape, usual), ", ") + " (inferred)"
 	var others []string
 	for _, other := range alternatives {
-		if traits := strings.Join(shapeTraits(other, shape), " with "); traits != "" && !slices.Contains(others, traits) {
+		traits := strings.Join(shapeTraits(other, shape), " with ")
+		if traits != "" && !slices.Contains(others, traits) {
 			others = append(others, traits)
 		}
 	}

@@ -21,7 +21,8 @@ func TestCommittedCores(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			path := fixtures.Core(t, version)
 			c := extractCase(t, path, extract.Options{}).Case
-			if again := extractCase(t, path, extract.Options{}).Case; !maps.EqualFunc(c.Classes, again.Classes, bytes.Equal) || mainFile(c) != mainFile(again) {
+			again := extractCase(t, path, extract.Options{}).Case
+			if !maps.EqualFunc(c.Classes, again.Classes, bytes.Equal) || mainFile(c) != mainFile(again) {
 				t.Error("two extractions differ")
 			}
 			if mainFile(extractCase(t, path, extract.Options{MainOnly: true}).Case) != mainFile(c) {
@@ -43,9 +44,9 @@ func checkPools(t *testing.T, file replay.File, jar map[string]*classfile.Class)
 			continue
 		}
 		class := jar[state.Class.Name]
-		if checked++; class == nil || !slices.EqualFunc(class.Pool[1:], state.Tags, func(c classfile.Constant, tag byte) bool {
-			return c.Tag == classfile.Tag(tag).Original()
-		}) {
+		fits := func(c classfile.Constant, tag byte) bool { return c.Tag == classfile.Tag(tag).Original() }
+		checked++
+		if class == nil || !slices.EqualFunc(class.Pool[1:], state.Tags, fits) {
 			t.Errorf("the jar's %s does not fit its line", state.Class.Name)
 		}
 	}
@@ -64,7 +65,8 @@ func checkPrice(t *testing.T, tariff *classfile.Class) {
 	}
 	for _, want := range []string{
 		"invokeinterface Tariff$Parcel.weight:()J", "getstatic Tariff.BANDS:[I", "invokestatic Tariff.checked:(JI)J",
-		"invokevirtual java/lang/invoke/MethodHandle.invokeExact:(J)J", "instanceof java/lang/String", "lookupswitch {0: ",
+		"invokevirtual java/lang/invoke/MethodHandle.invokeExact:(J)J", "instanceof java/lang/String",
+		"lookupswitch {0: ",
 	} {
 		if !slices.ContainsFunc(listing, func(text string) bool { return strings.HasPrefix(text, want) }) {
 			t.Errorf("no %q in\n%s", want, strings.Join(listing, "\n"))
@@ -75,14 +77,16 @@ func checkPrice(t *testing.T, tariff *classfile.Class) {
 	}
 	above, _, _ := strings.Cut(string(must(fs.ReadFile(programs.Sources, "Tariff.java"))), "static long price(")
 	firstLine := 2 + strings.Count(above, "\n")
-	if table, _ := code.Attributes.Find(tariff.Pool, "LineNumberTable"); !bytes.HasPrefix(table[2:], classfile.AppendU2(nil, 0, uint16(firstLine))) {
+	table, _ := code.Attributes.Find(tariff.Pool, "LineNumberTable")
+	if !bytes.HasPrefix(table[2:], classfile.AppendU2(nil, 0, uint16(firstLine))) {
 		t.Errorf("the code does not start on line %d: % x", firstLine, table)
 	}
 }
 
 // A field that the VM does not export is never trusted blindly.
 func TestWrongOffsetIsNamed(t *testing.T) {
-	const overlay = `{"type": "InstanceKlass", "fields": [{"name": "_nest_host_index", "type": "u2", "from": ["InstanceKlass::_itable_len"], "offset": 0}]}`
+	const overlay = `{"type": "InstanceKlass", "fields": [
+		{"name": "_nest_host_index", "type": "u2", "from": ["InstanceKlass::_itable_len"], "offset": 0}]}`
 	options := extract.Options{Overlay: must(layout.Parse("moved.json", strings.NewReader(overlay)))}
 	result, err := extractWith(t, fixtures.Core(t, fixtures.JDK21), options)
 	if err != nil || !strings.Contains(strings.Join(result.Case.Missing, "\n"), "_nest_host_index") {

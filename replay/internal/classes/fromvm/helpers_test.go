@@ -91,7 +91,8 @@ func replayWith(t testing.TB, jdk jvm.JDK, dir string, args ...string) trial {
 	java.Dir = dir
 	output, err := java.CombinedOutput()
 	result := trial{output: string(output)}
-	dumped := slices.DeleteFunc(must(filepath.Glob(filepath.Join(dir, pattern))), func(path string) bool { return slices.Contains(before, path) })
+	after := must(filepath.Glob(filepath.Join(dir, pattern)))
+	dumped := slices.DeleteFunc(after, func(path string) bool { return slices.Contains(before, path) })
 	refused := strings.Count(result.output, "Error while parsing")
 	if slices.Contains(args, ignoreErrors) {
 		refused -= strings.Count(result.output, ": expected hidden class")

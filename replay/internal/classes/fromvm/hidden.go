@@ -117,7 +117,9 @@ func (f *fitting) acceptStart(start replay.Path) bool {
 func (s *Set) hostCode(name string) (vetting.Code, error) {
 	if s.hosts[name] == nil {
 		host := Klass(s.Owner(name))
-		s.hosts[name] = liveCode{class: host, pool: rebuild.Pool(host.Pool()), bootstraps: rebuild.Bootstraps(host.Pool())}
+		s.hosts[name] = liveCode{
+			class: host, pool: rebuild.Pool(host.Pool()), bootstraps: rebuild.Bootstraps(host.Pool()),
+		}
 	}
 	return s.hosts[name], nil
 }

@@ -23,7 +23,11 @@ var sources = os.DirFS("testdata")
 // crashIn kills a program of testdata while C2 compiles one of its methods.
 func crashIn(t *testing.T, jdk jvm.JDK, method string, args ...string) jvm.Crash {
 	t.Helper()
-	return fixtures.Crash(t, jdk, jvm.Trap{Compiler: jvm.C2, Method: method}, append([]string{"-Xbatch", "-Xmx64m"}, args...)...)
+	return fixtures.Crash(
+		t,
+		jdk,
+		jvm.Trap{Compiler: jvm.C2, Method: method},
+		append([]string{"-Xbatch", "-Xmx64m"}, args...)...)
 }
 
 // menagerie compiles that program, and returns its classes and the folder of its other editions.
@@ -31,7 +35,12 @@ func menagerie(t *testing.T, jdk jvm.JDK) (classes, editions string) {
 	t.Helper()
 	editions = t.TempDir()
 	for folder, source := range map[string]string{"first": "Plugin", "twin": "Plugin", "changed": "Edited"} {
-		if err := jdk.Compile(t.Context(), filepath.Join(editions, folder), sources, folder+"/"+source+".java"); err != nil {
+		if err := jdk.Compile(
+			t.Context(),
+			filepath.Join(editions, folder),
+			sources,
+			folder+"/"+source+".java",
+		); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -42,7 +51,8 @@ func agentOption(t *testing.T) string {
 	t.Helper()
 	var jar bytes.Buffer
 	archive := zip.NewWriter(&jar)
-	must(must(archive.Create("META-INF/MANIFEST.MF")).Write([]byte("Premain-Class: Agent\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n")))
+	const manifest = "Premain-Class: Agent\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n"
+	must(must(archive.Create("META-INF/MANIFEST.MF")).Write([]byte(manifest)))
 	path := filepath.Join(t.TempDir(), "agent.jar")
 	if archive.Close() != nil || os.WriteFile(path, jar.Bytes(), 0o600) != nil {
 		t.Fatal("cannot write", path)
@@ -59,8 +69,17 @@ func TestMenagerie(t *testing.T) {
 	for version, replayer := range replayers {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
-			crash := crashIn(t, fixtures.JDK(t, version), "Menagerie::hot", agentOption(t), fmt.Sprint("-Dtock=", replayer == jvm.Debug17),
-				"-cp", classes, "Menagerie", editions)
+			crash := crashIn(
+				t,
+				fixtures.JDK(t, version),
+				"Menagerie::hot",
+				agentOption(t),
+				fmt.Sprint("-Dtock=", replayer == jvm.Debug17),
+				"-cp",
+				classes,
+				"Menagerie",
+				editions,
+			)
 			c := extractCase(t, crash.Core, extract.Options{}).Case
 			original := inlineTree(crash.Replay)
 			for _, inlined := range []string{"Dot size", "Shape twice", "Inner peek", "ck getAsInt", "Edited edition", "BitSet size",
@@ -122,7 +141,8 @@ func TestInvokeDynamic(t *testing.T) {
 			jdk := fixtures.JDK(t, c.version)
 			crash := crashIn(t, jdk, "Dynamic::"+c.method, "-cp", classes, "Dynamic")
 			tr := replayCase(t, jdk, extractCase(t, crash.Core, extract.Options{}).Case, false)
-			if miss := tr.verdict(inlineTree(crash.Replay)); miss != "" && c.whole || len(tr.tree) < 10 || strings.Contains(tr.output, "Error while") {
+			miss := tr.verdict(inlineTree(crash.Replay))
+			if miss != "" && c.whole || len(tr.tree) < 10 || strings.Contains(tr.output, "Error while") {
 				t.Errorf("%s\n%s", miss, tr.output)
 			}
 		})
@@ -139,7 +159,10 @@ func TestBootClassPath(t *testing.T) {
 	if got := slices.Sorted(maps.Keys(jarOf(result.Case))); !slices.Equal(got, []string{"Escaper"}) {
 		t.Errorf("the jar holds %q", got)
 	}
-	if !slices.ContainsFunc(result.Notes, func(note string) bool { return strings.Contains(note, "no other JVM can load ......x") }) {
+	if !slices.ContainsFunc(
+		result.Notes,
+		func(note string) bool { return strings.Contains(note, "no other JVM can load ......x") },
+	) {
 		t.Errorf("no note of the class that is left out: %q", result.Notes)
 	}
 	if miss := replayCase(t, jdk, result.Case, false).verdict(inlineTree(crash.Replay)[:1]); miss != "" {
@@ -153,7 +176,8 @@ func TestNamedModule(t *testing.T) {
 	const export = "--add-exports=java.base/jdk.internal.misc=app"
 	classes := fixtures.Compile(t, jdk, sources, export, "modular/module-info.java", "modular/app/Main.java")
 	crash := crashIn(t, jdk, "app/Main::hot", export, "--module-path", classes, "--module", "app/app.Main")
-	if miss := replayCase(t, jdk, extractCase(t, crash.Core, extract.Options{}).Case, false).verdict(inlineTree(crash.Replay)); miss != "" {
+	c := extractCase(t, crash.Core, extract.Options{}).Case
+	if miss := replayCase(t, jdk, c, false).verdict(inlineTree(crash.Replay)); miss != "" {
 		t.Error(miss)
 	}
 }

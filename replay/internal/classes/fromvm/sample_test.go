@@ -1,6 +1,7 @@
 package fromvm_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"regexp"
@@ -18,7 +19,8 @@ import (
 type tally struct{ samples, loaded, same int }
 
 func (c *tally) add(tr trial, original []string) {
-	if c.samples++; tr.loaded {
+	c.samples++
+	if tr.loaded {
 		c.loaded++
 	}
 	if tr.verdict(original) == "" {
@@ -33,7 +35,7 @@ func TestSampledCompilations(t *testing.T) {
 	if count == 0 {
 		t.Skip("takes minutes: set REPLAY_COMPILATIONS=25 and REPLAY_LIVE=1")
 	}
-	var plain, linked, own tally
+	var all tallies
 	for _, version := range []string{fixtures.JDK21, fixtures.JDK25} {
 		jdk, maven := fixtures.JDK(t, version), fixtures.Maven(t)
 		// A short run still goes through every phase of javac.
@@ -44,38 +46,58 @@ func TestSampledCompilations(t *testing.T) {
 			args = append([]string{"-Xbatch", "-Xmx256m"}, args...)
 			for _, method := range sampleMethods(t, jdk, args, count) {
 				t.Run(version+" "+program+" "+strings.ReplaceAll(method, "/", "."), func(t *testing.T) {
-					crash, err := jdk.Crash(t.Context(), t.TempDir(), jvm.Trap{Compiler: jvm.C2, Method: method}, args...)
-					if err != nil {
-						t.Skip("this run did not compile the method")
+					if crash, ok := sampleCrash(t, jdk, method, args); ok {
+						all.replay(t, crash, maven.ClassPath())
 					}
-					original, c := inlineTree(crash.Replay), extractCase(t, crash.Core, extract.Options{}).Case
-					ours, full := replayCase(t, jdk, c, false), replayCase(t, jdk, c, true)
-					// The VM's own file is given the program's jars and the case's options.
-					theirs := replayWith(t, jdk, crash.Dir, slices.Concat([]string{"-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions",
-						"-XX:+ReplayCompiles", "-XX:ReplayDataFile=" + crash.Replay, "-cp", maven.ClassPath()}, c.Options)...)
-					plain.add(ours, original)
-					linked.add(full, original)
-					own.add(theirs, original)
-					t.Logf("%d nodes, %d classes\nplain: %s\nlinked: %s\nthe VM's file: %s", len(original), len(jarOf(c)),
-						ours.verdict(original), full.verdict(original), theirs.verdict(original))
 				})
 			}
 		}
 	}
-	t.Logf("java @jvm.args: %+v; linked, as `replay run` has it: %+v; the VM's own files: %+v", plain, linked, own)
-	if linked.samples == 0 || linked.same*100 < linked.samples*95 {
-		t.Error("fewer than 95% rebuild the inline tree")
+	t.Logf("java @jvm.args: %+v; linked: %+v; the VM's own files: %+v", all.plain, all.linked, all.own)
+	if sampled := all.linked.samples; sampled < count || all.linked.same*100 < sampled*95 {
+		t.Errorf("of %d samples, too few rebuild the inline tree", sampled)
 	}
+}
+
+// sampleCrash reports whether this run compiled the method again. Any other failure to crash is the test's.
+func sampleCrash(t *testing.T, jdk jvm.JDK, method string, args []string) (jvm.Crash, bool) {
+	crash, err := jdk.Crash(t.Context(), t.TempDir(), jvm.Trap{Compiler: jvm.C2, Method: method}, args...)
+	if err != nil && !errors.Is(err, jvm.ErrNotTrapped) {
+		t.Fatal(err)
+	}
+	return crash, err == nil
+}
+
+// tallies has one for each way to replay.
+type tallies struct{ plain, linked, own tally }
+
+func (all *tallies) replay(t *testing.T, crash jvm.Crash, classPath string) {
+	original, c := inlineTree(crash.Replay), extractCase(t, crash.Core, extract.Options{}).Case
+	ours, full := replayCase(t, crash.JDK, c, false), replayCase(t, crash.JDK, c, true)
+	// The VM's own file is given the program's jars and the case's options.
+	args := []string{
+		"-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions",
+		"-XX:+ReplayCompiles", "-XX:ReplayDataFile=" + crash.Replay, "-cp", classPath,
+	}
+	theirs := replayWith(t, crash.JDK, crash.Dir, append(args, c.Options...)...)
+	all.plain.add(ours, original)
+	all.linked.add(full, original)
+	all.own.add(theirs, original)
+	t.Logf("%d nodes, %d classes\nplain: %s\nlinked: %s\nthe VM's file: %s", len(original), len(jarOf(c)),
+		ours.verdict(original), full.verdict(original), theirs.verdict(original))
 }
 
 // sampleMethods returns methods spread evenly over a run's C2 compilations. It passes over the
 // tiny ones, which are nearly half and inline nothing.
 func sampleMethods(t *testing.T, jdk jvm.JDK, args []string, count int) (sample []string) {
 	const smallest = 20
-	log := must(exec.CommandContext(t.Context(), jdk.Tool("java"), append([]string{"-XX:+PrintCompilation"}, args...)...).Output())
+	args = append([]string{"-XX:+PrintCompilation"}, args...)
+	log := must(exec.CommandContext(t.Context(), jdk.Tool("java"), args...).Output())
+	compiled := regexp.MustCompile(`(?m)b +4 +([\w.$]+::[\w$<>]+) \((\d+) bytes\)$`)
 	var methods []string
-	for _, m := range regexp.MustCompile(`(?m)b +4 +([\w.$]+::[\w$<>]+) \((\d+) bytes\)$`).FindAllStringSubmatch(string(log), -1) {
-		if name := strings.ReplaceAll(m[1], ".", "/"); must(strconv.Atoi(m[2])) >= smallest && !slices.Contains(methods, name) {
+	for _, m := range compiled.FindAllStringSubmatch(string(log), -1) {
+		name := strings.ReplaceAll(m[1], ".", "/")
+		if must(strconv.Atoi(m[2])) >= smallest && !slices.Contains(methods, name) {
 			methods = append(methods, name)
 		}
 	}

@@ -1,0 +1,21 @@
+// Package summary is what an extraction tells of its case, as plain data that needs no dump.
+package summary
+
+import "github.com/replay/replay/replay"
+
+// Summary describes a case that has just been made.
+type Summary struct {
+	Compilations []Compilation // the main one first
+	Notes        []string      // what its reader should know, a sentence each
+}
+
+// Compilation describes one replay file of a case.
+type Compilation struct {
+	File     string
+	ID       int
+	Method   replay.Method
+	EntryBCI int
+	Level    int
+	Inlined  int  // calls
+	Crashed  bool // the compiler died in it
+}
