@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,6 +67,39 @@ func TestCompressedDumps(t *testing.T) {
 				t.Errorf("damaged: %v", err)
 			}
 		})
+	}
+}
+
+func TestUnusualButValidCompression(t *testing.T) {
+	memory := noise(2, 5000)
+	dump, skippable := dumpOf(memory), []byte("\x5a\x2a\x4d\x18\x03\x00\x00\x00abc")
+	members := slices.Concat(compress("gzip", dump[:99]), compress("gzip", dump[99:]))
+	for name, data := range map[string][]byte{
+		"gzip members, padded":        slices.Concat(members, make([]byte, 512)),
+		"lz4 after a skippable frame": slices.Concat(skippable, compress("lz4", dump)),
+		"zstd after two such frames":  slices.Concat(skippable, skippable, compress("zstd", dump)),
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantText(t, openPath(t, writeFile(t, t.TempDir()+"/dump", data), Options{}), 0x1000, string(memory))
+			if !IsCompressed(data) {
+				t.Error("it is not taken for compressed")
+			}
+		})
+	}
+}
+
+// The files are what xz makes of a call instruction, with --x86 and with --arm64.
+func TestXZFilters(t *testing.T) {
+	decode := func(name string) ([]byte, error) {
+		r := Decompress(t.Context(), bytes.NewReader(must(os.ReadFile("testdata/"+name))))
+		defer r.Close()
+		return io.ReadAll(r)
+	}
+	if got, err := decode("x86.xz"); err != nil || string(got) != "call \xe8\x10\x00\x00\x00 and return" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if _, err := decode("arm64.xz"); err == nil || !strings.Contains(err.Error(), "not supported") {
+		t.Errorf("an unknown filter gave %v", err)
 	}
 }
 

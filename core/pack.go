@@ -95,13 +95,15 @@ func (im *Image) packedParts() ([][]byte, PackStats, error) {
 	return [][]byte{headers, notes, memory}, PackStats{MemoryBytes: int64(len(memory)), Runs: len(runs)}, nil
 }
 
-// keptThreads clears the registers that are no addresses: they may hold pieces of any data.
+// keptThreads clears the registers that nothing has read. Even one that looks like an address may be data.
 func (im *Image) keptThreads() []source.Thread {
+	im.record.mu.Lock()
+	defer im.record.mu.Unlock()
 	threads := make([]source.Thread, len(im.Threads))
 	for i, t := range im.Threads {
 		threads[i] = source.Thread{ID: t.ID, Registers: make([]uint64, len(t.Registers))}
 		for r, value := range t.Registers {
-			if a := Address(value); a == t.PC || a == t.SP || im.Mapped(a) {
+			if a := Address(value); a == t.PC || a == t.SP || im.record.registers[threadRegister{t.ID, r}] {
 				threads[i].Registers[r] = value
 			}
 		}

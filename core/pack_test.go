@@ -86,11 +86,10 @@ func TestPackKeepsNoSecrets(t *testing.T) {
 		wantText(t, im, 0x1000, "first")
 		wantText(t, im, 0x1008, "cond")
 		im.SetNote("masked", []byte("1"))
+		im.Register(im.Threads[0], "a0", im.Mapped)
 		var file bytes.Buffer
-		if stats := must(
-			im.WritePacked(&file),
-		); stats.MemoryBytes != 12 || stats.Runs != 2 ||
-			stats.FileSize != int64(file.Len()) {
+		stats := must(im.WritePacked(&file))
+		if stats.MemoryBytes != 12 || stats.Runs != 2 || stats.FileSize != int64(file.Len()) {
 			t.Errorf("%v: %+v", f, stats)
 		}
 		packed := openPath(t, writeFile(t, t.TempDir()+"/packed", file.Bytes()), Options{})
@@ -107,6 +106,17 @@ func TestPackKeepsNoSecrets(t *testing.T) {
 			th.Registers[slices.Index(packed.RegisterNames(), "a0")] != 0x1002 {
 			t.Errorf("%v: pid %d, signal %#v, note %q, thread %+v", f, packed.PID, packed.Signal, note, th)
 		}
+	}
+}
+
+func TestPackKeepsOnlyRegistersThatWereRead(t *testing.T) {
+	im := openBytes(t, sampleDump(little64).bytes(), Options{Record: true})
+	if value, ok := im.Register(im.Threads[0], "a0", func(Address) bool { return false }); ok || !im.Mapped(0x1002) {
+		t.Fatalf("a register that failed its test gave %v", value)
+	}
+	packed := openBytes(t, packPlain(t, im), Options{})
+	if slices.Contains(packed.Threads[0].Registers, 0x1002) {
+		t.Error("a register was kept for looking like an address")
 	}
 }
 

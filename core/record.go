@@ -19,14 +19,28 @@ type recording struct {
 	mu          sync.Mutex
 	read        addressSet
 	substitutes []substitute
+	registers   map[threadRegister]bool
 }
+
+type threadRegister struct{ thread, index int }
 
 type substitute struct {
 	start Address
 	data  []byte
 }
 
-func newRecording() *recording { return &recording{read: addressSet{}} }
+func newRecording() *recording {
+	return &recording{read: addressSet{}, registers: map[threadRegister]bool{}}
+}
+
+func (r *recording) addRegister(register threadRegister) {
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.registers[register] = true
+}
 
 func (r *recording) add(a Address, n int) {
 	if r == nil {

@@ -2,6 +2,7 @@ package core
 
 import (
 	"debug/elf"
+	"slices"
 	"strings"
 
 	"github.com/replay/replay/core/internal/source"
@@ -12,8 +13,8 @@ type Thread struct {
 	ID     int
 	PC, SP Address // 0 on a machine whose registers are not known
 	// Registers are the general registers in the kernel's order, as named by
-	// [Image.RegisterNames]. A packed core keeps only those that are addresses;
-	// the others are 0.
+	// [Image.RegisterNames]. A packed core keeps PC, SP and those that
+	// [Image.Register] returned; the others are 0.
 	Registers []uint64
 }
 
@@ -59,6 +60,27 @@ func (im *Image) RegisterNames() []string {
 	set, _ := im.registerSet()
 	return strings.Fields(set.names)
 }
+
+// Register returns one of a thread's registers, if the machine has one of that name and its value
+// passes a test. Only then does a packed core keep it: a register may hold any of the program's data.
+func (im *Image) Register(t Thread, name string, wanted func(Address) bool) (Address, bool) {
+	i := slices.Index(im.RegisterNames(), name)
+	if i < 0 || i >= len(t.Registers) || !wanted(Address(t.Registers[i])) {
+		return 0, false
+	}
+	im.record.addRegister(threadRegister{thread: t.ID, index: i})
+	return Address(t.Registers[i]), true
+}
+
+// ARM64Frames is what it takes, beyond the general registers, to walk a stack on that processor.
+// A field is 0 if the dump does not give it.
+type ARM64Frames struct {
+	SignatureMask Address // the bits of a return address that hold its pointer authentication code
+	VectorBytes   int     // the length of an SVE register
+}
+
+// ARM64Frames returns those facts of the dying thread.
+func (im *Image) ARM64Frames() ARM64Frames { return ARM64Frames(im.process.ARM64) }
 
 func (im *Image) threads(raw []source.Thread) (threads []Thread) {
 	set, known := im.registerSet()

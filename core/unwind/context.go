@@ -22,11 +22,10 @@ func FromContext(im *core.Image, context core.Address, onStack func(core.Address
 	if err != nil || !onStack(core.Address(im.ByteOrder.Uint64(sp))) {
 		return Trace{}, false
 	}
-	s, err := w.interruptedState(frame)
+	s, err := w.savedState(frame, core.Signal{}) // the copy has no siginfo_t beside it
 	if err != nil {
 		return Trace{Err: err}, false
 	}
-	s.interrupted.Signal = core.Signal{} // the copy has none beside it
 	return w.walk(s), true
 }
 

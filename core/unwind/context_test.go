@@ -38,3 +38,20 @@ func TestFromASignalFrameAboveUnknownCode(t *testing.T) {
 		t.Errorf("got %+v", crash)
 	}
 }
+
+func TestAWalkKeepsNoRegisterThatOnlyLooksLikeAnAddress(t *testing.T) {
+	const pc, sp, data = stackAt + 8, stackAt + 800, stackAt + 16
+	const rbp, rbx, rsp, rip = 15, 16, 20, 21 // words of a ucontext_t
+	words := make([]uint64, 128)
+	words[rbp], words[rbx], words[rsp], words[rip] = uint64(data), uint64(data), uint64(sp), uint64(pc)
+	im := imageOf(t, elf.EM_X86_64, words)
+	if _, ok := FromContext(im, stackAt, im.Mapped); !ok {
+		t.Fatal("the context was refused")
+	}
+	kept := packed(t, im)
+	for word, want := range map[int64]bool{rbp: false, rbx: false, rsp: true, rip: true} {
+		if _, err := kept.Pointer(stackAt.Add(word * wordSize)); (err == nil) != want {
+			t.Errorf("word %d: %v", word, err)
+		}
+	}
+}

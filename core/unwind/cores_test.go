@@ -31,11 +31,7 @@ func loggedFrames(t *testing.T, path string) (places []string) {
 }
 
 func placesOf(im *core.Image, frames []unwind.Frame) (places []string) {
-	var pcs []core.Address
-	for _, f := range frames {
-		pcs = append(pcs, f.PC)
-	}
-	for _, l := range unwind.Locate(im, pcs...) {
+	for _, l := range unwind.Locate(im, frames...) {
 		places = append(places, l.String())
 	}
 	return places

@@ -49,6 +49,14 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestRareInstructions(t *testing.T) {
+	const negateWithPC, savedAbove = "\x2c", "\x2f\x06\x02"
+	r, err := decode(commonBytes, functionBytes[:9]+negateWithPC+savedAbove, 0x1000)
+	if err != nil || r.registers[6].offset != 16 {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
 func FuzzEntries(f *testing.F) {
 	f.Add(commonBytes, functionBytes, uint16(0x1100))
 	f.Fuzz(func(t *testing.T, common, function string, pc uint16) {

@@ -7,13 +7,16 @@ import (
 )
 
 // The DW_OP operations that compilers and linkers put in unwind tables: for
-// realigned stacks and for procedure linkage tables.
+// realigned stacks, frames with SVE registers, and procedure linkage tables.
 const (
 	opDeref       = 0x06
 	opConst1u     = 0x08
 	opConst8s     = 0x0f
+	opConstU      = 0x10
+	opConstS      = 0x11
 	opAnd         = 0x1a
 	opMinus       = 0x1c
+	opMultiply    = 0x1e
 	opPlus        = 0x22
 	opPlusConst   = 0x23
 	opShiftLeft   = 0x24
@@ -22,6 +25,7 @@ const (
 	opLiteral31   = 0x4f
 	opRegister0   = 0x70
 	opRegisterEnd = 0x8f
+	opAnyRegister = 0x92
 )
 
 // evaluate runs an expression on an initial stack. It returns 0 with an error.
@@ -46,9 +50,15 @@ func (w *walker) evaluate(s *state, expression []byte, stack []core.Address) (co
 		case op >= opConst1u && op <= opConst8s:
 			value = core.Address(c.signed(1 << ((op - opConst1u) / 2)))
 		case op >= opRegister0 && op <= opRegisterEnd:
-			value = w.get(s, op-opRegister0).Add(c.sleb())
+			value = w.operand(s, op-opRegister0, &c)
+		case op == opAnyRegister:
+			value = w.operand(s, c.uleb(), &c)
+		case op == opConstU:
+			value = core.Address(c.uleb())
+		case op == opConstS:
+			value = core.Address(c.sleb())
 		case op == opDeref:
-			value = w.address(register{slot: pop()})
+			value = w.stackAddress(s, register{slot: pop()})
 		case op == opPlusConst:
 			value = pop() + core.Address(c.uleb())
 		default:
@@ -66,12 +76,23 @@ func (w *walker) evaluate(s *state, expression []byte, stack []core.Address) (co
 	return 0, c.err
 }
 
+// operand returns a register plus the offset that comes next, and fails if the register is not known.
+func (w *walker) operand(s *state, r uint64, c *cursor) core.Address {
+	value := w.get(s, r)
+	if value == 0 {
+		c.fail()
+	}
+	return value.Add(c.sleb())
+}
+
 func combine(op uint64, left, right core.Address) (core.Address, error) {
 	switch op {
 	case opAnd:
 		return left & right, nil
 	case opMinus:
 		return left - right, nil
+	case opMultiply:
+		return left * right, nil
 	case opPlus:
 		return left + right, nil
 	case opShiftLeft:

@@ -13,7 +13,6 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/core/unwind"
 	"github.com/replay/replay/fixtures"
-	"github.com/replay/replay/fixtures/jvm"
 )
 
 func open(t *testing.T, path string) *core.Image {
@@ -58,11 +57,8 @@ func crashAlsoPacked(t *testing.T, path string) ([]unwind.Frame, []string) {
 }
 
 func TestCProgram(t *testing.T) {
-	fixtures.Live(t)
 	fixtures.Tool(t, "gcc")
-	if err := jvm.CanCrash(); err != nil {
-		t.Fatal(err)
-	}
+	fixtures.NeedCores(t)
 	source, _ := filepath.Abs("testdata/crash.c")
 	calls := []string{"faulting", "realigned", "main"}
 	for _, c := range []struct {
@@ -74,6 +70,7 @@ func TestCProgram(t *testing.T) {
 		{"fixed address", "-O1 -no-pie", "./crash", 0x58, calls},
 		{"frame pointers", "-O0 -fno-asynchronous-unwind-tables", "./crash", 0x58, calls},
 		{"wild call", "-O1", "./crash wild", 0x10, append([]string{"0x0000000000000010"}, calls...)},
+		{"no return", "-O1 -fno-toplevel-reorder", "./crash no return", 0x58, []string{"dying", "guilty", "main"}},
 		{
 			"libc gone",
 			"-O1",
@@ -81,13 +78,8 @@ func TestCProgram(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			cmd := exec.CommandContext(
-				t.Context(),
-				"sh",
-				"-c",
-				"gcc "+c.flags+` -o crash "$0" && ulimit -c unlimited; `+c.run,
-				source,
-			)
+			script := "gcc " + c.flags + ` -o crash "$0" && ulimit -c unlimited; ` + c.run
+			cmd := exec.CommandContext(t.Context(), "sh", "-c", script, source)
 			cmd.Dir = t.TempDir()
 			output, _ := cmd.CombinedOutput() // only the core tells success
 			cores, _ := filepath.Glob(filepath.Join(cmd.Dir, "core*"))

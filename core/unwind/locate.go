@@ -30,17 +30,17 @@ func (l Location) String() string {
 	return fmt.Sprintf("[%s+%#x]  %s+%#x", l.Module.Name(), l.Offset, l.Function, l.FunctionOffset)
 }
 
-// Locate names the code at each address, with one pass over each module's
+// Locate names the code of each frame, with one pass over each module's
 // symbols. A packed core keeps the names that were found, and no symbol table.
-func Locate(im *core.Image, pcs ...core.Address) []Location {
+func Locate(im *core.Image, frames ...Frame) []Location {
 	wanted := map[*core.Module][]core.Address{}
-	locations := make([]Location, len(pcs))
-	for i, pc := range pcs {
-		locations[i].PC = pc
-		if m := im.ModuleAt(pc); m != nil {
-			locations[i].Module, locations[i].Offset = m, uint64(pc-m.Base)
-			if _, known := im.Note(noteName(pc)); !known {
-				wanted[m] = append(wanted[m], pc)
+	locations := make([]Location, len(frames))
+	for i, f := range frames {
+		locations[i].PC = f.PC
+		if m := im.ModuleAt(f.inside()); m != nil {
+			locations[i].Module, locations[i].Offset = m, uint64(f.PC-m.Base)
+			if name, _ := f.noted(im); name == "" {
+				wanted[m] = append(wanted[m], f.inside())
 			}
 		}
 	}
@@ -49,14 +49,34 @@ func Locate(im *core.Image, pcs ...core.Address) []Location {
 			im.SetNote(noteName(pc), fmt.Appendf(nil, "%d %s", uint64(pc-s.Address), demangled(s.Name)))
 		}
 	}
-	for i, pc := range pcs {
-		note, _ := im.Note(noteName(pc))
-		offset, name, _ := strings.Cut(string(note), " ")
-		if n, err := strconv.ParseUint(offset, 10, 64); err == nil && locations[i].Module != nil {
-			locations[i].Function, locations[i].FunctionOffset = name, n
+	for i, f := range frames {
+		if locations[i].Module != nil {
+			locations[i].Function, locations[i].FunctionOffset = f.noted(im)
 		}
 	}
 	return locations
+}
+
+// inside returns an address in the frame's function. A call that does not return may be the last
+// instruction of that, so that the return address is the start of the next.
+func (f Frame) inside() core.Address {
+	if f.Calling {
+		return f.PC - 1
+	}
+	return f.PC
+}
+
+// noted returns the frame's function and the offset of its pc there, if a note gives them.
+func (f Frame) noted(im *core.Image) (function string, offset uint64) {
+	for _, at := range []core.Address{f.inside(), f.PC} { // a packed core may have the note under either
+		note, _ := im.Note(noteName(at))
+		number, name, _ := strings.Cut(string(note), " ")
+		into, err := strconv.ParseUint(number, 10, 64)
+		if start := at - core.Address(into); err == nil && start <= f.inside() {
+			return name, uint64(f.PC - start)
+		}
+	}
+	return "", 0
 }
 
 func noteName(pc core.Address) string { return "function at " + pc.String() }

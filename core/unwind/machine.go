@@ -1,6 +1,7 @@
 package unwind
 
 import (
+	"cmp"
 	"debug/elf"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 const (
 	wordSize      = 8
 	registerCount = 33 // the general registers, by their DWARF numbers
+	vectorLength  = 46 // arm64's VG
 )
 
 // A machine is what differs between processors.
@@ -20,6 +22,7 @@ type machine struct {
 	returnAddress  uint64
 	pushedByCall   int64
 	addressMask    core.Address // removes a pointer authentication code
+	vectorWords    core.Address // the length of an SVE register, on which a frame's size may depend
 	sigreturn      string       // the code that a signal handler returns to
 	siginfoOffset  int64        // in the kernel's signal frame
 	contextOffset  int64        // of the saved registers, likewise
@@ -42,9 +45,12 @@ func machineFor(im *core.Image) *machine {
 		}
 	case im.Machine == elf.EM_AARCH64:
 		names := im.RegisterNames()[:registerCount]
+		// Where a dump does not say, as qemu's do not, addresses have the usual 48 bits.
+		signature := cmp.Or(im.ARM64Frames().SignatureMask, 0xffff<<48)
 		return &machine{
 			names: names,
-			fp:    29, sp: 31, pc: 32, returnAddress: 30, addressMask: 1<<48 - 1,
+			fp:    29, sp: 31, pc: 32, returnAddress: 30,
+			addressMask: ^signature, vectorWords: core.Address(im.ARM64Frames().VectorBytes / wordSize),
 			sigreturn:     "\x68\x11\x80\xd2\x01\x00\x00\xd4", // mov x8, #139; svc #0
 			contextOffset: 312, context: names,
 			signatureAt: 592, signatureBytes: "\x01\x80\x50\x46\x10\x02\x00\x00", // the FPSIMD record's header

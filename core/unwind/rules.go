@@ -58,8 +58,10 @@ const (
 	opValOffset         = 0x14
 	opValOffsetSigned   = 0x15
 	opValExpression     = 0x16
+	opNegateWithPC      = 0x2c
 	opNegateReturnState = 0x2d
 	opArgumentsSize     = 0x2e
+	opOffsetNegated     = 0x2f
 )
 
 func (r *rules) set(register uint64, to rule) {
@@ -87,7 +89,7 @@ func (e *commonEntry) run(c *cursor, location, pc core.Address) (*rules, error) 
 			current, remembered = remembered[len(remembered)-1], remembered[:len(remembered)-1]
 		case op == opArgumentsSize:
 			c.uleb()
-		case op == opNop, op == opNegateReturnState:
+		case op == opNop, op == opNegateReturnState, op == opNegateWithPC:
 		case !e.defineCFA(&current.cfa, op, c):
 			e.defineRegister(&current, op, c)
 		}
@@ -126,6 +128,8 @@ func (e *commonEntry) defineRegister(r *rules, op uint64, c *cursor) {
 	switch op {
 	case opOffset, opOffsetExtended:
 		r.set(register, rule{kind: atOffset, offset: int64(c.uleb()) * e.dataFactor})
+	case opOffsetNegated:
+		r.set(register, rule{kind: atOffset, offset: -int64(c.uleb()) * e.dataFactor})
 	case opOffsetSigned:
 		r.set(register, rule{kind: atOffset, offset: c.sleb() * e.dataFactor})
 	case opValOffset:

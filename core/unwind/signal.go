@@ -19,19 +19,22 @@ func (w *walker) returnsFromSignal(pc core.Address) bool { return w.holds(pc, w.
 
 // interruptedState reads the kernel's signal frame.
 func (w *walker) interruptedState(frame core.Address) (state, error) {
-	m := w.machine
-	info, err := w.image.Read(frame.Add(m.siginfoOffset), w.image.SiginfoSize())
+	info, err := w.image.Read(frame.Add(w.machine.siginfoOffset), w.image.SiginfoSize())
 	if err != nil {
 		return state{}, err
 	}
 	signal, _ := w.image.DecodeSignal(info)
-	s := state{exact: true, interrupted: &Interruption{signal, map[string]core.Address{}}}
+	return w.savedState(frame, signal)
+}
+
+// savedState finds the registers in a signal frame.
+func (w *walker) savedState(frame core.Address, signal core.Signal) (s state, err error) {
+	m := w.machine
+	s = state{exact: true, interrupted: &Interruption{Signal: signal, Saved: map[string]core.Address{}}}
 	for i, name := range m.context {
-		r, slot := m.number(name), frame.Add(m.contextOffset+int64(i*wordSize))
-		s.registers[r] = register{slot: slot}
-		if value := w.address(s.registers[r]); value != 0 {
-			s.interrupted.Registers[name] = value
-		}
+		slot := frame.Add(m.contextOffset + int64(i*wordSize))
+		s.registers[m.number(name)] = register{slot: slot}
+		s.interrupted.Saved[name] = slot
 	}
 	// These two count even when they are wild: that may be the crash.
 	if s.pc, err = w.image.Pointer(s.registers[m.pc].slot); err != nil {
@@ -66,8 +69,8 @@ func (w *walker) isSignalFrame(frame core.Address) bool {
 	if !w.holds(frame.Add(m.signatureAt), m.signatureBytes) {
 		return false
 	}
-	sp := w.address(register{slot: m.savedSP(frame)})
+	sp := w.read(register{slot: m.savedSP(frame)}, func(sp core.Address) bool { return sp-frame < maxFrameSize })
 	info, _ := w.image.Peek(frame.Add(m.siginfoOffset), w.image.SiginfoSize())
 	signal, _ := w.image.DecodeSignal(info)
-	return sp > frame && sp-frame < maxFrameSize && signal.Number > 0 && signal.Number <= maxSignal
+	return sp > frame && signal.Number > 0 && signal.Number <= maxSignal
 }

@@ -20,9 +20,10 @@ const (
 
 // A Frame is one activation of a function.
 type Frame struct {
-	// PC is a return address, except in the first frame and in an interrupted one.
 	PC, SP core.Address
-	// FP is the frame pointer register, or 0 if it does not hold an address.
+	// Calling says that PC is a return address, as it is in all but a thread's top frame and an interrupted one.
+	Calling bool
+	// FP is the frame pointer register, or 0 if it does not point into the stack.
 	FP core.Address
 	// Interrupted is set if a signal stopped this frame at PC.
 	Interrupted *Interruption
@@ -31,9 +32,9 @@ type Frame struct {
 // An Interruption is what the kernel saved when it delivered a signal.
 type Interruption struct {
 	Signal core.Signal
-	// Registers holds, by name, the general registers that are addresses. The
-	// others may be the application's data, and so are not read.
-	Registers map[string]core.Address
+	// Saved says where each general register is, by name. They may hold the
+	// application's data, so test one with [core.Image.Peek] before reading it.
+	Saved map[string]core.Address
 }
 
 // A Trace is a call stack, innermost frame first. It ends at the thread's first
@@ -61,10 +62,9 @@ func Backtrace(im *core.Image, thread core.Thread) Trace {
 		return Trace{Frames: []Frame{{PC: thread.PC, SP: thread.SP}}, Err: err}
 	}
 	s := state{pc: thread.PC, sp: thread.SP, exact: true}
-	for i, name := range im.RegisterNames() {
-		if r := w.machine.number(name); r >= 0 && i < len(thread.Registers) {
-			s.registers[r] = w.known(core.Address(thread.Registers[i]))
-		}
+	w.thread = thread
+	for r, name := range w.machine.names {
+		s.registers[r] = register{live: name}
 	}
 	return w.walk(s)
 }
@@ -73,16 +73,17 @@ func Backtrace(im *core.Image, thread core.Thread) Trace {
 func From(im *core.Image, pc, sp, fp core.Address) Trace {
 	w, err := newWalker(im)
 	if err != nil {
-		return Trace{Frames: []Frame{{PC: pc, SP: sp, FP: fp}}, Err: err}
+		return Trace{Frames: []Frame{{PC: pc, SP: sp, Calling: true, FP: fp}}, Err: err}
 	}
 	s := state{pc: pc, sp: sp}
-	s.registers[w.machine.fp] = w.known(fp)
+	s.registers[w.machine.fp] = register{value: fp}
 	return w.walk(s)
 }
 
 type walker struct {
 	image   *core.Image
 	machine *machine
+	thread  core.Thread             // whose registers the walk starts from, if any
 	rules   map[core.Address]*rules // by PC, since deep stacks repeat themselves
 }
 
@@ -91,7 +92,7 @@ func newWalker(im *core.Image) (*walker, error) {
 	if m == nil {
 		return nil, fmt.Errorf("native stacks cannot be walked on %v", im.Machine)
 	}
-	return &walker{im, m, map[core.Address]*rules{}}, nil
+	return &walker{image: im, machine: m, rules: map[core.Address]*rules{}}, nil
 }
 
 // A state is the registers of one frame.
@@ -102,28 +103,36 @@ type state struct {
 	interrupted *Interruption
 }
 
-// A register is a value, or the stack slot that holds it and is read only when needed.
-type register struct{ value, slot core.Address }
-
-// known keeps only addresses, as a packed core does.
-func (w *walker) known(value core.Address) register {
-	if !w.image.Mapped(value) {
-		return register{}
-	}
-	return register{value: value}
+// A register is a value, or the place of one, which is read only when it is needed.
+type register struct {
+	value core.Address
+	slot  core.Address // on the stack
+	live  string       // the name of one of the thread's own
 }
 
-// address returns a register's value if that is an address, or else 0.
-func (w *walker) address(r register) core.Address {
-	if r.slot == 0 {
-		return r.value
+// read returns a register's value if that passes a test, or else 0. Only then does a packed core keep it.
+func (w *walker) read(r register, wanted func(core.Address) bool) core.Address {
+	passes := func(value core.Address) bool { return wanted(w.machine.plain(value)) }
+	var value core.Address
+	switch {
+	case r.live != "":
+		value, _ = w.image.Register(w.thread, r.live, passes)
+	case r.slot != 0:
+		b, err := w.image.Peek(r.slot, wordSize)
+		if err == nil && passes(core.Address(w.image.ByteOrder.Uint64(b))) {
+			value, _ = w.image.Pointer(r.slot) // cannot fail after Peek
+		}
+	case passes(r.value):
+		value = r.value
 	}
-	b, err := w.image.Peek(r.slot, wordSize)
-	if err != nil || !w.image.Mapped(w.machine.plain(core.Address(w.image.ByteOrder.Uint64(b)))) {
-		return 0
-	}
-	value, _ := w.image.Pointer(r.slot) // cannot fail after Peek
 	return w.machine.plain(value)
+}
+
+// stackAddress returns a register's value if that points into the stack of s, or else 0. Apart from return
+// addresses a walk needs no other kind, and a number that merely falls in the heap's range is the program's data.
+func (w *walker) stackAddress(s *state, r register) core.Address {
+	const redZone, largestFrame = 128, 64 << 20
+	return w.read(r, func(a core.Address) bool { return a-(s.sp-redZone) < largestFrame && w.image.Mapped(a) })
 }
 
 func (w *walker) get(s *state, r uint64) core.Address {
@@ -133,7 +142,9 @@ func (w *walker) get(s *state, r uint64) core.Address {
 	case r == uint64(w.machine.pc):
 		return s.pc
 	case r < registerCount:
-		return w.address(s.registers[r])
+		return w.stackAddress(s, s.registers[r])
+	case r == vectorLength:
+		return w.machine.vectorWords
 	}
 	return 0
 }
@@ -146,7 +157,10 @@ func (w *walker) walk(s state) Trace {
 		if s.interrupted != nil {
 			signals++
 		}
-		t.Frames = append(t.Frames, Frame{s.pc, s.sp, w.address(s.registers[w.machine.fp]), s.interrupted})
+		t.Frames = append(t.Frames, Frame{
+			PC: s.pc, SP: s.sp, FP: w.stackAddress(&s, s.registers[w.machine.fp]),
+			Calling: !s.exact && !w.returnsFromSignal(s.pc), Interrupted: s.interrupted,
+		})
 		caller, err := w.step(&s)
 		if errors.Is(err, errRoot) {
 			return t
@@ -216,7 +230,7 @@ func (w *walker) apply(s *state, r *rules) (state, error) {
 			caller.registers[i] = w.follow(s, cfa, rule)
 		}
 	}
-	caller.pc = w.address(caller.registers[r.returnAddress])
+	caller.pc = w.read(caller.registers[r.returnAddress], w.image.Mapped)
 	if caller.pc == 0 {
 		return state{}, errors.New("its return address is absent or damaged")
 	}
@@ -243,6 +257,9 @@ func (w *walker) follow(s *state, cfa core.Address, r rule) register {
 	case isOffset:
 		return register{value: cfa.Add(r.offset)}
 	case inRegister:
+		if r.register < registerCount && r.register != uint64(w.machine.sp) {
+			return s.registers[r.register]
+		}
 		return register{value: w.get(s, r.register)}
 	case atExpression:
 		slot, _ := w.evaluate(s, r.expression, []core.Address{cfa})

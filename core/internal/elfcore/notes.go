@@ -19,6 +19,11 @@ const (
 	noteAuxv    elf.NType = 6
 	noteSiginfo elf.NType = 0x53494749
 	noteFile    elf.NType = 0x46494c45
+
+	processorNoteOwner = "LINUX"
+
+	noteARMVectors   elf.NType = 0x405
+	noteARMSignature elf.NType = 0x406
 )
 
 func (p *parser) noteSegments(segments []elfwire.Program) error {
@@ -34,6 +39,8 @@ func (p *parser) noteSegments(segments []elfwire.Program) error {
 			switch n.Owner {
 			case kernelNoteOwner:
 				p.kernelNote(n)
+			case processorNoteOwner:
+				p.processorNote(n)
 			case packNoteOwner:
 				if err := p.packNote(n); err != nil {
 					return err
@@ -66,6 +73,20 @@ func (p *parser) kernelNote(n elfwire.Note) {
 		p.auxiliaryVector(n.Data)
 	case noteFile:
 		process.Files = p.fileRanges(n.Data)
+	}
+}
+
+// processorNote reads NT_ARM_SVE and NT_ARM_PAC_MASK, which follow each thread's status.
+func (p *parser) processorNote(n elfwire.Note) {
+	const shortest, vectorBytesAt, codeMaskAt = 16, 8, 8
+	if p.Machine != elf.EM_AARCH64 || len(p.process.Threads) != 1 || len(n.Data) < shortest {
+		return
+	}
+	switch n.Kind {
+	case noteARMVectors:
+		p.process.ARM64.VectorBytes = int(p.Order.Uint16(n.Data[vectorBytesAt:]))
+	case noteARMSignature:
+		p.process.ARM64.SignatureMask = source.Address(p.Order.Uint64(n.Data[codeMaskAt:]))
 	}
 }
 

@@ -20,6 +20,7 @@ const (
 	noteVersion  elf.NType = 0x52500001
 	noteAbsences elf.NType = 0x52500002
 	noteNamed    elf.NType = 0x52500003
+	noteARM64    elf.NType = 0x52500004
 )
 
 func (p *parser) packNote(n elfwire.Note) error {
@@ -39,6 +40,9 @@ func (p *parser) packNote(n elfwire.Note) error {
 	case n.Kind == noteNamed:
 		name, data, _ := bytes.Cut(n.Data, []byte{0})
 		pack.Notes[string(name)] = data
+	case n.Kind == noteARM64 && len(n.Data) >= 2*p.WordSize:
+		p.process.ARM64.SignatureMask = source.Address(p.Word(n.Data, 0))
+		p.process.ARM64.VectorBytes = int(uint16(p.Word(n.Data, 1)))
 	}
 	return nil
 }
@@ -94,6 +98,11 @@ func (w packWriter) notes(f elfwire.Format) []byte {
 			e.Words(uint64(a.Start), uint64(a.Reason))
 		}
 	})
+	if arm := w.ARM64; arm != (source.ARM64{}) {
+		e.Note(packNoteOwner, noteARM64, func(e *elfwire.Encoder) {
+			e.Words(uint64(arm.SignatureMask), uint64(arm.VectorBytes))
+		})
+	}
 	for _, name := range slices.Sorted(maps.Keys(w.Pack.Notes)) {
 		e.Note(packNoteOwner, noteNamed, func(e *elfwire.Encoder) {
 			e.Text(name)

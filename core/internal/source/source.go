@@ -52,6 +52,7 @@ type Process struct {
 	Signal  Signal
 	Threads []Thread // the one that received the signal comes first
 	Memory  *Space
+	ARM64   ARM64
 
 	// Files are the mappings of files, in any order.
 	Files []FileRange
@@ -66,6 +67,12 @@ type Process struct {
 type Thread struct {
 	ID        int
 	Registers []uint64
+}
+
+// ARM64 is core.ARM64Frames.
+type ARM64 struct {
+	SignatureMask Address
+	VectorBytes   int
 }
 
 // A Signal is what stopped the process. Its number is 0 if nothing did.

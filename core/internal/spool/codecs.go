@@ -4,18 +4,18 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 	"github.com/pierrec/lz4/v4"
-	"github.com/ulikunitz/xz"
 )
 
-// maxWindow bounds the memory that a zstd header can ask for.
+// maxWindow bounds the memory that a zstd or xz header can ask for.
 const maxWindow = 512 << 20
 
 type codec struct {
@@ -26,14 +26,13 @@ type codec struct {
 
 func codecs() []codec {
 	return []codec{
-		// pzstd starts with a skippable frame.
-		{"zstd", []string{"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}, openZstd},
-		{"gzip", []string{"\x1f\x8b"}, func(r *bufio.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }},
+		{"zstd", []string{"\x28\xb5\x2f\xfd"}, openZstd},
+		{"gzip", []string{"\x1f\x8b"}, openGzip},
 		{"lz4", []string{"\x04\x22\x4d\x18", "\x02\x21\x4c\x18"}, func(r *bufio.Reader) (io.ReadCloser, error) {
 			return io.NopCloser(lz4.NewReader(r)), nil
 		}},
 		{"xz", []string{"\xfd7zXZ\x00"}, func(r *bufio.Reader) (io.ReadCloser, error) {
-			d, err := xz.NewReader(r)
+			d, err := xz.NewReader(r, maxWindow)
 			return io.NopCloser(d), err
 		}},
 	}
@@ -48,9 +47,17 @@ func (c codec) matches(start []byte) bool {
 	return false
 }
 
+// skippableHeader is the size of a skippable frame's magic number and length.
+const skippableHeader = 8
+
+// isSkippable tells the frames of other data that both zstd and lz4 allow, and that pzstd starts with.
+func isSkippable(start []byte) bool {
+	return len(start) >= skippableHeader && binary.LittleEndian.Uint32(start)&^0xf == 0x184d2a50
+}
+
 // IsCompressed reports whether a file that starts with these bytes is in a format that [Decompress] decodes.
 func IsCompressed(start []byte) bool {
-	return slices.ContainsFunc(codecs(), func(c codec) bool { return c.matches(start) })
+	return isSkippable(start) || slices.ContainsFunc(codecs(), func(c codec) bool { return c.matches(start) })
 }
 
 // Decompress returns the plain form of a stream in any format that [Open] reads. Close it when done.
@@ -72,7 +79,11 @@ func (s plainStream) Close() error {
 // decompress takes one layer of compression, if there is any, off a stream that comes from in.
 func decompress(r io.Reader, in *input) io.ReadCloser {
 	buffered := bufio.NewReaderSize(r, 64<<10)
-	start, _ := buffered.Peek(8) // an error comes again with the next read
+	start, _ := buffered.Peek(skippableHeader) // an error comes again with the next read
+	for isSkippable(start) {
+		_, _ = io.CopyN(io.Discard, buffered, skippableHeader+int64(binary.LittleEndian.Uint32(start[4:])))
+		start, _ = buffered.Peek(skippableHeader)
+	}
 	for _, c := range codecs() {
 		if c.matches(start) {
 			return &decoder{codec: c, source: buffered, in: in}
@@ -113,11 +124,14 @@ func (d *decoder) explain(err error) error {
 	switch failure := d.in.failure(); {
 	case failure != nil:
 		return failure
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, xz.ErrBuf):
 		return io.EOF
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return fmt.Errorf("its zstd window is above the limit of %d MiB; "+
 			"pipe in the output of `zstd -dc --long=31 FILE`", maxWindow>>20)
+	case errors.Is(err, xz.ErrOptions), errors.Is(err, xz.ErrMemlimit), errors.Is(err, xz.ErrUnsupportedCheck):
+		return fmt.Errorf("it was made with an option of xz that is not supported (%w); "+
+			"pipe in the output of `xz -dc FILE`", err)
 	}
 	return fmt.Errorf("its %s data is damaged (%w); copy it again, or pipe in what `%[1]s -dc FILE` can save",
 		d.codec.name, err)

@@ -21,8 +21,14 @@ __attribute__((noinline)) static void realigned(int n) {
   sink = aligned[0] + varying[0];
 }
 
+// Its last instruction is a call, so the return address is where the next function starts.
+__attribute__((noinline, noreturn)) static void dying(void) { for (;;) *nowhere = 1; }
+__attribute__((noinline)) void guilty(void) { dying(); }
+void innocent(void) { sink++; }
+
 int main(int argc, char **argv) {
   sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO}, 0);
+  if (argc == 3) guilty();
   realigned(argc);
   return sink;
 }

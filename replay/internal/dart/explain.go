@@ -3,7 +3,6 @@ package dart
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
@@ -100,11 +99,14 @@ func (e *Explanation) followCode(vm *machine, site core.Address, s sequence) err
 // followRegister tries each row on the pool that the dying thread was using.
 func (e *Explanation) followRegister(heaps []*heap, site core.Address, s sequence) error {
 	image := heaps[0].Image
-	register := slices.Index(image.RegisterNames(), pp.String())
-	if len(image.Threads) == 0 || register < 0 || register >= len(image.Threads[0].Registers) {
+	if len(image.Threads) == 0 {
 		return errOutside
 	}
-	pointer := value(image.Threads[0].Registers[register])
+	register, ok := image.Register(image.Threads[0], pp.String(), image.Mapped)
+	if !ok {
+		return errOutside
+	}
+	pointer := value(register)
 	for _, row := range heaps {
 		h := *row
 		h.arrayPerFunction = true // with no Code to tell the version, either scheme will do

@@ -7,6 +7,7 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/crash"
 )
 
 const maxMessage = 1 << 10
@@ -151,10 +152,20 @@ func (vm *VM) readError(shape layout.Object, id, file core.Address) *FatalError 
 	}
 	e.Message = vm.Text(text.Pointer("_message"), maxMessage)
 	if text.Has("_detail_text") {
-		e.Detail = vm.Text(text.AddressOf("_detail_text"), maxMessage)
+		e.Detail = vm.detail(text.AddressOf("_detail_text"))
 	} else {
-		e.Detail = vm.Text(text.Pointer("_detail_msg"), maxMessage)
+		e.Detail = vm.detail(text.Pointer("_detail_msg"))
 	}
 	e.Detail = strings.TrimSpace(e.Detail)
 	return e
+}
+
+// detail reads the part of a message that the VM formatted, less what it copied from the heap.
+func (vm *VM) detail(at core.Address) string {
+	text, _ := vm.Image.PeekCString(at, maxMessage) // an error comes again below
+	if public := crash.WithoutExceptionText(text); public != text {
+		vm.Image.Substitute(at, []byte(public+"\x00"))
+		return public
+	}
+	return vm.Text(at, maxMessage)
 }

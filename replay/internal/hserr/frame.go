@@ -32,6 +32,17 @@ func ParseFrame(line string) crash.Frame {
 	return f
 }
 
+// asCaller drops a name that the VM took from the wrong function. No call returns to the first byte of a function:
+// the call was the last instruction of the one before, whose name the log does not give.
+func asCaller(f crash.Frame) crash.Frame {
+	_, offset, named := strings.Cut(f.Text+" ", f.Symbol+"+0x")
+	if named && f.Library != "" && f.Symbol != "" && strings.HasPrefix(offset, "0 ") {
+		place, _, _ := strings.Cut(f.Text, "]")
+		f.Symbol, f.Text = "", place+"]"
+	}
+	return f
+}
+
 // parseLibrary reads "[libjvm.so+0x1f]  Node::in(int)+0x4  (node.hpp:12)".
 func parseLibrary(f *crash.Frame, text string) {
 	place, symbol, ok := strings.Cut(text, "]")

@@ -58,6 +58,9 @@ func Parse(r io.Reader) (*crash.Crash, error) {
 			p.section(line)
 		}
 	}
+	if p.Failure != nil {
+		p.Failure.Message = crash.WithoutExceptionText(p.Failure.Message)
+	}
 	return new(p.Crash), lines.Err()
 }
 

@@ -12,6 +12,9 @@ import (
 func (p *parser) thread(line []byte) {
 	if p.stack != nil {
 		if f := ParseFrame(string(line)); f.Kind != 0 {
+			if len(*p.stack) > 0 {
+				f = asCaller(f)
+			}
 			if len(*p.stack) < maxFrames {
 				*p.stack = append(*p.stack, f)
 			}

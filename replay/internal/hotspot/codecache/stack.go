@@ -14,7 +14,7 @@ type Registers struct {
 	PC, SP, FP core.Address
 
 	// Interrupted is set if a signal stopped the frame at PC, which is otherwise a return address.
-	// It holds the registers that were addresses, by name.
+	// It says where each register was saved, by name.
 	Interrupted map[string]core.Address
 
 	// savedFP is where a compiled callee put FP. Compiled callers keep anything in that
@@ -144,8 +144,8 @@ func (c *Cache) callerOf(blob Blob, r Registers) Registers {
 		}
 	case strings.HasPrefix(blob.Name(), routines) && r.FP >= r.SP && returnsToCode(c.slot(r.FP, 1)):
 		return c.callerByFP(r.FP)
-	case c.Contains(c.register(r, "return_address")):
-		return Registers{PC: c.register(r, "return_address"), SP: r.SP, FP: r.FP}
+	case c.register(r, "return_address", c.Contains) != 0:
+		return Registers{PC: c.register(r, "return_address", c.Contains), SP: r.SP, FP: r.FP}
 	case returnsToCode(r.SP):
 		return Registers{PC: c.vm.Pointer(r.SP), SP: c.slot(r.SP, 1), FP: r.FP}
 	}
@@ -171,12 +171,12 @@ func (n NMethod) handler(kind string) core.Address {
 	return 0
 }
 
-// register returns the value that an interrupted frame had in the register with a role, or 0.
-// The layout names that register for each processor, as the constant frame::ROLE_in_REGISTER.
-func (c *Cache) register(r Registers, role string) core.Address {
-	for name, value := range r.Interrupted {
-		if c.vm.Is("frame::" + role + "_in_" + name) {
-			return value
+// register returns the value that an interrupted frame had in the register with a role, if it passes a
+// test, or else 0. The layout names that register for each processor, as the constant frame::ROLE_in_REGISTER.
+func (c *Cache) register(r Registers, role string, wanted func(core.Address) bool) core.Address {
+	for name, slot := range r.Interrupted {
+		if c.vm.Is("frame::"+role+"_in_"+name) && c.vm.ReadIf(slot, wanted) {
+			return c.vm.Pointer(slot)
 		}
 	}
 	return 0
@@ -191,7 +191,7 @@ func (c *Cache) interpreted(r Registers) (Scope, bool) {
 	s := Scope{c.vm.MethodAt(c.vm.Pointer(slot)), -1}
 	start, size := s.Method.Const().End(), s.Method.CodeSize()
 	inCode := func(bcp core.Address) bool { return start <= bcp && bcp < start.Add(int64(size)) }
-	if bcp := c.register(r, "bytecode_pointer"); inCode(bcp) {
+	if bcp := c.register(r, "bytecode_pointer", inCode); bcp != 0 {
 		s.BCI = int(bcp - start)
 		return s, true
 	}

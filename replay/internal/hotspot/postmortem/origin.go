@@ -27,7 +27,7 @@ func (x *Death) origin(registers core.Thread) unwind.Trace {
 		x.Process.Undecided = trace.Err == nil || x.record != reporting
 		return unwind.Trace{}
 	default: // no handler ran
-		trace.Frames[0].Interrupted = &unwind.Interruption{Signal: signal, Registers: map[string]core.Address{}}
+		trace.Frames[0].Interrupted = &unwind.Interruption{Signal: signal, Saved: map[string]core.Address{}}
 	}
 	c := x.Crash
 	c.Signal, c.Siginfo.Code, c.PC = signal.Name, signalCode(signal), crash.Address(trace.Frames[0].PC)
@@ -53,11 +53,7 @@ func (x *Death) failedCheck(registers core.Thread) (trace unwind.Trace) {
 	}
 	trace = unwind.Backtrace(x.image, registers)
 	trace.Frames = trace.Frames[:min(len(trace.Frames), maxFrames)]
-	calls := make([]core.Address, len(trace.Frames))
-	for i, f := range trace.Frames {
-		calls[i] = f.PC - 1 // these calls do not return, so their return address may lie in the next function
-	}
-	frames := nativeFrames(x.image, calls)
+	frames := nativeFrames(x.image, trace.Frames)
 	start := max(0, slices.IndexFunc(frames, func(f crash.Frame) bool { return f.Kind == crash.VM }))
 	for i, f := range frames[:len(frames)-1] {
 		if f.ReportsError() {

@@ -21,9 +21,9 @@ const maxFrames = 512
 
 // A stackBuilder collects frames. Native ones are named together at the end, in one pass over the symbols.
 type stackBuilder struct {
-	frames    []crash.Frame
-	nativePCs []core.Address
-	nativeAt  []int
+	frames   []crash.Frame
+	native   []unwind.Frame
+	nativeAt []int
 }
 
 // stack walks the crashing thread, whose native and Java frames alternate.
@@ -52,7 +52,7 @@ func (x *Death) stack(trace unwind.Trace) {
 		}
 		walk(top, inJava)
 	})
-	for i, f := range nativeFrames(x.image, b.nativePCs) {
+	for i, f := range nativeFrames(x.image, b.native) {
 		b.frames[b.nativeAt[i]] = f
 	}
 	x.NativeStack, x.Process.Stack = b.frames, b.frames
@@ -80,11 +80,11 @@ func (x *Death) addNative(b *stackBuilder, trace unwind.Trace) (codecache.Regist
 		if x.cache != nil && x.cache.Contains(f.PC) {
 			r := codecache.Registers{PC: f.PC, SP: f.SP, FP: f.FP}
 			if f.Interrupted != nil {
-				r.Interrupted = f.Interrupted.Registers
+				r.Interrupted = f.Interrupted.Saved
 			}
 			return r, true
 		}
-		b.nativePCs = append(b.nativePCs, f.PC)
+		b.native = append(b.native, f)
 		b.nativeAt = append(b.nativeAt, len(b.frames))
 		b.frames = append(b.frames, crash.Frame{})
 	}
@@ -110,9 +110,9 @@ func (x *Death) addJava(b *stackBuilder, top codecache.Registers) (codecache.Reg
 	return codecache.Registers{}, false
 }
 
-func nativeFrames(image *core.Image, pcs []core.Address) []crash.Frame {
-	frames := make([]crash.Frame, len(pcs))
-	for i, l := range unwind.Locate(image, pcs...) {
+func nativeFrames(image *core.Image, native []unwind.Frame) []crash.Frame {
+	frames := make([]crash.Frame, len(native))
+	for i, l := range unwind.Locate(image, native...) {
 		if l.Module == nil {
 			frames[i] = crash.Frame{Kind: crash.Native, Text: "C  " + l.String()}
 		} else {
