@@ -46,7 +46,7 @@ the crash. An interrupt keeps the best case so far.`,
 				return err
 			}
 			progress, done := reduceProgress(cmd)
-			reduction, err := reduce.Reduce(cmd.Context(), runner, c, progress)
+			reduction, err := reduce.Reduce(cmd.Context(), runner, flags.engines, c, progress)
 			done()
 			if err != nil {
 				return err
@@ -108,6 +108,9 @@ func printReduction(
 		next := []string{"replay", "run", dir}
 		if flags.javaHome != "" {
 			next = append(next, "--java-home", flags.javaHome)
+		}
+		if flags.engine != "" {
+			next = append(next, "--engine", flags.engine)
 		}
 		if flags.trustCode {
 			next = append(next, "--trust-code")

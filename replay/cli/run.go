@@ -11,7 +11,6 @@ import (
 
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/engine"
-	"github.com/replay/replay/replay/internal/engine/cireplay"
 	"github.com/replay/replay/replay/internal/plain"
 	"github.com/replay/replay/replay/internal/report"
 )
@@ -19,14 +18,19 @@ import (
 // runFlags are the flags of the commands that start a JVM.
 type runFlags struct {
 	javaHome        string
+	engine          string
 	timeout         time.Duration
 	trustCode, json bool
+
+	engines []engine.Engine // that --engine allows; set by open
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.javaHome, "java-home", "",
 		"`DIR` of the JDK to replay on (default $JAVA_HOME, then the java on the PATH)")
+	flags.StringVar(&f.engine, "engine", "",
+		"`NAME` of the way to replay: "+engineNames()+" (default: whichever repeats the compilation)")
 	flags.DurationVar(&f.timeout, "timeout", engine.DefaultTimeout, "how long one replay may take, such as 30s or 10m")
 	flags.BoolVar(&f.trustCode, "trust-code", false, "let the JVM run the application's own bootstrap methods")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
@@ -34,9 +38,13 @@ func (f *runFlags) register(cmd *cobra.Command) {
 
 // open reads the case that args[0] names, and finds the JVM. The other arguments are for that JVM.
 func (f *runFlags) open(cmd *cobra.Command, args []string) (engine.Runner, *casefile.Case, error) {
-	runner := engine.Runner{Timeout: f.timeout, TrustCode: f.trustCode, Engine: cireplay.Engine{}}
+	runner := engine.Runner{Timeout: f.timeout, TrustCode: f.trustCode}
 	if f.timeout <= 0 {
 		return runner, nil, errors.New("--timeout must be above zero, such as 30s")
+	}
+	var err error
+	if f.engines, err = enginesNamed(f.engine); err != nil {
+		return runner, nil, err
 	}
 	c, err := casefile.Open(args[0])
 	if err != nil {
@@ -59,7 +67,8 @@ func newRun() *cobra.Command {
 		Use:   "run CASE|REPLAY [-- JVM_OPTIONS...]",
 		Short: "Repeat a case's compilation on a JVM, and compare the crashes",
 		Long: `Run replays a case in a scratch folder and prints one of same-crash, other-crash,
-compiled, not-loaded and timeout. The exit status is 0 for same-crash only.
+compiled, diverged, bailed-out, not-loaded and timeout. It says compiled only if
+the inline tree is the original's. The exit status is 0 for same-crash only.
 
 It needs JDK 20 or later, or a debug build of an older one; use the build that
 crashed. It leaves out the options and names of a case that could run code, but
@@ -76,7 +85,7 @@ a JVM is no sandbox: replay a stranger's case in a container.`,
 			if verbose || slices.ContainsFunc(args[1:], asksForOutput) {
 				runner.Echo = func(line string) { cmd.PrintErrln(plain.Lines(line)) }
 			}
-			result, err := runner.Run(cmd.Context(), c)
+			result, err := runner.Choose(cmd.Context(), flags.engines, c)
 			if err != nil {
 				return err
 			}

@@ -91,12 +91,14 @@ type Crash struct {
 	Cause     string `json:"cause,omitempty"`     // as triage names it
 	Signal    string `json:"signal,omitempty"`
 	Thread    string `json:"thread,omitempty"`
+	Stage     Stage  `json:"stage,omitempty"`
 }
 
 // CrashOf returns what a case records of a crash, but for its Cause.
 func CrashOf(c *crash.Crash) *Crash {
 	return &Crash{
 		Frame: c.Culprit().Text, Signature: c.Signature(), Site: c.Site(), Signal: c.Signal, Thread: c.Thread.Name,
+		Stage: stageOf(c.NativeStack),
 	}
 }
 

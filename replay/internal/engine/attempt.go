@@ -7,6 +7,7 @@ import (
 
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/engine/inlining"
 )
 
 // An Attempt is what a JVM made of a trial.
@@ -15,7 +16,8 @@ type Attempt struct {
 	Ending   Ending
 	TimedOut bool
 	Crash    *crash.Crash // nil unless the JVM reported one
-	Bailout  string       // why the compiler gave up
+	// Compilation is empty if the JVM's log does not have it.
+	inlining.Compilation
 
 	refusal     string // why the JVM did not start
 	cpuFeatures []string
@@ -40,12 +42,9 @@ func (a *Attempt) readOutput(output string) {
 	for line := range strings.Lines(output) {
 		line = strings.TrimSpace(line)
 		_, cpu, isCPU := strings.Cut(line, "] CPU:")
-		_, skipped, isSkipped := strings.Cut(line, "COMPILE SKIPPED: ")
 		switch {
 		case isCPU:
 			a.cpuFeatures = casefile.CPUFeatures(cpu)
-		case isSkipped:
-			a.Bailout = skipped
 		case strings.HasPrefix(line, "Error: Could not create the Java"):
 			a.refusal = cmp.Or(a.refusal, strings.Join(said, " "), line)
 		case strings.HasPrefix(line, "Error occurred during initialization"):

@@ -46,7 +46,9 @@ type Setup struct {
 // A Reading is what an engine learns from a JVM's output.
 type Reading struct {
 	Rejection *Rejection // why the case did not load, or nil
-	Finished  bool       // the JVM took up the compilation, and nothing says that it stopped short of the end
+	Started   bool       // the JVM came as far as the case's compilation: a crash before that is not the case's
+	Finished  bool       // nothing says that it stopped short of the end
+	Partial   string     // what of the case this JVM could not be given, as a clause; empty if it had all
 	Notes     []string   // a sentence each
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/replay/replay/replay/internal/casefile"
-	"github.com/replay/replay/replay/internal/crash"
 )
 
 // An Outcome is how a replay ended.
@@ -16,22 +15,30 @@ const (
 	SameCrash  Outcome = "same-crash"
 	OtherCrash Outcome = "other-crash"
 	Compiled   Outcome = "compiled"
+	Diverged   Outcome = "diverged"
+	BailedOut  Outcome = "bailed-out"
 	NotLoaded  Outcome = "not-loaded"
 	TimedOut   Outcome = "timeout"
 )
 
 // A Result is what one replay showed.
 type Result struct {
-	Outcome   Outcome `json:"outcome"`
-	Frame     string  `json:"frame,omitempty"`
-	Signature string  `json:"signature,omitempty"`
-	Message   string  `json:"message,omitempty"` // of a failed assertion or guarantee
-	*Rejection
-	Original *casefile.Crash `json:"original,omitempty"`
-	Java     Java            `json:"jvm"`
-	Notes    []string        `json:"notes,omitempty"`
+	Outcome    Outcome `json:"outcome"`
+	Engine     string  `json:"engine"`
+	Frame      string  `json:"frame,omitempty"`
+	Signature  string  `json:"signature,omitempty"`
+	Message    string  `json:"message,omitempty"` // of a failed assertion or guarantee
+	*Rejection         // for BailedOut, it holds the compiler's reason
+	TreeCheck
+	Alternatives []Alternative   `json:"other_engines,omitempty"`
+	Original     *casefile.Crash `json:"original,omitempty"`
+	Java         Java            `json:"jvm"`
+	Notes        []string        `json:"notes,omitempty"`
 
+	Used    Engine   `json:"-"`
 	Attempt *Attempt `json:"-"` // what was judged
+
+	inCompilation bool // the crash was the compiler's, in the compilation that was asked for
 }
 
 func (r *Result) note(format string, args ...any) {
@@ -39,13 +46,18 @@ func (r *Result) note(format string, args ...any) {
 }
 
 func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
-	result := &Result{Original: c.Crash, Java: *r.Java, Notes: slices.Clone(a.Notes), Attempt: a}
+	result := &Result{
+		Engine: r.Engine.Name(), Used: r.Engine, Original: c.Crash, Java: *r.Java, Notes: slices.Clone(a.Notes),
+		Attempt: a,
+	}
 	result.Java.CPUFeatures = a.cpuFeatures
+	original := originalOf(c)
+	result.TreeCheck = original.check(a.Tree, !a.Survived() || a.Bailout != "")
 	switch {
 	case a.Crash != nil && a.Rejection != nil && a.Crash.Thread.Compiler() == "": // it read on past the error
 		result.Outcome, result.Rejection = NotLoaded, a.Rejection
 	case a.Crash != nil:
-		result.judgeCrash(c, a.Crash)
+		result.judgeCrash(c, a)
 	case a.TimedOut:
 		result.Outcome = TimedOut
 		result.note("The JVM was stopped after %v; --timeout gives it longer.", r.Timeout)
@@ -53,13 +65,18 @@ func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
 		result.Outcome, result.Signature = OtherCrash, a.Ending.Failure
 		result.note("The JVM died without a report, as it does when a compiler thread overflows its stack " +
 			"or the system kills it.")
-	case a.Survived() && a.Finished:
-		result.Outcome = Compiled
-		if a.Bailout != "" {
-			result.note("The compiler gave up on the method: %s.", a.Bailout)
-		}
-	default:
+	case !a.Survived() || !a.Finished || a.Tree == nil:
 		result.Outcome, result.Rejection = NotLoaded, a.whyNotLoaded()
+	case a.Bailout != "":
+		result.Outcome, result.Rejection = BailedOut, &Rejection{Reason: a.Bailout}
+	case result.DivergedAt != "":
+		result.Outcome = Diverged
+		result.note("This was another compilation than the original, so it says nothing about the bug.")
+	default:
+		result.Outcome = Compiled
+		if original.tree == nil {
+			result.note("The inline tree was not compared, since %s.", original.absent)
+		}
 	}
 	if c.JVM != nil {
 		result.Notes = append(result.Notes, differences(*c.JVM, result.Java.JVM)...)
@@ -85,18 +102,20 @@ func (a *Attempt) whyNotLoaded() *Rejection {
 	return &Rejection{Reason: "the JVM ended with " + a.Ending.Failure + "; --verbose shows its output"}
 }
 
-func (r *Result) judgeCrash(c *casefile.Case, got *crash.Crash) {
+func (r *Result) judgeCrash(c *casefile.Case, a *Attempt) {
+	got := a.Crash
 	r.Outcome, r.Frame, r.Signature = OtherCrash, got.Culprit().Text, got.Signature()
 	if got.Failure != nil {
 		r.Message = got.Failure.Message
 	}
+	r.inCompilation = a.Started && got.Thread.Compiler() != ""
 	switch {
-	case c.Crash != nil && got.Matches(c.Crash.Signature, c.Crash.Site):
+	case r.inCompilation && c.Crash != nil && got.Matches(c.Crash.Signature, c.Crash.Site):
 		r.Outcome = SameCrash
 	case got.Exhaustion != nil:
 		r.note("The JVM ran out of memory here; that says nothing of the original crash.")
-	case got.Thread.Compiler() == "":
-		r.note("The JVM crashed outside its compiler, perhaps while it loaded the file; `replay check` may tell why.")
+	case !r.inCompilation:
+		r.note("The JVM crashed outside the compilation, perhaps while it loaded the file; `replay check` may tell why.")
 	case c.Crash == nil && c.JVM == nil: // a bare file, which a JVM writes as it crashes
 		r.Outcome = SameCrash
 		r.note("The compilation crashes again. No hs_err file lay beside the replay file, " +

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/hserr"
 )
 
@@ -17,7 +18,7 @@ const reportFile = "hs_err.log"
 
 // launch starts the JVM in a folder of its own, since a JVM reads more files from its
 // working folder than it is told to, and writes some.
-func (r Runner) launch(ctx context.Context, setup *Setup) (*Attempt, error) {
+func (r Runner) launch(ctx context.Context, setup *Setup, compile *replay.Compile) (*Attempt, error) {
 	dir, err := os.MkdirTemp("", "replay-run-")
 	if err != nil {
 		return nil, err
@@ -37,6 +38,8 @@ func (r Runner) launch(ctx context.Context, setup *Setup) (*Attempt, error) {
 	}
 	forbidCore(cmd.Process.Pid)
 	err = cmd.Wait()
+	logs := logsOf(cmd, dir)
+	defer logs.removeParts()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -53,7 +56,8 @@ func (r Runner) launch(ctx context.Context, setup *Setup) (*Attempt, error) {
 	if a.Crash, err = hserr.ReadFile(filepath.Join(dir, reportFile)); err != nil {
 		a.Crash, _ = hserr.Parse(bytes.NewReader(output.text)) // nil unless the JVM crashed
 	}
-	return a, nil
+	a.Compilation, err = logs.read(compile)
+	return a, err
 }
 
 // writeFiles writes nothing outside the folder, whatever the names.
@@ -88,7 +92,7 @@ func (r Runner) arguments(setup *Setup, own []string) []string {
 func (j *Java) watchingOptions() []string {
 	options := []string{
 		"-XX:ErrorFile=" + reportFile, "-XX:-CreateCoredumpOnCrash", "-XX:-UsePerfData", "-XX:+DisableAttachMechanism",
-		"-XX:+PrintCompilation",
+		"-XX:+PrintCompilation", "-XX:+LogCompilation", logOption + logFile,
 	}
 	if j.Major >= 11 {
 		options = append(options, "-Xlog:os+cpu")

@@ -88,11 +88,11 @@ func TestStaticMethodHandleIsAConstant(t *testing.T) {
 	b := newBench(t, fixtures.JDK21)
 	dir := b.extract(t, fixtures.Core(t, fixtures.JDK21))
 	target := regexp.MustCompile(`LambdaForm\$DMH/\w+::invokeStatic`)
-	got := b.replay(t, "run", dir, "--", "-XX:+PrintInlining")
+	got := b.replay(t, "run", dir, "--engine", "hotspot", "--", "-XX:+PrintInlining")
 	if !target.MatchString(got.stderr) || !target.MatchString(b.java(t, dir, "-XX:+PrintInlining")) {
 		t.Errorf("the compiler did not see through Tariff.SURCHARGE:\n%s", got.stderr)
 	}
-	contains(t, got.stdout, "compiled\n")
+	contains(t, got.stdout, "diverged\n", "inlined 35 of 36", "calls Tariff::lambda$static$0")
 	contains(t, got.stderr, "--keep-strings")
 
 	plain := b.java(t, dir, "-XX:-ReplayIgnoreInitErrors", "-XX:ReplayDataFile="+mainFile(t, dir), "-cp",

@@ -49,7 +49,7 @@ func (r Runner) Try(ctx context.Context, c *casefile.Case) (*Attempt, error) {
 	if setup.Rejection != nil {
 		return &Attempt{Reading: Reading{Rejection: setup.Rejection, Notes: setup.Notes}}, nil
 	}
-	a, err := r.launch(ctx, setup)
+	a, err := r.launch(ctx, setup, c.MainCompilation().Replay.Compile())
 	if err != nil {
 		return nil, err
 	}

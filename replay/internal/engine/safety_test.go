@@ -79,7 +79,7 @@ func TestReplayStartsNoApplicationCode(t *testing.T) {
 			ran("the program", "bootstrap constant initializer")
 
 			dir := b.extract(t, crash.Core)
-			b.want(t, engine.Compiled, dir)
+			b.want(t, engine.Diverged, dir, "--engine", "hotspot")
 			b.java(t, dir)
 			b.java(t, dir, "-XX:ReplayDataFile="+casefile.LinkedFile, "-XX:+ReplayIgnoreInitErrors")
 			ran("the default case", "")
@@ -93,11 +93,12 @@ func TestReplayStartsNoApplicationCode(t *testing.T) {
 			}
 
 			trusting := b.extract(t, crash.Core, "--trust-code")
-			contains(t, strings.Join(b.want(t, engine.Compiled, trusting).Notes, "\n"), "--trust-code keeps them")
+			vetted := b.want(t, engine.Diverged, trusting, "--engine", "hotspot")
+			contains(t, strings.Join(vetted.Notes, "\n"), "--trust-code keeps them")
 			ran("a stranger's case", "")
 			b.outcome(t, crash.Replay, "--", "-cp", classes)
 			ran("the VM's own file", "")
-			b.want(t, engine.Compiled, trusting, "--trust-code")
+			b.want(t, engine.Compiled, trusting, "--trust-code", "--engine", "hotspot")
 			ran("a trusted case", "bootstrap constant")
 		})
 	}

@@ -57,14 +57,17 @@ type reducer struct {
 }
 
 // Reduce shrinks a case while it keeps its crash, and then finds the options that stop that crash.
+// It keeps to the one of the engines that repeats the crash.
 // Once the case has reproduced, cancelling ctx is no error: the result is the best so far.
-func Reduce(ctx context.Context, runner engine.Runner, c *casefile.Case, progress Progress) (*Reduction, error) {
+func Reduce(
+	ctx context.Context, runner engine.Runner, engines []engine.Engine, c *casefile.Case, progress Progress,
+) (*Reduction, error) {
 	// The variants are written from the parsed file, so that is the text to start from.
 	if main := c.MainCompilation(); main != nil && main.Replay.Compile() != nil {
 		c = c.WithMain(main.WithReplay(main.Replay))
 	}
 	start := time.Now()
-	result, err := runner.Run(ctx, c)
+	result, err := runner.Choose(ctx, engines, c)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +80,7 @@ func Reduce(ctx context.Context, runner engine.Runner, c *casefile.Case, progres
 	}
 	// A variant that takes far longer than the whole case is in some other trouble.
 	runner.Timeout = min(runner.Timeout, 10*time.Second+10*time.Since(start))
+	runner.Engine = result.Used
 	r := &reducer{runner: runner, first: result.Attempt, progress: progress}
 	r.replays.Store(1)
 	return reduction, r.reduce(ctx, reduction, newSubset(c))

@@ -35,7 +35,7 @@ func (r *reducer) helping(
 		r.progress("switches", len(options)-len(helps)-len(fails), r.replays.Load())
 		cured, err := inParallel(ctx, workers, batch, func(ctx context.Context, option string) (bool, error) {
 			a, err := r.try(ctx, c, option)
-			return err == nil && a.Survived() && (a.Finished && a.Bailout == "" || option == exclude), err
+			return err == nil && a.Survived() && (a.Tree != nil && a.Bailout == "" || option == exclude), err
 		})
 		if err != nil {
 			return helps, fails, err

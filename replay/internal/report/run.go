@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -27,11 +28,49 @@ func Run(r *engine.Result) string {
 		}
 		row("reason", r.Reason)
 	}
+	row("tree", treeCheck(r.TreeCheck))
+	row("parts at", r.DivergedAt)
+	row("because", r.DivergedBecause)
 	if r.Original != nil && r.Outcome != engine.SameCrash {
 		row("original", r.Original.Signature)
 	}
+	row("engine", engines(r))
 	row("jvm", r.Java.Version+" ("+r.Java.Path+")")
 	return text.String()
+}
+
+func treeCheck(t engine.TreeCheck) string {
+	switch {
+	case t.Inlined == nil:
+		return ""
+	case t.OriginalInlined == nil:
+		return fmt.Sprintf("inlined %d, not compared with the original", *t.Inlined)
+	case *t.Inlined > t.Shared:
+		return fmt.Sprintf("inlined %d of %d calls, and %d more", t.Shared, *t.OriginalInlined, *t.Inlined-t.Shared)
+	}
+	return fmt.Sprintf("inlined %d of %d calls", t.Shared, *t.OriginalInlined)
+}
+
+// engines names the engine, and says what HotSpot's own replay did, since a JDK maintainer will try that first.
+func engines(r *engine.Result) string {
+	const hotspot = "hotspot"
+	if r.Engine == hotspot && r.Outcome == engine.SameCrash {
+		return hotspot + "; HotSpot's own replay repeats the crash"
+	}
+	text := r.Engine
+	for _, other := range r.Alternatives {
+		switch {
+		case other.Engine != hotspot:
+			text += fmt.Sprintf("; the %s gave %s", other.Engine, cmp.Or(other.Outcome, "no answer"))
+		case other.Outcome == "":
+			text += "; HotSpot's own replay cannot run the case on this JVM"
+		case r.Original != nil || r.Outcome == engine.SameCrash:
+			text += fmt.Sprintf("; HotSpot's own replay does not repeat the crash (%s)", other.Outcome)
+		default:
+			text += fmt.Sprintf("; HotSpot's own replay gave %s", other.Outcome)
+		}
+	}
+	return text
 }
 
 // Reduction describes a reduction that was written to dir, and ends with the command that replays it.
@@ -46,6 +85,7 @@ func Reduction(r *reduce.Reduction, dir string, next []string) string {
 		}
 	}
 	fmt.Fprintf(&text, "Wrote %s, which keeps the crash: %s\n", dir, r.Before.Signature)
+	fmt.Fprintf(&text, "  %-16s %s\n", "engine", engines(r.Before))
 	for _, size := range r.Sizes {
 		if size.Before > 0 {
 			fmt.Fprintf(&text, "  %-16s %5d -> %d\n", size.Kind, size.Before, size.After)

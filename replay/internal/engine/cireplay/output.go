@@ -33,7 +33,7 @@ func (r reader) read(output string) (reading engine.Reading) {
 		case strings.HasPrefix(line, "java.lang.") && strings.Contains(line, "Error"):
 			exception = cmp.Or(exception, line)
 		case isCompilation(line):
-			reading.Finished = true
+			reading.Started, reading.Finished = true, true
 		}
 	}
 	if exception != "" { // it says more than the parser does
@@ -43,7 +43,7 @@ func (r reader) read(output string) (reading engine.Reading) {
 	if reading.Rejection != nil && reading.Finished && r.passesErrors {
 		reading.Notes = append(reading.Notes, "The JVM passed over lines that it could not load, "+
 			"so it may have compiled differently. The first: "+reading.Rejection.Reason)
-		reading.Rejection = nil
+		reading.Rejection, reading.Partial = nil, "the JVM passed over lines that it could not load"
 	}
 	return reading
 }

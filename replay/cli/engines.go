@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/engine/cireplay"
+)
+
+// allEngines lists the engines in the order in which they are tried. HotSpot's own is first, since a case that
+// it repeats needs nothing of ours. The most faithful is last.
+func allEngines() []engine.Engine {
+	return []engine.Engine{cireplay.Engine{}}
+}
+
+func engineNames() string {
+	var names []string
+	for _, e := range allEngines() {
+		names = append(names, e.Name())
+	}
+	return strings.Join(names, " or ")
+}
+
+// enginesNamed returns the engines that a value of --engine allows.
+func enginesNamed(name string) ([]engine.Engine, error) {
+	if name == "" {
+		return allEngines(), nil
+	}
+	for _, e := range allEngines() {
+		if e.Name() == name {
+			return []engine.Engine{e}, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no engine %q: --engine takes %s", name, engineNames())
+}

@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/engine/inlining"
+)
+
+const (
+	logOption = "-XX:LogFile="
+	logFile   = "compilation.log"
+)
+
+// logs are the files that -XX:+LogCompilation made. Each compiler thread writes a part of its own, outside
+// the JVM's folder. The JVM gathers those into the whole as it exits or crashes, but not if it is killed.
+type logs struct {
+	whole, parts []string
+}
+
+// logsOf finds the logs of a JVM that has ended.
+func logsOf(cmd *exec.Cmd, dir string) (l logs) {
+	for _, arg := range cmd.Args { // the user may have named another
+		if path, ok := strings.CutPrefix(arg, logOption); ok {
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(dir, path)
+			}
+			name := strings.NewReplacer("%p", fmt.Sprint("pid", cmd.Process.Pid), "%t", "*").Replace(filepath.Base(path))
+			l.whole = filesIn(filepath.Dir(path), name)
+		}
+	}
+	for _, temp := range slices.Compact([]string{"/tmp", os.TempDir(), dir}) { // on Linux, HotSpot ignores TMPDIR
+		l.parts = append(l.parts, filesIn(temp, fmt.Sprintf("hs_c*_pid%d.log", cmd.Process.Pid))...)
+	}
+	return l
+}
+
+func filesIn(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern) // a bad pattern finds no file
+	for i, name := range names {
+		names[i] = filepath.Join(dir, name)
+	}
+	return names
+}
+
+func (l logs) removeParts() {
+	for _, path := range l.parts {
+		_ = os.Remove(path)
+	}
+}
+
+// read returns what the logs have of a compilation, which may be nothing.
+func (l logs) read(compile *replay.Compile) (inlining.Compilation, error) {
+	if compile == nil {
+		return inlining.Compilation{}, nil
+	}
+	newestFirst := slices.Clone(l.whole)
+	slices.Reverse(newestFirst)
+	for _, path := range slices.Concat(l.parts, newestFirst) {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			continue // another user's, from an earlier process with the same id
+		}
+		found, err := inlining.ReadLog(file, compile)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return inlining.Compilation{}, fmt.Errorf("cannot read the JVM's log %s: %w", path, err)
+		}
+		if found != nil {
+			return *found, nil
+		}
+	}
+	return inlining.Compilation{}, nil
+}
