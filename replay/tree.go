@@ -39,3 +39,35 @@ func (t Tree) Callees(i int) iter.Seq[int] {
 		}
 	}
 }
+
+// Parsed returns the methods whose code may have been compiled, each once, and the root first. They are those of the
+// inline tree or, in a file that records none, all that the compiler saw.
+func (f *File) Parsed() []Method {
+	var methods []Method
+	seen := map[Method]bool{}
+	add := func(m Method) {
+		key := m
+		if m.Address != 0 {
+			key = Method{Address: m.Address}
+		}
+		if !seen[key] {
+			seen[key] = true
+			methods = append(methods, m)
+		}
+	}
+	compile := f.Compile()
+	if compile != nil {
+		add(compile.Method)
+		for _, node := range compile.Inline {
+			add(node.Method)
+		}
+	}
+	if compile == nil || compile.Inline == nil {
+		for _, line := range f.Lines {
+			if state, ok := line.(*MethodState); ok {
+				add(state.Method)
+			}
+		}
+	}
+	return methods
+}

@@ -44,7 +44,8 @@ From the core of a Dart VM on MIPS it writes counters.tsv, and from Dalvik's, tr
 	flags.StringVar(&c.Method, "method", "",
 		"make a case for the profiled method `M`, from the profiles at the time of the dump")
 	flags.IntVar(&c.CompileID, "compile-id", 0, "make a case for compilation `N`, in flight or finished")
-	flags.BoolVar(&c.KeepStrings, "keep-strings", false, "keep static strings that were computed at run time")
+	flags.BoolVar(&c.KeepStrings, "keep-strings", false,
+		"keep every static string and number that was computed at run time")
 	flags.BoolVar(&c.TrustCode, "trust-code", false,
 		"keep names that make a replay run the application's bootstrap methods")
 	flags.StringVar(&c.VMVersion, "vm-version", "", "`VERSION` of Dart or Android, if the core does not tell")

@@ -56,6 +56,7 @@ type Manifest struct {
 	Crash *Crash `json:"crash,omitempty"`  // nil unless the main compilation, or its code, crashed
 
 	MaskedStrings int      `json:"masked_strings,omitempty"`  // static strings replaced by filler
+	KeptNumbers   int      `json:"kept_numbers,omitempty"`    // static numbers computed at run time that it shows
 	UntrustedCode int      `json:"untrusted_names,omitempty"` // class names left out for want of --trust-code
 	Linked        bool     `json:"linked,omitempty"`          // jvm.args names LinkedFile in place of Main
 	Approximate   bool     `json:"approximate,omitempty"`     // made from live profiles, not a snapshot

@@ -1,10 +1,6 @@
 package classes
 
-import (
-	"slices"
-
-	"github.com/replay/replay/replay"
-)
+import "github.com/replay/replay/replay"
 
 // Needs is what one compilation needs of the classes, whichever engine repeats it.
 type Needs struct {
@@ -29,8 +25,10 @@ func (s *Set) Study(file *replay.File) *Needs {
 			n.Methods = append(n.Methods, s.MethodOf(l.Method))
 		}
 	}
-	if compile := file.Compile(); compile != nil {
-		n.findParsed(compile)
+	if file.Compile() != nil {
+		for _, m := range file.Parsed() {
+			n.Parsed = append(n.Parsed, s.MethodOf(m))
+		}
 	}
 	n.claimNames()
 	return n
@@ -38,22 +36,6 @@ func (s *Set) Study(file *replay.File) *Needs {
 
 // Saw reports whether the compiler saw a class.
 func (n *Needs) Saw(class Class) bool { return n.stated[class] }
-
-func (n *Needs) findParsed(compile *replay.Compile) {
-	n.Parsed = []Method{n.MethodOf(compile.Method)}
-	if compile.Inline == nil {
-		n.Parsed = append(n.Parsed, n.Methods...)
-	}
-	for _, node := range compile.Inline {
-		n.Parsed = append(n.Parsed, n.MethodOf(node.Method))
-	}
-	seen := map[Method]bool{}
-	n.Parsed = slices.DeleteFunc(n.Parsed, func(m Method) bool {
-		twice := seen[m]
-		seen[m] = true
-		return twice
-	})
-}
 
 // claimNames settles which of two classes with one name the case holds: the one whose code was
 // compiled, then the one that this code refers to, then the first that the compiler saw.

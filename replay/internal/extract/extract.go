@@ -13,6 +13,7 @@ import (
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/extract/summary"
 	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/statics"
 )
 
 // ErrNothing is wrapped by the error for a sound dump that holds nothing to extract.
@@ -27,7 +28,7 @@ type Options struct {
 	CompileID int    // a compilation or a compiled method, likewise
 
 	Exact       bool // write what the VM would, byte for byte
-	KeepStrings bool // keep static strings that were computed at run time
+	KeepStrings bool // keep every static string and number that was computed at run time
 	TrustCode   bool // keep names that make a JVM run the application's bootstrap methods
 	MainOnly    bool // make the main replay file and nothing else
 }
@@ -41,6 +42,13 @@ type Result struct {
 // note adds a sentence to the summary.
 func (r *Result) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+// count adds what one replay file shows and hides of its static fields.
+func (r *Result) count(tally statics.Tally) {
+	r.Case.MaskedStrings += tally.Masked
+	r.Case.KeptNumbers += tally.Numbers
+	r.MaskedRead += tally.MaskedRead
 }
 
 // missing lists something that the case lacks.

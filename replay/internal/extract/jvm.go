@@ -92,6 +92,6 @@ func (j *jvmJob) write(t target) error {
 	}
 	j.Compilations = append(j.Compilations, c)
 	j.Case.Compilations[c.File] = casefile.NewCompilation(result.File)
-	j.Case.MaskedStrings += result.MaskedStrings()
+	j.count(result.Statics())
 	return nil
 }

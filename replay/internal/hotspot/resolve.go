@@ -60,3 +60,15 @@ func (p Pool) ResolvedClass(i int) Class {
 	}
 	return p.VM.ClassAt(p.VM.Pointer(slot))
 }
+
+// ClassName returns the internal name of the class in slot i, resolved or not.
+func (p Pool) ClassName(i int) string {
+	if p.VM.Provides("ConstantPool::_resolved_klasses") {
+		_, name := p.Halves(i)
+		return p.Utf8(name)
+	}
+	if slot := p.VM.Pointer(p.Slot(i)); slot&1 == 0 {
+		return p.VM.ClassAt(slot).Name()
+	}
+	return p.Utf8(i)
+}

@@ -23,12 +23,16 @@ type Extraction struct {
 	Folder string
 }
 
-// AllNotes returns the summary's notes, and one on what was masked.
+// AllNotes returns the summary's notes, and those on what was masked and kept.
 func (e Extraction) AllNotes() []string {
 	notes := slices.Clone(e.Notes)
 	if n := e.Case.MaskedStrings; n > 0 {
 		notes = append(notes, fmt.Sprintf("Masked %s computed at run time; --keep-strings keeps the text.",
 			english.Plural(n, "static string", "")))
+	}
+	if n := e.Case.KeptNumbers; n > 0 {
+		notes = append(notes, fmt.Sprintf("Kept %s computed at run time; see the staticfield lines.",
+			english.Plural(n, "static number", "")))
 	}
 	return notes
 }
@@ -105,6 +109,7 @@ func (e Extraction) JSON() any {
 		"counters":       e.Case.Counters != nil,
 		"traces":         e.Case.Traces != nil,
 		"masked_strings": e.Case.MaskedStrings,
+		"kept_numbers":   e.Case.KeptNumbers,
 		"missing":        append([]string{}, e.Case.Missing...),
 	}
 }

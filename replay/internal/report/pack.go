@@ -31,7 +31,10 @@ func Packed(job pack.Job, packed pack.Packed) string {
 	}
 	if len(packed.Compilations) > 0 {
 		item("the bytecode of the classes involved, with its constants and string literals")
-		item("profiles, and static final numbers")
+		item("profiles")
+	}
+	if n := packed.Case.KeptNumbers; n > 0 {
+		item("%s computed at run time", english.Plural(n, "static final number", ""))
 	}
 	if job.KeepStrings {
 		item("static final strings, even those computed at run time, which may be secrets")

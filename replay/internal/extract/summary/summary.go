@@ -7,6 +7,7 @@ import "github.com/replay/replay/replay"
 type Summary struct {
 	Compilations []Compilation // the main one first
 	Notes        []string      // what its reader should know, a sentence each
+	MaskedRead   int           // how many of the masked strings the compiled methods read
 }
 
 // Compilation describes one replay file of a case.

@@ -15,7 +15,7 @@ import (
 
 // Options say what a file holds.
 type Options struct {
-	// KeepStrings keeps static strings that were computed at run time.
+	// KeepStrings keeps every static value that was computed at run time; see package statics.
 	KeepStrings bool
 	// ProfilesOnly is for a file to read, not to replay. It leaves out the lines
 	// about classes, and keeps a profile that has a damaged record.
@@ -37,6 +37,8 @@ type builder struct {
 	heap    *heap.Heap // found when first needed
 	shape   *mdo.Shape // likewise
 	methods map[core.Address]replay.Method
+	waiting []static // for their values
+	named   *NamedFields
 }
 
 func newBuilder(vm *hotspot.VM, options Options) *builder {
@@ -45,7 +47,7 @@ func newBuilder(vm *hotspot.VM, options Options) *builder {
 	}
 	dialect := dialectOf(vm)
 	return &builder{
-		result: newResult(dialect), dialect: dialect,
+		result: newResult(dialect, options.KeepStrings), dialect: dialect,
 		options: options, vm: vm, methods: map[core.Address]replay.Method{},
 	}
 }

@@ -37,6 +37,7 @@ func Estimate(task Task, recorded *codecache.Inlined, options Options) (*Result,
 			p.liveMethod(m)
 		}
 		p.add(line)
+		p.screenStatics()
 		p.result.checkOffsets()
 		return p.result
 	})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/statics"
 )
 
 // Result is a compilation as a replay file, in the VM's own dialect with all
@@ -12,7 +13,7 @@ import (
 type Result struct {
 	File *replay.File
 
-	masked map[*replay.StaticField]bool
+	screen statics.Screen
 	gaps   layout.Gaps
 	holes  []hole
 }
@@ -25,6 +26,7 @@ const (
 	classPart    layout.Part = "classes"
 	staticPart   layout.Part = "static fields"
 	methodPart   layout.Part = "methods"
+	codePart     layout.Part = "the bytecode of a compiled method"
 	profilePart  layout.Part = "profiles"
 	cellPart     layout.Part = "parts of a profile that the compiler was still copying"
 	compilePart  layout.Part = "the compile line with its inline tree"
@@ -42,16 +44,17 @@ var costs = [...]struct {
 	{classPart, "the compiler will treat them as not loaded"},
 	{staticPart, "the compiler will see zero or null"},
 	{methodPart, "they will not be inlined"},
+	{codePart, "the compiler will see zero in the static numbers that it reads"},
 	{profilePart, "those methods will be compiled without them"},
 	{cellPart, "the compiler will not meet the same damage"},
 	{compilePart, "the file will not repeat the same compilation"},
 	{pathPart, "the lines that need them are left out"},
 }
 
-func newResult(dialect replay.Dialect) *Result {
+func newResult(dialect replay.Dialect, keepAll bool) *Result {
 	return &Result{
 		File:   &replay.File{Dialect: dialect},
-		masked: map[*replay.StaticField]bool{},
+		screen: statics.Screen{KeepAll: keepAll},
 		gaps:   layout.Gaps{StopAtUnknown: true},
 	}
 }
@@ -114,13 +117,5 @@ func (r *Result) Missing() []string {
 	return missing
 }
 
-// MaskedStrings counts the strings in the file that were replaced by filler.
-func (r *Result) MaskedStrings() int {
-	n := 0
-	for _, line := range r.File.Lines {
-		if field, ok := line.(*replay.StaticField); ok && r.masked[field] && field.Value.Kind == replay.String {
-			n++
-		}
-	}
-	return n
-}
+// Statics counts what the file shows and hides of its static fields.
+func (r *Result) Statics() statics.Tally { return r.screen.Tally(r.File) }

@@ -25,6 +25,7 @@ func (c Compilation) Replay(options Options) (*Result, error) {
 			s.writeSupertypes()
 		}
 		s.compile()
+		s.screenStatics()
 		s.result.checkOffsets()
 		return s.result
 	})

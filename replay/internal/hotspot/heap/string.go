@@ -4,13 +4,11 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/statics"
 )
 
 // maxStringLength is far above any static string, and keeps a damaged length from taking all memory.
 const maxStringLength = 1 << 26
-
-// filler is the character that takes the place of each one in a masked string.
-const filler = 'x'
 
 // String is the text of a java.lang.String. Finding it reads none of its characters.
 type String struct {
@@ -67,9 +65,9 @@ func (s String) Mask() []uint16 {
 	raw := make([]byte, s.Length*s.unitSize())
 	for i := range s.Length {
 		if s.Latin1 {
-			raw[i] = filler
+			raw[i] = statics.Filler
 		} else {
-			s.vm.Image.ByteOrder.PutUint16(raw[2*i:], filler)
+			s.vm.Image.ByteOrder.PutUint16(raw[2*i:], statics.Filler)
 		}
 	}
 	s.vm.Image.Substitute(s.start, raw)

@@ -110,3 +110,14 @@ func (in Instruction) Cases() (cases []Case, otherwise int) {
 	}
 	return cases, in.BCI + s4(table)
 }
+
+// FieldConstants yields the constant of each instruction that reads or writes a field, as far as the code is sound.
+func FieldConstants(code []byte) iter.Seq[Index] {
+	return func(yield func(Index) bool) {
+		for in, err := range Instructions(code, nil) {
+			if err != nil || GetStatic <= in.Opcode && in.Opcode <= PutField && !yield(in.PoolIndex()) {
+				return
+			}
+		}
+	}
+}
