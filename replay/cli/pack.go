@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"io"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +14,26 @@ import (
 type packCommand struct {
 	dumpFlags
 	pack.Job
+	limit  limitFlag
 	asJSON bool
+}
+
+// limitFlag is a size as the kernel or `ulimit` prints it. It is nil until it is given.
+type limitFlag struct{ bytes *uint64 }
+
+func (*limitFlag) Type() string   { return "BYTES" }
+func (*limitFlag) String() string { return "" }
+
+func (f *limitFlag) Set(text string) error {
+	limit, err := strconv.ParseUint(text, 10, 64)
+	if text == "unlimited" || text == "-1" {
+		limit, err = pack.NoLimit, nil
+	}
+	if err != nil {
+		return errors.New("give a number of bytes, or unlimited")
+	}
+	f.bytes = &limit
+	return nil
 }
 
 func newPack() *cobra.Command {
@@ -26,8 +46,9 @@ profile read. It needs no JDK, and holds no environment, application arguments o
 heap. Static strings that were computed at run time are masked.
 
 With - the core comes from a pipe, as for the kernel's core_pattern. That is its
-only copy, so unless it holds a compiler crash that could be read whole, all of
-it is also kept, as FILE.whole.zst, and the exit status is 1.`,
+only copy, so unless it holds a compiler crash, and all that the compilation read
+is in FILE, the entire core is also kept, as FILE.whole.zst, and the exit status
+is 1. It is not kept if the process's own limit on cores forbids that.`,
 		Example: `  replay pack core.4242 -o crash.zst
   coredumpctl dump 4242 | replay pack - -o crash.zst`,
 		Args: arguments(1, 1),
@@ -37,6 +58,8 @@ it is also kept, as FILE.whole.zst, and the exit status is 1.`,
 	flags.StringVarP(&c.Output, "output", "o", "", "the `FILE` to write")
 	flags.BoolVar(&c.KeepStrings, "keep-strings", false,
 		"keep static strings that were computed at run time, and what extract --exact needs")
+	flags.Var(&c.limit, "core-limit", "keep no entire core above this size: the kernel's %c "+
+		"(default: the limit of the process behind --sysroot /proc/PID/root)")
 	flags.BoolVar(&c.Force, "force", false, "replace files that exist with other content")
 	flags.BoolVar(&c.asJSON, "json", false, "print the summary as JSON")
 	c.register(cmd)
@@ -51,20 +74,17 @@ func (c *packCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	c.Input, c.Dump = args[0], c.options(cmd)
+	c.CoreLimit = pack.LimitBehind(c.sysroot) // now, while the process is sure to be there
+	if c.limit.bytes != nil {
+		c.CoreLimit = *c.limit.bytes
+	}
 	packed, err := c.Run(cmd.Context())
 	if packed.Result != nil {
 		err = errors.Join(err, c.report(cmd, packed))
 	}
-	if packed.Whole != "" {
-		why := "this is not a compiler crash that was read whole"
-		if packed.Result == nil {
-			why = "no packed core was written"
-		}
-		warn(cmd, "%s, and a pipe cannot be read again, so all that it held is kept as %s. "+
-			"That is all of the process's data: keep it private", why, packed.Whole)
-	}
 	switch {
-	case packed.Whole != "":
+	case packed.Whole != "" || packed.Forbidden:
+		warn(cmd, "%s", report.EntireCore(c.Job, packed))
 		return negative(err)
 	case err == nil && len(packed.Case.Missing) > 0:
 		return errNegative
@@ -84,6 +104,6 @@ func (c *packCommand) report(cmd *cobra.Command, packed pack.Packed) error {
 		"file": c.Output, "size": packed.FileSize, "memory": packed.MemoryBytes, "whole": packed.Whole,
 		"compiler_crash": packed.CompilerCrash(), "masked_strings": packed.Case.MaskedStrings,
 		"options": append([]string{}, packed.Case.Options...), "paths": append([]string{}, packed.Paths...),
-		"missing": append([]string{}, packed.Case.Missing...),
+		"missing": append([]string{}, packed.Case.Missing...), "withheld": append([]string{}, packed.Withheld...),
 	})
 }

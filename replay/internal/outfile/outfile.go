@@ -4,11 +4,13 @@ package outfile
 
 import (
 	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 )
@@ -16,9 +18,11 @@ import (
 // ErrExists is wrapped by the error for a file that exists with other content.
 var ErrExists = errors.New("exists with other content; use --force to replace it, or -o to write elsewhere")
 
-// File is an output in progress. It has a temporary name until [File.Commit].
+// File is an output in progress. Until [File.Commit] it has no name, so that not even a killed process
+// leaves it behind; where the system cannot do that, it has a temporary one.
 type File struct {
 	*os.File
+	temp  string // empty while it has no name
 	path  string
 	force bool
 }
@@ -28,11 +32,14 @@ func Create(path string, force bool) (*File, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file; choose another name with -o", path)
 	}
+	if unnamed := createUnnamed(filepath.Dir(path)); unnamed != nil {
+		return &File{File: unnamed, path: path, force: force}, nil
+	}
 	temp, err := os.CreateTemp(filepath.Dir(path), ".replay-*.tmp")
 	if err != nil {
 		return nil, failed(path, err)
 	}
-	return &File{temp, path, force}, nil
+	return &File{File: temp, temp: temp.Name(), path: path, force: force}, nil
 }
 
 // Check returns the error that Commit would give for content already at the
@@ -41,14 +48,19 @@ func (f *File) Check() error {
 	if f.force {
 		return nil
 	}
-	old, err := digest(f.path)
+	existing, err := os.Open(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	fresh, err := digest(f.Name())
+	defer func() { _ = existing.Close() }()
+	old, err := digest(existing)
+	if err != nil {
+		return err
+	}
+	fresh, err := digest(f)
 	if err == nil && !bytes.Equal(old, fresh) {
 		return fmt.Errorf("%s %w", f.path, ErrExists)
 	}
@@ -64,15 +76,24 @@ func (f *File) CommitOnlyCopy() error {
 	return f.Commit()
 }
 
+// Retarget gives the file another final name in the same folder, as after [ErrExists].
+func (f *File) Retarget(path string) { f.path = path }
+
 // Commit gives the file its final name.
 func (f *File) Commit() error {
-	if err := f.Close(); err != nil {
-		return failed(f.path, err)
-	}
 	if err := f.Check(); err != nil {
 		return err
 	}
-	if err := os.Rename(f.Name(), f.path); err != nil {
+	if f.temp == "" { // a link cannot replace a file, and a rename can
+		f.temp = filepath.Join(filepath.Dir(f.path), ".replay-"+rand.Text()+".tmp")
+		if err := link(f.File, f.temp); err != nil {
+			return failed(f.path, err)
+		}
+	}
+	if err := f.Close(); err != nil {
+		return failed(f.path, err)
+	}
+	if err := os.Rename(f.temp, f.path); err != nil {
 		return failed(f.path, err)
 	}
 	return nil
@@ -81,7 +102,9 @@ func (f *File) Commit() error {
 // Discard removes the file unless it was committed.
 func (f *File) Discard() {
 	_ = f.Close()
-	_ = os.Remove(f.Name())
+	if f.temp != "" {
+		_ = os.Remove(f.temp)
+	}
 }
 
 // Write writes a whole file.
@@ -118,13 +141,8 @@ func failed(path string, err error) error {
 	return fmt.Errorf("cannot write %s: %w; check the folder and its free space, or write elsewhere with -o", path, err)
 }
 
-func digest(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
+func digest(content io.ReaderAt) ([]byte, error) {
 	hash := sha256.New()
-	_, err = io.Copy(hash, f)
+	_, err := io.Copy(hash, io.NewSectionReader(content, 0, math.MaxInt64))
 	return hash.Sum(nil), err
 }

@@ -21,14 +21,18 @@ type Job struct {
 	Input, Output string
 	Force         bool
 	Dump          core.Options
+	// CoreLimit is the largest core that the process allowed, in bytes. The kernel does not apply that limit to a pipe,
+	// so no entire core above it is kept.
+	CoreLimit uint64
 }
 
 // Packed says what a [Job] wrote.
 type Packed struct {
 	*extract.Result // what the packed core extracts to; nil if none was written
 	core.PackStats
-	Cut   bool   // the dump's end was missing
-	Whole string // where the entire core went, if it was kept
+	Cut       bool   // the dump's end was missing
+	Whole     string // where the entire core went, if it was kept
+	Forbidden bool   // it would have been kept, but for [Job.CoreLimit]
 }
 
 // CompilerCrash reports whether the dump held a compiler's crash, and all of it could be read.
@@ -36,9 +40,13 @@ func (p Packed) CompilerCrash() bool {
 	return len(p.Compilations) > 0 && p.Compilations[0].Crashed && !p.Case.Approximate && len(p.Case.Missing) == 0
 }
 
+// Suffices reports whether the packed core can take the place of the dump.
+func (p Packed) Suffices() bool {
+	return p.Result != nil && !p.Cut && p.CompilerCrash() && len(p.Withheld) == 0
+}
+
 // Run writes the packed core. A pipe is the only copy of its dump, so unless
-// that was a compiler's crash and was packed whole, Run also keeps all of it,
-// after an error too.
+// the packed core suffices, Run also keeps all of it, after an error too.
 func (j Job) Run(ctx context.Context) (packed Packed, err error) {
 	if err := outfile.RefuseInput(j.Output, j.Input); err != nil {
 		return packed, err
@@ -46,15 +54,19 @@ func (j Job) Run(ctx context.Context) (packed Packed, err error) {
 	j.Dump.Record = true
 	arrived := false // all of a core is in the copy
 	if isPipe(j.Input) {
-		whole, wholeErr := newWholeCopy(j.Output+wholeSuffix, j.Force)
+		whole, wholeErr := newWholeCopy(j.Output+wholeSuffix, j.CoreLimit, j.Force)
 		if wholeErr != nil {
 			return packed, wholeErr
 		}
 		j.Dump.Copy = whole
 		defer func() { // so that not even a panic loses the core
 			defer whole.discard()
-			if arrived && (packed.Result == nil || packed.Cut || !packed.CompilerCrash()) {
-				packed.Whole, wholeErr = whole.keep()
+			if !arrived || packed.Suffices() {
+				return
+			}
+			packed.Whole, wholeErr = whole.keep()
+			packed.Forbidden = errors.Is(wholeErr, errOverLimit)
+			if !packed.Forbidden {
 				err = errors.Join(err, wholeErr)
 			}
 		}()

@@ -42,7 +42,8 @@ func selectBytes(image *core.Image, packing Options) (*extract.Result, error) {
 	case errors.Is(err, extract.ErrNothing):
 		result = &extract.Result{Case: &casefile.Case{}}
 	case hotspot.IsLost(err):
-		result = &extract.Result{Case: &casefile.Case{Manifest: casefile.Manifest{Missing: []string{"the compilations: " + err.Error()}}}}
+		result = &extract.Result{Case: &casefile.Case{}}
+		result.Case.Missing = []string{"the compilations: " + err.Error()}
 	case err != nil:
 		return nil, err
 	}

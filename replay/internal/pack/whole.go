@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"math/rand/v2"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -20,18 +19,19 @@ const wholeSuffix = ".whole.zst"
 // A wholeCopy saves a piped dump in a temporary file as it passes. It reports
 // failure only when kept, so that a disk with room for the packed core is enough.
 type wholeCopy struct {
-	path string
-	file *outfile.File
-	sink io.Writer // the file, or an encoder in front of it; nil until the first bytes come
-	err  error
+	path  string
+	limit uint64
+	file  *outfile.File
+	sink  io.Writer // the file, or an encoder in front of it; nil until the first bytes come
+	err   error
 }
 
-func newWholeCopy(path string, force bool) (*wholeCopy, error) {
+func newWholeCopy(path string, limit uint64, force bool) (*wholeCopy, error) {
 	file, err := outfile.Create(path, force)
 	if err != nil {
 		return nil, err
 	}
-	return &wholeCopy{path: path, file: file}, nil
+	return &wholeCopy{path: path, limit: limit, file: file}, nil
 }
 
 func (w *wholeCopy) Write(b []byte) (int, error) {
@@ -40,8 +40,9 @@ func (w *wholeCopy) Write(b []byte) (int, error) {
 		return len(b), nil
 	}
 	if w.sink == nil {
-		if w.sink = w.file; !bytes.HasPrefix(b, []byte(zstdMagic)) {
-			w.sink, w.err = zstd.NewWriter(w.file, zstd.WithEncoderLevel(zstd.SpeedFastest))
+		w.sink = &limitedWriter{Writer: w.file, left: w.limit}
+		if !bytes.HasPrefix(b, []byte(zstdMagic)) {
+			w.sink, w.err = zstd.NewWriter(w.sink, zstd.WithEncoderLevel(zstd.SpeedFastest))
 		}
 	}
 	if w.err == nil {
@@ -66,9 +67,9 @@ func (w *wholeCopy) keep() (string, error) {
 		err = w.file.CommitOnlyCopy()
 	}
 	if errors.Is(err, outfile.ErrExists) {
-		random := strings.TrimSuffix(filepath.Base(w.file.Name()), ".tmp")
-		unique := strings.TrimSuffix(w.path, wholeSuffix) + random + wholeSuffix
-		return unique, os.Rename(w.file.Name(), unique)
+		w.path = fmt.Sprint(strings.TrimSuffix(w.path, wholeSuffix), ".", rand.Uint32(), wholeSuffix)
+		w.file.Retarget(w.path)
+		err = w.file.CommitOnlyCopy()
 	}
 	if err != nil {
 		return "", fmt.Errorf("the piped core is lost: %w", err)

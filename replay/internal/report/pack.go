@@ -60,3 +60,20 @@ func Packed(job pack.Job, packed pack.Packed) string {
 	fmt.Fprintf(&text, "\nTo see what its reader will:\n  replay %s %s\n", next, plain.Shell(job.Output))
 	return plain.Lines(text.String())
 }
+
+// EntireCore says why a piped core was needed beside the packed one, and what became of it.
+func EntireCore(job pack.Job, packed pack.Packed) string {
+	why := "this is not a compiler crash that was read whole"
+	switch {
+	case packed.Result == nil:
+		why = "no packed core was written"
+	case packed.CompilerCrash() && len(packed.Withheld) > 0:
+		why = "the crash may depend on values that the packed core withholds"
+	}
+	if packed.Forbidden {
+		return fmt.Sprintf("%s, but the process had limited its core to %d bytes, so the entire core was not kept. "+
+			"To have it next time, raise that limit (ulimit -c, or LimitCORE for systemd)", why, job.CoreLimit)
+	}
+	return fmt.Sprintf("%s, and a pipe cannot be read again, so all that it held is kept as %s. "+
+		"That is all of the process's data: keep it private", why, packed.Whole)
+}

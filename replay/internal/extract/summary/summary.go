@@ -7,7 +7,9 @@ import "github.com/replay/replay/replay"
 type Summary struct {
 	Compilations []Compilation // the main one first
 	Notes        []string      // what its reader should know, a sentence each
-	MaskedRead   int           // how many of the masked strings the compiled methods read
+	// Withheld names what the main compilation read, but the case masks or leaves out, a phrase each.
+	// The crash may depend on it, so whoever holds the only copy of the dump must keep that.
+	Withheld []string
 }
 
 // Compilation describes one replay file of a case.
