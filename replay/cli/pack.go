@@ -74,17 +74,14 @@ func (c *packCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	c.Input, c.Dump = args[0], c.options(cmd)
-	c.CoreLimit = pack.LimitBehind(c.sysroot) // now, while the process is sure to be there
-	if c.limit.bytes != nil {
-		c.CoreLimit = *c.limit.bytes
-	}
+	c.CoreLimit = c.limit.bytes
 	packed, err := c.Run(cmd.Context())
 	if packed.Result != nil {
 		err = errors.Join(err, c.report(cmd, packed))
 	}
 	switch {
-	case packed.Whole != "" || packed.Forbidden:
-		warn(cmd, "%s", report.EntireCore(c.Job, packed))
+	case packed.Whole != "" || packed.ForbiddenBy != nil:
+		warn(cmd, "%s", report.EntireCore(packed))
 		return negative(err)
 	case err == nil && len(packed.Case.Missing) > 0:
 		return errNegative

@@ -13,6 +13,7 @@ import (
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/extract/summary"
 	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/statics"
 )
 
@@ -48,7 +49,12 @@ func (r *Result) note(format string, args ...any) {
 func (r *Result) count(tally statics.Tally) {
 	r.Case.MaskedStrings += tally.Masked
 	r.Case.KeptNumbers += tally.Numbers
-	r.MaskedRead += tally.MaskedRead
+	if len(r.Compilations) > 1 {
+		return // the crash does not depend on the others
+	}
+	for _, field := range tally.MaskedRead {
+		r.Withheld = append(r.Withheld, fmt.Sprintf("the text of %v.%s", field.Class, java.Decode(field.Name)))
+	}
 }
 
 // missing lists something that the case lacks.

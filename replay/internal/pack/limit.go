@@ -16,10 +16,13 @@ const NoLimit uint64 = math.MaxUint64
 // errOverLimit says that an entire core was not kept, because its process had forbidden a core of that size.
 var errOverLimit = errors.New("the entire core is above the process's limit")
 
-// LimitBehind returns the limit on the size of cores of the process whose root a path such as /proc/7/root is.
-// For any other path, and for a process that is gone, it returns NoLimit.
-func LimitBehind(sysroot string) uint64 {
-	process := regexp.MustCompile(`^(/proc/\d+)/root(/|$)`).FindStringSubmatch(filepath.Clean(sysroot))
+// coreLimit returns the limit that was given, or else that of the process whose root, as in /proc/7/root, the sysroot
+// is. For any other path, and for a process that is gone, it returns NoLimit.
+func (j Job) coreLimit() uint64 {
+	if j.CoreLimit != nil {
+		return *j.CoreLimit
+	}
+	process := regexp.MustCompile(`^(/proc/\d+)/root(/|$)`).FindStringSubmatch(filepath.Clean(j.Dump.Sysroot))
 	if process == nil {
 		return NoLimit
 	}

@@ -22,17 +22,17 @@ type Job struct {
 	Force         bool
 	Dump          core.Options
 	// CoreLimit is the largest core that the process allowed, in bytes. The kernel does not apply that limit to a pipe,
-	// so no entire core above it is kept.
-	CoreLimit uint64
+	// so no entire core above it is kept. If it is nil, it is that of the process behind the sysroot, if any.
+	CoreLimit *uint64
 }
 
 // Packed says what a [Job] wrote.
 type Packed struct {
 	*extract.Result // what the packed core extracts to; nil if none was written
 	core.PackStats
-	Cut       bool   // the dump's end was missing
-	Whole     string // where the entire core went, if it was kept
-	Forbidden bool   // it would have been kept, but for [Job.CoreLimit]
+	Cut         bool    // the dump's end was missing
+	Whole       string  // where the entire core went, if it was kept
+	ForbiddenBy *uint64 // the limit on cores, if it would have been kept but for that
 }
 
 // CompilerCrash reports whether the dump held a compiler's crash, and all of it could be read.
@@ -54,7 +54,8 @@ func (j Job) Run(ctx context.Context) (packed Packed, err error) {
 	j.Dump.Record = true
 	arrived := false // all of a core is in the copy
 	if isPipe(j.Input) {
-		whole, wholeErr := newWholeCopy(j.Output+wholeSuffix, j.CoreLimit, j.Force)
+		limit := j.coreLimit() // now, while the process is sure to be there
+		whole, wholeErr := newWholeCopy(j.Output+wholeSuffix, limit, j.Force)
 		if wholeErr != nil {
 			return packed, wholeErr
 		}
@@ -65,8 +66,9 @@ func (j Job) Run(ctx context.Context) (packed Packed, err error) {
 				return
 			}
 			packed.Whole, wholeErr = whole.keep()
-			packed.Forbidden = errors.Is(wholeErr, errOverLimit)
-			if !packed.Forbidden {
+			if errors.Is(wholeErr, errOverLimit) {
+				packed.ForbiddenBy = &limit
+			} else {
 				err = errors.Join(err, wholeErr)
 			}
 		}()

@@ -34,6 +34,9 @@ func (e Extraction) AllNotes() []string {
 		notes = append(notes, fmt.Sprintf("Kept %s computed at run time; see the staticfield lines.",
 			english.Plural(n, "static number", "")))
 	}
+	if len(e.Withheld) > 0 {
+		notes = append(notes, withheld(e.Withheld))
+	}
 	return notes
 }
 
@@ -110,6 +113,7 @@ func (e Extraction) JSON() any {
 		"traces":         e.Case.Traces != nil,
 		"masked_strings": e.Case.MaskedStrings,
 		"kept_numbers":   e.Case.KeptNumbers,
+		"withheld":       append([]string{}, e.Withheld...),
 		"missing":        append([]string{}, e.Case.Missing...),
 	}
 }

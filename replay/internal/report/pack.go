@@ -22,7 +22,8 @@ func Packed(job pack.Job, packed pack.Packed) string {
 	for _, compilation := range packed.Compilations {
 		item("the %s compilation of %s", replay.CompilerOf(compilation.Level), plain.Text(compilation.Method.String()))
 	}
-	item("class and method names, thread names, and the crashing thread's frames")
+	item("class and method names, and the names of the compiler threads")
+	item("the name and frames of the crashing thread, and the JVM's own message about the crash")
 	if packed.Case.Counters != nil {
 		item("Dart's unoptimized machine code, and its edge counters")
 	}
@@ -48,10 +49,14 @@ func Packed(job pack.Job, packed pack.Packed) string {
 	for _, path := range packed.Paths {
 		item("the path %s", plain.Text(path))
 	}
-	text.WriteString("It holds no environment, application arguments, local variables or other heap contents.\n")
+	text.WriteString("It holds no environment, application arguments, local variables or other heap contents,\n" +
+		"and no exception messages, names of other threads, other JVM options or other paths.\n")
 	if n := packed.Case.MaskedStrings; n > 0 {
 		fmt.Fprintf(&text, "Masked %s computed at run time; --keep-strings keeps the text.\n",
 			english.Plural(n, "static string", ""))
+	}
+	if len(packed.Withheld) > 0 {
+		text.WriteString(withheld(packed.Withheld) + " Keep the whole core until the crash has been repeated.\n")
 	}
 	next := "extract"
 	if len(packed.Compilations) == 0 && len(packed.Notes) == 0 {
@@ -62,7 +67,7 @@ func Packed(job pack.Job, packed pack.Packed) string {
 }
 
 // EntireCore says why a piped core was needed beside the packed one, and what became of it.
-func EntireCore(job pack.Job, packed pack.Packed) string {
+func EntireCore(packed pack.Packed) string {
 	why := "this is not a compiler crash that was read whole"
 	switch {
 	case packed.Result == nil:
@@ -70,10 +75,19 @@ func EntireCore(job pack.Job, packed pack.Packed) string {
 	case packed.CompilerCrash() && len(packed.Withheld) > 0:
 		why = "the crash may depend on values that the packed core withholds"
 	}
-	if packed.Forbidden {
+	if packed.ForbiddenBy != nil {
 		return fmt.Sprintf("%s, but the process had limited its core to %d bytes, so the entire core was not kept. "+
-			"To have it next time, raise that limit (ulimit -c, or LimitCORE for systemd)", why, job.CoreLimit)
+			"To have it next time, raise that limit (ulimit -c, or LimitCORE for systemd)", why, *packed.ForbiddenBy)
 	}
 	return fmt.Sprintf("%s, and a pipe cannot be read again, so all that it held is kept as %s. "+
 		"That is all of the process's data: keep it private", why, packed.Whole)
+}
+
+func withheld(values []string) string {
+	const most = 3
+	if extra := len(values) - most; extra > 1 {
+		values = append(values[:most:most], fmt.Sprint(extra, " more values"))
+	}
+	return "A replay may differ, since the compilation read what is withheld: " +
+		plain.Text(english.WordSeries(values, "and")) + "."
 }

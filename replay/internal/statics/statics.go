@@ -82,9 +82,9 @@ func (s *Screen) Apply(file *replay.File, factsOf func(*replay.StaticField) Fact
 
 // A Tally counts what the screen did to the lines that a file has in the end.
 type Tally struct {
-	Masked     int // strings that are filler
-	MaskedRead int // those of them that the compiled methods read
-	Numbers    int // that are shown
+	Masked     int                   // strings that are filler
+	MaskedRead []*replay.StaticField // those of them that the compiled methods read
+	Numbers    int                   // that are shown
 }
 
 // Tally counts a file's fields.
@@ -99,7 +99,7 @@ func (s *Screen) Tally(file *replay.File) (t Tally) {
 		} else if read, masked := s.masked[field]; masked && field.Value.Kind == replay.String {
 			t.Masked++
 			if read {
-				t.MaskedRead++
+				t.MaskedRead = append(t.MaskedRead, field)
 			}
 		}
 	}
