@@ -30,7 +30,7 @@ func whyUnloadable(c Class, releases Releases, supplied Supplied) string {
 		why = "is a hidden class, whose name lasts for one run"
 	case generator == java.Anonymous && releases.some(anonymousClasses):
 		why = "is a VM-anonymous class, which has no name to be loaded by"
-	case generator == java.Proxy, generator == java.Accessor,
+	case generator == java.Proxy, generator == java.Accessor, generator == java.Recorder,
 		generator == java.Species && !isShippedSpecies(strings.TrimPrefix(name, java.SpeciesPrefix), releases):
 		why = "was generated at run time, and has no class file"
 	}

@@ -92,6 +92,18 @@ func (f *File) DropMethods(unwanted func(Method) bool) {
 	f.drop(func(Class) bool { return false }, unwanted)
 }
 
+// DropProfiles leaves out the profiles of some methods, and the calls inlined from and below them. They can still be
+// called.
+func (f *File) DropProfiles(unwanted func(Method) bool) {
+	f.Lines = slices.DeleteFunc(f.Lines, func(line Line) bool {
+		data, ok := line.(*MethodData)
+		return ok && unwanted(data.Method)
+	})
+	if compile := f.Compile(); compile != nil {
+		compile.dropCalls(unwanted)
+	}
+}
+
 func (f *File) drop(class func(Class) bool, name func(Method) bool) {
 	method := func(m Method) bool { return class(m.Class) || name(m) }
 	f.Lines = slices.DeleteFunc(f.Lines, func(line Line) bool {

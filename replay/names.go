@@ -58,3 +58,47 @@ func EachClass(line Line, visit func(*Class)) {
 		}
 	}
 }
+
+// Rename passes every name and signature in the file through change.
+func (f *File) Rename(change func(string) string) {
+	for _, line := range f.Lines {
+		renameIn(line, change)
+	}
+}
+
+// Rename is [File.Rename] for a compile line alone.
+func (c *Compile) Rename(change func(string) string) { renameIn(c, change) }
+
+func renameIn(line Line, change func(string) string) {
+	method := func(m *Method) { m.Name, m.Signature = change(m.Name), change(m.Signature) }
+	EachClass(line, func(c *Class) { *c = c.renamed(change) })
+	switch l := line.(type) {
+	case *StaticField:
+		l.Name, l.Signature = change(l.Name), change(l.Signature)
+	case *MethodState:
+		method(&l.Method)
+	case *MethodData:
+		method(&l.Method)
+		for i := range l.Methods {
+			method(&l.Methods[i].Method)
+		}
+	case *Compile:
+		method(&l.Method)
+		for i := range l.Inline {
+			method(&l.Inline[i].Method)
+		}
+	}
+}
+
+// renamed copies a path only if that changes, since lines share their paths.
+func (c Class) renamed(change func(string) string) Class {
+	c.Name = change(c.Name)
+	if c.Path != nil {
+		p := *c.Path
+		p.Host, p.Method, p.Signature = p.Host.renamed(change), change(p.Method), change(p.Signature)
+		if p != *c.Path {
+			c.Path = &p
+		}
+	}
+	return c
+}

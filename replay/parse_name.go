@@ -72,7 +72,17 @@ func (p *parser) class() Class {
 	if p.skipBlanks(); strings.HasPrefix(p.rest, "@") {
 		return Class{Path: p.path(1)}
 	}
-	return Class{Name: p.name("a class")}
+	return Class{Name: p.className("a class")}
+}
+
+// className reads the internal name of a class.
+func (p *parser) className(what string) string {
+	name := p.name(what)
+	if strings.IndexByte(name, '.') < 0 {
+		return name
+	}
+	p.notef(DottedName, "write slashes", "a JVM finds no class %s, since it takes names only with slashes", excerpt(name))
+	return strings.ReplaceAll(name, ".", "/")
 }
 
 // path reads a path. The class in which it starts may be named by another: a
@@ -86,7 +96,7 @@ func (p *parser) path(depth int) *Path {
 	}
 	switch p.skipBlanks(); {
 	case p.peek() != '@':
-		path.Host.Name = p.name("the class in which a path starts")
+		path.Host.Name = p.className("the class in which a path starts")
 	case depth < maxPathDepth:
 		path.Host.Path = p.path(depth + 1)
 	default:

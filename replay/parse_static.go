@@ -25,9 +25,9 @@ func (p *parser) staticField() Line {
 	case 'L', '[':
 		f.Value = p.reference(f)
 	case 'J':
-		f.Value.Number = p.number("a long", math.MinInt64, math.MaxInt64)
+		f.Value.Number = p.inBase(10, "a long", math.MinInt64, math.MaxInt64)
 	default:
-		f.Value.Number = int64(p.int32("a number"))
+		f.Value.Number = p.inBase(10, "a number", math.MinInt32, math.MaxInt32)
 	}
 	if p.peek() == 0 {
 		p.skipBlanks()
@@ -77,13 +77,13 @@ func (p *parser) reference(f *StaticField) Value {
 	case isArray || isDigit(next):
 		v := Value{Kind: Array, Number: p.number("an array's length", 0, math.MaxInt32)}
 		if p.peek() != 0 || strings.HasPrefix(f.Signature, "[[") {
-			v.Class.Name = p.name("the array's class")
+			v.Class.Name = p.className("the array's class")
 		}
 		return v
 	case next == '"':
 		return p.quoted(f)
 	}
-	return Value{Kind: Instance, Class: Class{Name: p.name("a class")}}
+	return Value{Kind: Instance, Class: Class{Name: p.className("a class")}}
 }
 
 // quoted reads a string, with all that a VM's writer does to one.

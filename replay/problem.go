@@ -33,12 +33,13 @@ const (
 	BadCompile
 	NoCompile
 	NewerFormat
+	DottedName
 )
 
 var problemNames = [...]string{
 	"encoding", "syntax", "cut-off", "glued", "spacing", "escape", "unescaped", "lost-text",
 	"float-bits", "null-word", "wrong-value", "unloadable-class", "undeclared-method", "duplicate", "damaged-profile",
-	"dangling-pointer", "bad-compile", "no-compile", "newer-format",
+	"dangling-pointer", "bad-compile", "no-compile", "newer-format", "dotted-name",
 }
 
 func (k ProblemKind) String() string { return problemNames[k] }

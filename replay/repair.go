@@ -33,9 +33,7 @@ func (c *checker) repair(line Line, faults kindSet) Line {
 	case *StaticField:
 		line = new(*l)
 	case *Compile:
-		compile := *l
-		compile.Inline = slices.Clone(l.Inline)
-		line = &compile
+		line = l.Clone()
 	case *MethodData:
 		if faults.has(Duplicate) {
 			return nil

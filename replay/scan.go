@@ -83,20 +83,30 @@ func (s *scanner) accept(word string) bool {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// number reads a decimal number from least to most.
-func (s *scanner) number(what string, least, most int64) int64 {
+// number reads a number from least to most as C's %i does: in hexadecimal after 0x, and in octal after 0.
+func (s *scanner) number(what string, least, most int64) int64 { return s.inBase(0, what, least, most) }
+
+// inBase reads a number in a base, or with 0 in the one that its prefix names.
+func (s *scanner) inBase(base int, what string, least, most int64) int64 {
 	s.skipBlanks()
 	end := 0
 	for end < len(s.rest) && s.rest[end] != ' ' && s.rest[end] != '\t' {
 		end++
 	}
-	n, err := strconv.ParseInt(s.rest[:end], 10, 64)
-	if err != nil || n < least || n > most {
+	word := s.rest[:end]
+	n, err := strconv.ParseInt(word, base, 64)
+	if err != nil || isGoOnly(word) || n < least || n > most {
 		s.expected(what)
 		return 0
 	}
 	s.rest = s.rest[end:]
 	return n
+}
+
+// isGoOnly tells the forms of a number that Go has and C lacks: 1_000, 0b1 and 0o7.
+func isGoOnly(number string) bool {
+	digits := strings.TrimLeft(number, "+-")
+	return strings.IndexByte(digits, '_') >= 0 || len(digits) > 1 && (digits[1]|' ' == 'b' || digits[1]|' ' == 'o')
 }
 
 func (s *scanner) int32(what string) int32 {
@@ -127,7 +137,8 @@ func (s *scanner) bytes(what string, n int) []byte {
 		for ; end < len(text) && isDigit(text[end]) && value <= math.MaxUint8; end++ {
 			value = value*10 + int(text[end]-'0')
 		}
-		if end > at+1 && text[at] == ' ' && value <= math.MaxUint8 && (end == len(text) || text[end] == ' ') {
+		decimal := end == at+2 || end > at+2 && text[at+1] != '0'
+		if decimal && text[at] == ' ' && value <= math.MaxUint8 && (end == len(text) || text[end] == ' ') {
 			values[i], at = byte(value), end
 			continue
 		}

@@ -31,6 +31,7 @@ func (s *Set) Files() map[string]*classfile.Class {
 			continue
 		}
 		file := build(class)
+		s.respell(file)
 		if s.standIns[class] {
 			file.Pool[file.Pool[file.This].First].Text = java.StandInName(file.Name())
 		}

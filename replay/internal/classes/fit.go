@@ -18,6 +18,33 @@ type Fitting struct {
 	File *replay.File
 	// Partial reports whether the file itself lacks something that could not be read. It may be nil.
 	Partial func() bool
+
+	original *replay.Compile // nil if the file has no such line
+}
+
+// NewFitting studies a file, and begins the work on it.
+func (s *Set) NewFitting(file *replay.File) *Fitting {
+	f := &Fitting{Needs: s.Study(file), File: file}
+	if compile := file.Compile(); compile != nil {
+		f.original = compile.Clone()
+	}
+	return f
+}
+
+// Mend is the last step that leaves anything out. It spells the file so that it loads, and puts the inline tree on
+// record if that has lost calls, so that no replay passes for the original.
+func (f *Fitting) Mend() {
+	f.File.Rename(f.spell)
+	f.File.Mend()
+	if f.original == nil {
+		return
+	}
+	if m := f.original.Method; !replay.Spellable(f.spell(m.Name)) || !replay.Spellable(f.spell(m.Signature)) {
+		f.Notes = append(f.Notes, fmt.Sprintf("No JVM reads the name of %v from a replay file. "+
+			"A case folder has another for it.", m))
+	}
+	f.original.Rename(f.spell)
+	f.File.NoteOriginal(f.original)
 }
 
 // Prepend adds lines before the first that is about a class. The line of the compiled method's

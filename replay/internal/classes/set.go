@@ -12,6 +12,8 @@ import (
 type Set struct {
 	Universe
 	Notes []string // what the case loses, a sentence each
+	// OwnNames keeps even the names that no replay file can spell, for a file that goes without the jar.
+	OwnNames bool
 
 	sources map[Class]Source
 	owners  map[string]Class // of the names given out

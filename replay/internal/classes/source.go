@@ -45,7 +45,7 @@ func (s *Set) findSource(class Class) Source {
 		return s.arraySource(class.Element())
 	}
 	name, hidden := class.Name(), class.IsHidden()
-	if s.owners[name] != nil || hidden && !java.IsHidden(name) || !replay.Spellable(name) {
+	if s.owners[name] != nil || hidden && !java.IsHidden(name) || !replay.Spellable(s.spell(name)) {
 		return Nowhere
 	}
 	from := FromJar
@@ -58,7 +58,7 @@ func (s *Set) findSource(class Class) Source {
 		from = Species
 	case inJDK && !class.IsGenerated():
 		from = FromJDK
-	case inJDK, java.PackageOf(name).Has(java.Reserved), EntryName(name) == "":
+	case inJDK, java.PackageOf(name).Has(java.Reserved), EntryName(s.spell(name)) == "":
 		return Nowhere
 	case slices.ContainsFunc(Supertypes(class), func(super Class) bool { return s.SourceOf(super) == Nowhere }):
 		return Nowhere

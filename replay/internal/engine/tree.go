@@ -14,7 +14,7 @@ type original struct {
 }
 
 func originalOf(c *casefile.Case) original {
-	compile := c.MainCompilation().Replay.Compile()
+	compile := c.MainCompilation().Replay.Original()
 	switch {
 	case c.Approximate:
 		return original{absent: "the original's is only estimated"}

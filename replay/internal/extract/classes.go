@@ -32,6 +32,7 @@ func (j *jvmJob) replayFile(t target) (*ci.Result, error) {
 		if j.classes, err = fromvm.New(j.vm, j.TrustCode); err != nil {
 			return nil, err
 		}
+		j.classes.OwnNames = j.MainOnly
 	}
 	if j.Exact {
 		return result, j.classes.Keep(result.File)

@@ -18,6 +18,7 @@ const (
 	Proxy                  // by java.lang.reflect.Proxy
 	Accessor               // by reflection, to call a method or a constructor
 	Species                // a BoundMethodHandle with certain fields; a JDK also ships the commonest as class files
+	Recorder               // by the flight recorder, to write its events
 )
 
 // InvokePackage starts the internal names of the classes that implement method handles.
@@ -52,6 +53,8 @@ func GeneratorOf(name string) Generator {
 	case numbered && strings.HasSuffix(stem, accessorMark) &&
 		(strings.HasPrefix(stem, "sun/reflect/Generated") || strings.HasPrefix(stem, "jdk/internal/reflect/Generated")):
 		return Accessor
+	case isRecorders(name):
+		return Recorder
 	}
 	return NotGenerated
 }

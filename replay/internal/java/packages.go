@@ -73,3 +73,21 @@ func PackageOf(class string) Package {
 	}
 	return 0
 }
+
+// standardModules are the modules of Java SE and the JDK that have a name in java, less that prefix. Libraries have
+// others, such as java.ws.rs, and java.xml.bind since it left the JDK.
+const standardModules = " base compiler datatransfer desktop instrument logging management management.rmi naming " +
+	"net.http prefs rmi scripting se security.jgss security.sasl smartcardio sql sql.rowset transaction.xa xml " +
+	"xml.crypto "
+
+// InJDKModule reports whether a class, given its internal name and that of its module, is one of the JDK's.
+func InJDKModule(class, module string) bool {
+	if name, ok := strings.CutPrefix(module, "java."); ok {
+		return strings.Contains(standardModules, " "+name+" ")
+	}
+	name, ok := strings.CutPrefix(module, "jdk.")
+	for _, generated := range [...]string{"proxy", "MHProxy", "translet"} {
+		ok = ok && !strings.HasPrefix(name, generated)
+	}
+	return ok && (PackageOf(class).Has(InJDK) || name == "jsobject" || strings.HasPrefix(name, "internal."))
+}

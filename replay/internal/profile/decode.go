@@ -2,6 +2,7 @@ package profile
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/mdo"
@@ -81,7 +82,7 @@ func (d *Data) record(r mdo.Record) Record {
 		BCI: r.BCI, Kind: r.Tag.String(), Switch: r.SwitchProbabilities(),
 		NullSeen: answer(r.NullSeen()), ExceptionSeen: answer(r.ExceptionSeen()),
 		FailedChecks: r.FailedChecks(), Arguments: d.values(r.ArgumentTypes()),
-		Trap: string(r.TrapReason()), Recompiled: r.Trap.Recompiled(),
+		Trap: d.trapAt(r), Recompiled: r.Trap.Recompiled(),
 	}
 	if count, ok := r.ExecutionCount(); ok && r.Tag == mdo.CallTypes {
 		out.Calls = new(count)
@@ -101,6 +102,28 @@ func (d *Data) record(r mdo.Record) Record {
 	}
 	out.Notes = recordNotes(r.Tag, &out)
 	return out
+}
+
+// trapAt names a record's trap. HotSpot files a division by zero as a null check, and only the method's totals tell
+// the two apart.
+func (d *Data) trapAt(r mdo.Record) string {
+	const null, division = "null_check", "div0_check"
+	reason := string(r.TrapReason())
+	if reason != null || r.Tag != mdo.Bit { // a division has no other kind of record
+		return reason
+	}
+	var nulls, divisions bool
+	for number, count := range d.Counters.Traps {
+		nulls = nulls || count > 0 && strings.Contains(d.Reasons[number], null)
+		divisions = divisions || count > 0 && strings.Contains(d.Reasons[number], division)
+	}
+	switch {
+	case nulls == divisions:
+		return null + " or " + division
+	case divisions:
+		return division
+	}
+	return null
 }
 
 func answer(t mdo.TriState) *bool {

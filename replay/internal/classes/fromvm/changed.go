@@ -29,8 +29,8 @@ func (f *fitting) allowForAgents(state *replay.ClassState) {
 	}
 }
 
-// revert makes the file describe the shipped class. A method whose code differs is left out,
-// since its profile would not fit.
+// revert makes the file describe the shipped class. A method whose code differs loses its profile,
+// which would not fit.
 func (f *fitting) revert(state *replay.ClassState, class hotspot.Class, shipped *classfile.Class) {
 	resolved := map[string]bool{}
 	for _, c := range classes.ResolvedClasses(f.set.Model(class), state.Tags) {
@@ -43,13 +43,14 @@ func (f *fitting) revert(state *replay.ClassState, class hotspot.Class, shipped 
 		}
 	}
 
-	changed := map[uint64]bool{}
+	changed, added := map[uint64]bool{}, map[uint64]bool{}
 	for _, m := range methodsInVM(f.Methods) {
 		if m.Holder() != class || m.CodeSize() == 0 {
 			continue
 		}
 		var was []byte
-		if member := shipped.Method(m.Name(), m.Descriptor()); member != nil {
+		member := shipped.Method(m.Name(), m.Descriptor())
+		if member != nil {
 			if code := must(shipped.Code(member)); code != nil {
 				was = code.Bytecode
 			}
@@ -58,12 +59,10 @@ func (f *fitting) revert(state *replay.ClassState, class hotspot.Class, shipped 
 			continue
 		}
 		changed[uint64(m.Address)] = true
-		if slices.Contains(f.parsed, m) {
-			f.Notes = append(f.Notes, "An agent had changed "+m.Ref().String()+
-				", which the replaying JDK has as it was shipped, so the compilation will differ.")
-		}
+		added[uint64(m.Address)] = member == nil
 	}
-	f.File.DropMethods(func(m replay.Method) bool { return changed[m.Address] })
+	f.ForgetCode("An agent", func(m replay.Method) bool { return changed[m.Address] })
+	f.File.DropMethods(func(m replay.Method) bool { return added[m.Address] })
 }
 
 // opcodes leaves out the operands, which an agent may have renumbered.

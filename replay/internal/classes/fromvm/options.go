@@ -5,8 +5,10 @@ import (
 	"path"
 	"slices"
 
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/classes"
-	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
 	"github.com/replay/replay/replay/internal/java"
 )
@@ -22,9 +24,8 @@ func (s *Set) Options() []string {
 		})
 	}
 	s.Attempt(func() {
-		// The JVM reports such a mismatch only once it has dealt with every tag that matters.
-		if slices.ContainsFunc(s.checked, s.tagsMayVary) {
-			wanted["-XX:+ReplayIgnoreInitErrors"] = true
+		if slices.ContainsFunc(s.checked, s.mayBeRefused) {
+			wanted[links.IgnoreErrors] = true
 		}
 	})
 	return slices.Sorted(maps.Keys(wanted))
@@ -72,9 +73,14 @@ func (s *Set) exportsFor(class classes.Class, use classes.Use) (options []string
 	return options
 }
 
-// tagsMayVary tells a class that the replaying JVM may give other tags than the dead one did. The
-// shared archive fixes them for the boot loader's classes.
-func (s *Set) tagsMayVary(k hotspot.Class) bool {
-	archived := s.sourceOf(k) == classes.FromJDK && isBoot(k) && s.vm.SharesClasses()
-	return !archived && rebuild.TagsMayVary(k)
+// mayBeRefused tells a line at which the replaying JVM may report an error, once it has done what matters. A class
+// in the JDK's own archive has the same tags in every run.
+func (s *Set) mayBeRefused(state *replay.ClassState) bool {
+	if !state.OrderMayVary() {
+		return state.PoolUnknown()
+	}
+	k := s.vm.ClassOf(state.Class)
+	archived := isBoot(k) && s.vm.SharesClasses() // the guess for an older packed core, which does not tell
+	layout.Optional(func() { archived = s.vm.IsShared(k.Address) && !s.u.jdk.ownArchive })
+	return !archived && rebuild.HasOverpasses(k)
 }

@@ -17,6 +17,7 @@ type jdkRule struct {
 	// The application has its own archive of shared classes. That comes with its own edition of the
 	// JDK's method handle code, which is unlike any that the replaying JVM has.
 	ownArchive bool
+	recording  bool // the flight recorder has been started
 }
 
 func newJDKRule(vm *hotspot.VM) (rule jdkRule, err error) {
@@ -28,6 +29,10 @@ func newJDKRule(vm *hotspot.VM) (rule jdkRule, err error) {
 			flag, known := vm.LookupFlag(name)
 			rule.ownArchive = rule.ownArchive || known && flag.Origin() != hotspot.Default && vm.SharesClasses()
 		}
+		layout.Optional(func() { // an older packed core lacks the value
+			flag, known := vm.LookupFlag("FlightRecorder")
+			rule.recording = known && flag.Number() != 0
+		})
 	})
 	if layout.IsAbsent(err) || ci.IsLost(err) {
 		return rule, nil
@@ -55,8 +60,7 @@ func (c class) IsHidden() bool { return c.klass().IsHidden() }
 func (c class) InJDK() bool {
 	k := c.klass()
 	if c.jdk.modules {
-		module := k.Module()
-		return hasPrefix(module, "java.", "jdk.") && !hasPrefix(module, "jdk.proxy", "jdk.MHProxy", "jdk.translet")
+		return java.InJDKModule(k.Name(), k.Module())
 	}
 	// A class appended to the boot class path has the boot loader too, but a name of its own.
 	return (c.vm.HasModules() || k.IsHidden() || isBoot(k)) && java.PackageOf(k.Name()).Has(java.InJDK)
@@ -64,11 +68,11 @@ func (c class) InJDK() bool {
 
 // IsGenerated goes by the source file, which proxies, reflection's accessors and what agents inject do not name.
 func (c class) IsGenerated() bool {
-	if c.jdk.sourceFiles || !c.InJDK() {
+	generator := java.GeneratorOf(c.Name())
+	if generator != java.Recorder && (c.jdk.sourceFiles || !c.InJDK()) {
 		return !hasSourceFile(c.klass())
 	}
-	generator := java.GeneratorOf(c.Name())
-	return generator == java.Proxy || generator == java.Accessor
+	return generator == java.Proxy || generator == java.Accessor || generator == java.Recorder
 }
 
 func (c class) IsLost() bool { return c.jdk.ownArchive && java.HoldsHandleCode(c.Name()) }

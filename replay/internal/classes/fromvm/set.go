@@ -22,8 +22,8 @@ type Set struct {
 	hosts   map[string]vetting.Code // as the vetter sees them
 	refused map[string]bool         // the sites that it refused
 
-	checked []hotspot.Class    // those whose tags the replaying JVM compares with a line
-	copies  map[string]handles // by name in the jar
+	checked []*replay.ClassState // the lines whose tags the replaying JVM compares with its own
+	copies  map[string]handles   // by name in the jar
 }
 
 // New returns an empty set. Unless trustCode is set, no file will name a class by a call site
@@ -48,7 +48,7 @@ func (s *Set) sourceOf(k hotspot.Class) classes.Source { return s.SourceOf(s.Mod
 
 // fitting is the work on one replay file.
 type fitting struct {
-	classes.Fitting
+	*classes.Fitting
 	set    *Set
 	vm     *hotspot.VM
 	result *ci.Result
@@ -68,7 +68,10 @@ func (s *Set) Fit(result *ci.Result) error {
 		f.nameHidden()
 		f.DropUnloadable()
 		f.SettleTags(f.allowForAgents)
-		f.File.Mend()
+		if s.u.jdk.recording {
+			f.ForgetEvents()
+		}
+		f.Mend()
 		if s.copies == nil { // only the first file, the main one, has them
 			s.copies = map[string]handles{}
 			f.addHandleConstants()
@@ -80,11 +83,8 @@ func (s *Set) Fit(result *ci.Result) error {
 
 func (s *Set) newFitting(result *ci.Result) *fitting {
 	f := &fitting{set: s, vm: s.vm, result: result, paths: ci.NewPaths(s.vm)}
-	f.Fitting = classes.Fitting{
-		Needs:   s.Study(result.File),
-		File:    result.File,
-		Partial: func() bool { return len(result.Missing()) > 0 },
-	}
+	f.Fitting = s.NewFitting(result.File)
+	f.Partial = func() bool { return len(result.Missing()) > 0 }
 	f.parsed = methodsInVM(f.Parsed)
 	f.paths.Accept, f.paths.Fresh = f.acceptStart, true
 	return f
@@ -93,6 +93,7 @@ func (s *Set) newFitting(result *ci.Result) *fitting {
 // Keep adds the classes that a file names, as far as they can be supplied, and leaves it as it is.
 func (s *Set) Keep(file *replay.File) error {
 	return layout.Try(func() {
+		s.OwnNames = true
 		s.Study(file)
 		s.require(file)
 	})
@@ -102,7 +103,7 @@ func (s *Set) require(file *replay.File) {
 	s.Require(file)
 	for _, line := range file.Lines {
 		if state, ok := line.(*replay.ClassState); ok {
-			s.checked = append(s.checked, s.vm.ClassOf(state.Class))
+			s.checked = append(s.checked, state)
 		}
 	}
 }

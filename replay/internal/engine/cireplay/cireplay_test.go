@@ -111,6 +111,7 @@ func TestOldProductJVMsAreNotSupported(t *testing.T) {
 
 func TestReadSavedOutput(t *testing.T) {
 	text := []byte("version 2\ninstanceKlass no/Such\n")
+	overpasses := []byte(strings.Repeat("\n", 271) + "ciInstanceKlass A 1 1 7 1 8 10 1 8 1")
 	link := []byte(strings.Repeat("\n", 271) + strings.TrimPrefix(links.Line("@cpi A 1 ;"), links.DormantMark))
 	for _, test := range []struct {
 		reader     reader
@@ -122,7 +123,8 @@ func TestReadSavedOutput(t *testing.T) {
 		{reader{}, "excluded", false, ""},
 		{reader{text: text}, "no-class", false, "java.lang.NoClassDefFoundError: no/Such"},
 		{reader{}, "tag-mismatch compiled", true, "tag mismatch: wrong class files?"},
-		{reader{tagsMayDiffer: true}, "tag-mismatch compiled", true, ""},
+		{reader{tagsMayDiffer: true, text: overpasses}, "tag-mismatch compiled", true, ""},
+		{reader{tagsMayDiffer: true}, "tag-mismatch compiled", true, "tag mismatch: wrong class files?"},
 		{reader{passesErrors: true}, "tag-mismatch compiled", true, ""},
 		{reader{text: link}, "tag-mismatch compiled", true, ""},
 	} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/engine"
 )
@@ -13,8 +14,7 @@ import (
 // A reader reads what a JVM printed as it replayed one file.
 type reader struct {
 	text []byte // of that file
-	// tagsMayDiffer is set where the case expects the constants of some class to differ:
-	// a JVM appends constants to a class in an order that changes from run to run.
+	// tagsMayDiffer is set where the case expects errors at the constants of some classes; see isForeseen.
 	tagsMayDiffer bool
 	passesErrors  bool // the user told the JVM to pass over what it cannot load
 }
@@ -26,8 +26,8 @@ func (r reader) read(output string) (reading engine.Reading) {
 		line = strings.TrimSpace(line)
 		switch {
 		case strings.HasPrefix(line, "Error while parsing line "):
-			rejection, expected := readRejection(line, lines)
-			if !expected && (!r.tagsMayDiffer || !strings.HasPrefix(rejection.Reason, "tag mismatch")) {
+			rejection, text := readRejection(line, lines)
+			if !links.IsLink(text) && (!r.tagsMayDiffer || !isForeseen(rejection.Reason, text)) {
 				reading.Rejection = cmp.Or(reading.Rejection, rejection)
 			}
 		case strings.HasPrefix(line, "java.lang.") && strings.Contains(line, "Error"):
@@ -54,8 +54,8 @@ func isCompilation(line string) bool {
 	return strings.HasSuffix(line, " bytes)") && line[0] >= '0' && line[0] <= '9' && strings.Contains(line, "::")
 }
 
-// readRejection reads "Error while parsing line 7 at position 30: reason".
-func readRejection(message string, lines [][]byte) (_ *engine.Rejection, expected bool) {
+// readRejection reads "Error while parsing line 7 at position 30: reason", and also returns that line.
+func readRejection(message string, lines [][]byte) (_ *engine.Rejection, text string) {
 	var r engine.Rejection
 	_, _ = fmt.Sscanf(message, "Error while parsing line %d", &r.Line) // else it stays unknown
 	_, r.Reason, _ = strings.Cut(message, ": ")
@@ -65,9 +65,20 @@ func readRejection(message string, lines [][]byte) (_ *engine.Rejection, expecte
 			"To go on all the same, add -- " + links.IgnoreErrors + "."
 	}
 	if r.Line < 1 || r.Line > len(lines) {
-		return &r, false
+		return &r, ""
 	}
-	text := string(bytes.TrimSpace(lines[r.Line-1]))
+	text = string(bytes.TrimSpace(lines[r.Line-1]))
 	r.Text = engine.Excerpt(text)
-	return &r, links.IsLink(text)
+	return &r, text
+}
+
+// isForeseen tells the errors at a line that no file can avoid, and that come after the line has done its work.
+func isForeseen(reason, line string) bool {
+	document, err := replay.Read(strings.NewReader(line))
+	if err != nil || len(document.Lines) != 1 {
+		return false
+	}
+	state, ok := document.Lines[0].(*replay.ClassState)
+	return ok && (strings.HasPrefix(reason, "tag mismatch") && state.OrderMayVary() ||
+		strings.HasPrefix(reason, "constant pool length mismatch") && state.PoolUnknown())
 }

@@ -149,25 +149,3 @@ func overpassesIn(c hotspot.Class) (overpasses, classfile.Pool) {
 	methods := slices.DeleteFunc(c.Methods(), func(m hotspot.Method) bool { return !isOverpassMethod(m) })
 	return overpassesOf(methods, pool, c.Pool().Unwriter()), pool
 }
-
-// TagsMayVary reports whether the last tags of the class's pool depend on the order of its
-// overpasses. The VM makes them in the order of their names' addresses, which varies by run
-// unless the names are in the shared archive.
-func TagsMayVary(c hotspot.Class) bool {
-	if !slices.ContainsFunc(c.Methods(), func(m hotspot.Method) bool {
-		return isOverpassMethod(m) && !c.VM.IsShared(c.VM.Pointer(m.Pool().Slot(int(m.Const().Uint("_name_index")))))
-	}) {
-		return false
-	}
-	o, pool := overpassesIn(c)
-	positions, n := o.positions(pool), o.fileLength(pool)
-	first := added(o.needs(), positions, n)
-	for range len(o.groups) - 1 {
-		o.groups = append(o.groups[1:], o.groups[0])
-		rotated := added(o.needs(), positions, n)
-		if !slices.EqualFunc(first, rotated, func(a, b addition) bool { return a.tag == b.tag }) {
-			return true
-		}
-	}
-	return false
-}

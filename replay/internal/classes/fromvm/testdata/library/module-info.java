@@ -1,0 +1,3 @@
+module java.ws.rs {
+    exports javax.ws.rs;
+}
