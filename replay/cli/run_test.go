@@ -15,6 +15,7 @@ const blurJVM = `
 given -XX:CompileCommand=exclude,Blur::render && play excluded 0
 given -XX:+AbortVMOnCompilationFailure && play abort 1
 grep -q '^instanceKlass no/Such' replay.log && play no-class 1
+given -XX:CompileCommand=MaxNodeLimit,Blur::render,0 && play bailout 0
 given -XX:-Inline && play diverged 0
 given -XX:LoopUnrollLimit=0 && play compiled 0
 given -XX:CompileCommand=MemLimit,Blur::render,1500K~crash && grep -q '^compile .* smooth ' replay.log && play crash 1

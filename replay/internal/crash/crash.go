@@ -25,6 +25,9 @@ type Crash struct {
 	Failure    *Failure    // a check that failed inside the VM
 	Exhaustion *Exhaustion // an allocation that the system refused
 
+	AbortsOnBailout bool // the JVM was told to stop if a compiler gives up on a method
+	StackOverflow   bool // the thread ran out of stack, so the frame is only where that happened to be
+
 	JVM    JVM
 	Frame  Frame // the "problematic frame"; older VMs give none for a Failure, and none does for an Exhaustion
 	Thread Thread

@@ -11,6 +11,8 @@ func (c *Crash) WithCore(core *Crash) *Crash {
 	both.Process = &process
 	both.Task = cmp.Or(c.Task, core.Task)
 	both.Complete = c.Complete || core.Complete
+	both.StackOverflow = c.StackOverflow || core.StackOverflow
+	both.AbortsOnBailout = c.AbortsOnBailout || core.AbortsOnBailout
 	both.Siginfo = cmp.Or(c.Siginfo, core.Siginfo)
 	if c.Thread.Name == "" {
 		both.Thread = core.Thread

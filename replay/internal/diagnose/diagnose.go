@@ -34,6 +34,7 @@ type Diagnosis struct {
 	Compiler    string   // c1, c2 or jvmci
 	Method      string   // being compiled or, for a crash in compiled code, being run
 	Workarounds []string // JVM options, unquoted, to use together
+	Exclude     string   // one option that does as much, at a higher cost
 }
 
 // A rule recognises one kind of crash, or one circumstance of it. It brings its own advice,

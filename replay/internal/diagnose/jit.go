@@ -41,7 +41,7 @@ func tellCompiler(c *crash.Crash, f *Finding) {
 		f.note("That points to a bug in the JVM. If the frame differs from crash to crash, " +
 			"suspect the machine's memory instead.")
 	}
-	f.adviseWorkaround()
+	f.adviseWorkaround(c)
 	f.adviseBy(reproduceCompilation(c.PID))
 	f.adviseUpdate()
 	f.adviseCore(c)
@@ -65,12 +65,22 @@ func reproduceCompilation(pid int) advice {
 	}
 }
 
-func (f *Finding) adviseWorkaround() {
-	if option := crash.ExcludeOption(f.of.Method); option != "" {
-		f.of.Workarounds = []string{option}
-		f.advise("To keep running, add this JVM option. The method then stays interpreted, which is slower.",
-			plain.Shell(option))
+// adviseWorkaround offers first what costs the least speed.
+func (f *Finding) adviseWorkaround(c *crash.Crash) {
+	exclude, withoutC2 := c.JVM.ExcludeOption(f.of.Method), c.JVM.WithoutC2Options(f.of.Method)
+	if exclude == "" {
+		return
 	}
+	f.of.Exclude, f.of.Workarounds = exclude, []string{exclude}
+	const slow = "The method then stays interpreted, which is slower."
+	if f.of.Compiler != "c2" || withoutC2 == nil || c.AbortsOnBailout || failedWith(c, "Not compilable") {
+		f.advise("To keep running, add this JVM option. "+slow, plain.Shell(exclude))
+		return
+	}
+	f.of.Workarounds = withoutC2
+	f.advise("To keep running, add these JVM options. They leave the method to C1, whose code is nearly as fast, "+
+		"unless tiered compilation is off. The same bug may still strike another method.", ShellWords(withoutC2))
+	f.advise("If this method still crashes, use this option instead. "+slow, plain.Shell(exclude))
 }
 
 func tellCompiledCode(c *crash.Crash, f *Finding) {
@@ -86,7 +96,7 @@ func tellCompiledCode(c *crash.Crash, f *Finding) {
 		f.note("Java code cannot fault by itself: either it was compiled wrongly, " +
 			"or Unsafe or native code gave it bad memory.")
 	}
-	f.adviseWorkaround()
+	f.adviseWorkaround(c)
 	f.adviseBy(recompile)
 	if p := c.Process; p != nil && len(p.JavaFrames) > 0 && p.JavaFrames[0].Mode != "interpreted" {
 		tellPosition(p.JavaFrames[0], f)

@@ -41,7 +41,7 @@ func tellExhaustion(c *crash.Crash, f *Finding) {
 	for _, t := range cmp.Or(c.Process, &crash.Process{}).Compilers {
 		if t.Memory >= runaway {
 			f.note("However, the compilation of %s held %s, far more than is usual. Excluding it may help: %s",
-				t.Task.Method, size(t.Memory), plain.Shell(crash.ExcludeOption(t.Task.Method)))
+				t.Task.Method, size(t.Memory), plain.Shell(c.JVM.ExcludeOption(t.Task.Method)))
 		}
 	}
 	f.advise("Give the process more memory or swap, run less beside it, or lower -Xmx to leave room outside the heap.")

@@ -17,6 +17,7 @@ const (
 // header takes the lines that start with #, and the summary below them.
 func (p *parser) header(line []byte) {
 	if hasPrefix(line, "Command Line:") {
+		p.AbortsOnBailout = strings.Contains(string(line), "-XX:+AbortVMOnCompilationFailure")
 		return
 	}
 	if hasPrefix(line, "Current thread") || hasPrefix(line, "---") && strings.Contains(string(line), "T H R E A D") {

@@ -144,7 +144,10 @@ func TestTasks(t *testing.T) {
 		"C2:     26    2   !b        b::s (84 bytes)":          {Compiler: "c2", ID: 2, Level: 0, Method: "b::s", EntryBCI: -1},
 		"C1:9416758 25684  s!   3       a.B::<init> (9 bytes)": {Compiler: "c1", ID: 25684, Level: 3, Method: "a.B::<init>", EntryBCI: -1},
 		"C2:    234   1%     sun.a.B.lock()V @ 12 (56 bytes)":  {Compiler: "c2", ID: 1, Level: 0, Method: "sun.a.B::lock", EntryBCI: 12},
-		"C2:1 2 4 a.KtTest::adds two numbers (5 bytes)":        {Compiler: "c2", ID: 2, Level: 4, Method: "a.KtTest::adds two numbers", EntryBCI: -1},
+		`C2:1 2 4 T::f (x) "\u00e9\ud835\udc65 (5 bytes)`: {
+			Compiler: "c2", ID: 2, Level: 4, Method: `T::f (x) "é𝑥`, EntryBCI: -1,
+		},
+		"C2:1 2 4 a.KtTest::adds two numbers (5 bytes)": {Compiler: "c2", ID: 2, Level: 4, Method: "a.KtTest::adds two numbers", EntryBCI: -1},
 	} {
 		if diff := cmp.Diff(&want, parseTask(line)); diff != "" {
 			t.Errorf("%s: %s", line, diff)

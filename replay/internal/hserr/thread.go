@@ -92,10 +92,11 @@ func parseTask(line string) *crash.Task {
 		rest = after
 	}
 	// Without the size that ends the line, the method's name may have been cut.
-	method, _, whole := strings.Cut(rest, " (")
-	if len(numbers) == 0 || !whole {
+	size := strings.LastIndex(rest, " (")
+	if len(numbers) == 0 || size < 0 {
 		return nil
 	}
+	method := rest[:size]
 	t := &crash.Task{Compiler: strings.ToLower(compiler), ID: numbers[min(1, len(numbers)-1)], EntryBCI: crash.NoBCI}
 	if len(numbers) > 2 {
 		t.Level = numbers[2]
@@ -104,10 +105,7 @@ func parseTask(line string) *crash.Task {
 	if bci, err := strconv.Atoi(entry); err == nil {
 		t.EntryBCI = bci
 	}
-	if unescaped, err := strconv.Unquote(`"` + method + `"`); err == nil { // \u00e9
-		method = unescaped
-	}
-	t.Method = java.FrameMethod(method)
+	t.Method = java.FrameMethod(java.Unescape(method))
 	return t
 }
 

@@ -28,13 +28,34 @@ func InternalName(printed string) string {
 // FrameMethod returns the printed name of the method in a stack frame as HotSpot writes it: "a.B.m(I)V+12" gives
 // "a.B::m". A name that is already printed stays as it is.
 func FrameMethod(frame string) string {
-	name, _, _ := strings.Cut(frame, "(")
+	name := frame[:descriptorIn(frame)]
 	name = strings.Replace(Decode(strings.TrimSpace(name)), "+0x", "/0x", 1) // a hidden class is spelled both ways
 	dot := strings.LastIndexByte(name, '.')
 	if dot < 0 || strings.Contains(name, "::") {
 		return name
 	}
 	return name[:dot] + "::" + name[dot+1:]
+}
+
+// descriptorIn returns where the method's name ends in a frame's text. The name may hold a parenthesis itself.
+func descriptorIn(frame string) int {
+	first := strings.IndexByte(frame, '(')
+	for at := first; at >= 0 && at < len(frame); at++ {
+		if frame[at] != '(' {
+			continue
+		}
+		descriptor := frame[at:]
+		if end := strings.IndexAny(descriptor[1:], " +("); end >= 0 {
+			descriptor = descriptor[:end+1]
+		}
+		if IsMethodType(descriptor) {
+			return at
+		}
+	}
+	if first < 0 || strings.Contains(frame[:first], "::") {
+		return len(frame)
+	}
+	return first
 }
 
 // FrameText spells a method, given in internal form, as HotSpot does in a stack frame: a.B.m(I)V.

@@ -1,6 +1,8 @@
 package java
 
 import (
+	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -56,4 +58,24 @@ func AppendLongForm(text []byte, unit uint16) []byte {
 		return append(text, 0xc0|byte(unit>>6), 0x80|byte(unit&0x3f))
 	}
 	return append(text, 0xe0|byte(unit>>12), 0x80|byte(unit>>6&0x3f), 0x80|byte(unit&0x3f))
+}
+
+// Unescape undoes the \xABCD or \uABCD with which HotSpot prints a character outside ASCII.
+// The result is in modified UTF-8.
+func Unescape(name string) string {
+	const escapeSize = len(`\x0000`)
+	var plain []byte
+	for {
+		at := strings.IndexByte(name, '\\')
+		if at < 0 || at+escapeSize > len(name) {
+			return string(plain) + name
+		}
+		unit, err := strconv.ParseUint(name[at+2:at+escapeSize], 16, 16)
+		if err != nil || name[at+1] != 'x' && name[at+1] != 'u' {
+			plain, name = append(plain, name[:at+1]...), name[at+1:]
+			continue
+		}
+		plain = append(append(plain, name[:at]...), FromUnits([]uint16{uint16(unit)})...)
+		name = name[at+escapeSize:]
+	}
 }

@@ -30,6 +30,7 @@ type Reduction struct {
 	Options     []string `json:"options,omitempty"`      // those that the crash needs
 	Workarounds []string `json:"workarounds,omitempty"`  // each stopped the crash in both cases
 	ReducedOnly []string `json:"reduced_only,omitempty"` // each stopped it only in the reduced case
+	WithoutC2   []string `json:"without_c2,omitempty"`   // the first of Workarounds, and what a real run needs beside it
 }
 
 // A Size counts one kind of part in the whole case and in the reduced one.

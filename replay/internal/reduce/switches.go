@@ -14,28 +14,37 @@ import (
 )
 
 // findWorkarounds tries each switch on the reduced case, where it is quick, and then on the whole
-// case those that help.
+// case those that help. The options about the method alone come first and last: the cheapest and the dearest.
 func (r *reducer) findWorkarounds(ctx context.Context, into *Reduction, small, whole *casefile.Case) error {
 	compile := whole.MainCompilation().Replay.Compile()
-	exclude := crash.ExcludeOption(compile.Method.String())
-	candidates := append(switches(r.runner.Java, compile.Level, small.Options), exclude)
-	helps, _, err := r.helping(ctx, small, candidates, exclude)
+	jvm := crash.JVM{Version: r.runner.Java.Version, Platform: runtime.GOOS}
+	var withoutC2 []string
+	if compile.Level == replay.LevelC2 {
+		withoutC2 = jvm.WithoutC2Options(compile.Method.String())
+	}
+	first, last := withoutC2[:min(len(withoutC2), 1)], []string{jvm.ExcludeOption(compile.Method.String())}
+	candidates := slices.Concat(first, switches(r.runner.Java, compile.Level, small.Options), last)
+	helps, _, err := r.helping(ctx, small, candidates, slices.Concat(first, last))
 	if err == nil {
-		into.Workarounds, into.ReducedOnly, err = r.helping(ctx, whole, helps, exclude)
+		into.Workarounds, into.ReducedOnly, err = r.helping(ctx, whole, helps, slices.Concat(first, last))
+	}
+	if withoutC2 != nil && slices.Contains(into.Workarounds, withoutC2[0]) {
+		into.WithoutC2 = withoutC2
 	}
 	return err
 }
 
-// helping sorts options by whether the compilation succeeds with them. For exclude, it need not take place.
+// helping sorts options by whether the compilation succeeds with them. With those that avoid it, it need not.
 func (r *reducer) helping(
-	ctx context.Context, c *casefile.Case, options []string, exclude string,
+	ctx context.Context, c *casefile.Case, options, avoiding []string,
 ) (helps, fails []string, _ error) {
 	workers := runtime.GOMAXPROCS(0)
 	for batch := range slices.Chunk(options, workers) {
 		r.progress("switches", len(options)-len(helps)-len(fails), r.replays.Load())
 		cured, err := inParallel(ctx, workers, batch, func(ctx context.Context, option string) (bool, error) {
 			a, err := r.try(ctx, c, option)
-			return err == nil && a.Survived() && (a.Tree != nil && a.Bailout == "" || option == exclude), err
+			avoids := slices.Contains(avoiding, option)
+			return err == nil && a.Survived() && (a.Tree != nil && a.Bailout == "" || avoids), err
 		})
 		if err != nil {
 			return helps, fails, err

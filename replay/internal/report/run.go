@@ -98,7 +98,8 @@ func Reduction(r *reduce.Reduction, dir string, next []string) string {
 		fmt.Fprintf(&text, "Interrupted after %d replays: this is the best case so far. Reduce it to go on.\n",
 			r.Replays)
 	}
-	list("Each of these stopped the crash, in the whole case too:", r.Workarounds)
+	list("To keep running, use these together. They leave the method to C1, at little cost:", r.WithoutC2)
+	list("Each of these stopped the crash, in the whole case too:", r.Workarounds[min(len(r.WithoutC2), 1):])
 	list("Each of these stopped it in the reduced case only:", r.ReducedOnly)
 	if r.Minimal && !r.Whole {
 		text.WriteString("\nInterrupted before every switch was tried.\n")

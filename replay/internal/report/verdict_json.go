@@ -8,22 +8,23 @@ import (
 
 // A VerdictJSON is the verdict on one input as scripts read it. What is not known is left out.
 type VerdictJSON struct {
-	Input      string         `json:"input"`
-	Kind       triage.Kind    `json:"kind,omitempty"`
-	Error      string         `json:"error,omitempty"`
-	Cause      diagnose.Cause `json:"cause"`
-	Signal     string         `json:"signal,omitempty"`
-	PC         string         `json:"pc,omitempty"`
-	Message    string         `json:"message,omitempty"` // of a failed check
-	Frame      string         `json:"frame,omitempty"`
-	Library    string         `json:"library,omitempty"`
-	Thread     string         `json:"thread,omitempty"`
-	Compiler   string         `json:"compiler,omitempty"`
-	Method     string         `json:"method,omitempty"`
-	Signature  string         `json:"signature,omitempty"`
-	Workaround string         `json:"workaround,omitempty"` // one JVM option, unquoted
-	JVM        string         `json:"jvm,omitempty"`
-	PID        int            `json:"pid,omitempty"`
+	Input       string         `json:"input"`
+	Kind        triage.Kind    `json:"kind,omitempty"`
+	Error       string         `json:"error,omitempty"`
+	Cause       diagnose.Cause `json:"cause"`
+	Signal      string         `json:"signal,omitempty"`
+	PC          string         `json:"pc,omitempty"`
+	Message     string         `json:"message,omitempty"` // of a failed check
+	Frame       string         `json:"frame,omitempty"`
+	Library     string         `json:"library,omitempty"`
+	Thread      string         `json:"thread,omitempty"`
+	Compiler    string         `json:"compiler,omitempty"`
+	Method      string         `json:"method,omitempty"`
+	Signature   string         `json:"signature,omitempty"`
+	Workaround  string         `json:"workaround,omitempty"`  // one JVM option, unquoted
+	Workarounds []string       `json:"workarounds,omitempty"` // the cheapest, to use together
+	JVM         string         `json:"jvm,omitempty"`
+	PID         int            `json:"pid,omitempty"`
 
 	RequestedBytes uint64  `json:"requested_bytes,omitempty"`
 	FreeBytes      *uint64 `json:"free_bytes,omitempty"`
@@ -73,9 +74,7 @@ func JSONOf(in *triage.Input) VerdictJSON {
 		Signal: c.Signal, PC: pc(c), Frame: c.Frame.Text, Library: v.Library, Thread: c.Thread.Name,
 		Compiler: v.Compiler, Method: v.Method, JVM: c.JVM.Version, PID: c.PID,
 	}
-	if len(v.Workarounds) > 0 {
-		s.Workaround = v.Workarounds[0]
-	}
+	s.Workaround, s.Workarounds = v.Exclude, v.Workarounds
 	if c.Failure != nil {
 		s.Message = c.Failure.Message
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/replay/replay/fixtures"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/java"
 )
 
 func compileLine(t testing.TB, line string) *replay.Compile {
@@ -62,7 +63,7 @@ func TestNamesOfGeneratedClasses(t *testing.T) {
 		"java/lang/invoke/LambdaForm$DMH+0x0000000800c01000": "java.lang.invoke.DirectMethodHandle$Holder",
 		"a/é": `a.\u00e9`,
 	} {
-		if a, b := ParseName(inCase, "m"), ParseName(unquote(inLog), "m"); !a.Is(b) || a.Is(ParseName("a/C", "m")) {
+		if a, b := ParseName(inCase, "m"), ParseName(java.Unescape(inLog), "m"); !a.Is(b) || a.Is(ParseName("a/C", "m")) {
 			t.Errorf("%s is read as %v, and %s as %v", inCase, a, inLog, b)
 		}
 	}

@@ -89,7 +89,7 @@ func (t *task) read(tag string, e element) {
 	case "klass":
 		t.classes[e.text("id")] = e.text("name")
 	case "method":
-		t.methods[e.text("id")] = ParseName(t.classes[e.text("holder")], unquote(e.text("name")))
+		t.methods[e.text("id")] = ParseName(t.classes[e.text("holder")], java.Unescape(e.text("name")))
 	case "failure":
 		if e.text("phase") == "" { // the others repeat it in more words
 			t.failure = cmp.Or(t.failure, e.text("reason"))
@@ -219,7 +219,7 @@ func (e element) entry() int {
 // compiles reports whether a task element is about a method. It spells that "a.B m (I)V", and
 // the names may hold spaces themselves.
 func (e element) compiles(method Name) bool {
-	spelled := unquote(e.text("method"))
+	spelled := java.Unescape(e.text("method"))
 	for at := range len(spelled) {
 		if spelled[at] != ' ' {
 			continue
@@ -230,23 +230,4 @@ func (e element) compiles(method Name) bool {
 		}
 	}
 	return false
-}
-
-// unquote undoes the \xABCD or \uABCD with which HotSpot prints a character outside ASCII.
-func unquote(name string) string {
-	const escapeSize = len(`\x0000`)
-	var plain []byte
-	for {
-		at := strings.IndexByte(name, '\\')
-		if at < 0 || at+escapeSize > len(name) {
-			return string(plain) + name
-		}
-		unit, err := strconv.ParseUint(name[at+2:at+escapeSize], 16, 16)
-		if err != nil || name[at+1] != 'x' && name[at+1] != 'u' {
-			plain, name = append(plain, name[:at+1]...), name[at+1:]
-			continue
-		}
-		plain = append(append(plain, name[:at]...), java.FromUnits([]uint16{uint16(unit)})...)
-		name = name[at+escapeSize:]
-	}
 }

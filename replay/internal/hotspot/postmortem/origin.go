@@ -20,6 +20,7 @@ func (x *Death) origin(registers core.Thread) unwind.Trace {
 	switch frames := trace.Crash(); {
 	case frames != nil:
 		trace.Frames, signal = frames, frames[0].Interrupted.Signal
+		x.StackOverflow = signal.Name == "SIGSEGV" && signal.Code > 0 && isNear(signal.Address, frames[0].SP)
 	case x.record == reporting || mayBeTheVMs:
 		why := cmp.Or(trace.Err, errors.New("its frame is not on the stack"))
 		x.lack("the signal that the VM was reporting", why)
@@ -28,6 +29,7 @@ func (x *Death) origin(registers core.Thread) unwind.Trace {
 		return unwind.Trace{}
 	default: // no handler ran
 		trace.Frames[0].Interrupted = &unwind.Interruption{Signal: signal, Saved: map[string]core.Address{}}
+		x.StackOverflow = signal.Name == "SIGSEGV" && signal.Code > 0 && x.javaThread // there was no room for it
 	}
 	c := x.Crash
 	c.Signal, c.Siginfo.Code, c.PC = signal.Name, signalCode(signal), crash.Address(trace.Frames[0].PC)
@@ -35,6 +37,12 @@ func (x *Death) origin(registers core.Thread) unwind.Trace {
 		c.Siginfo.Address = new(crash.Address(signal.Address))
 	}
 	return trace
+}
+
+// isNear reports whether a fault lies so near the stack pointer that it can only be the stack's end.
+func isNear(fault, sp core.Address) bool {
+	const page = 4 << 10
+	return fault+page >= sp && fault < sp+page
 }
 
 // failedCheck returns the stack of a VM that stopped itself. From JDK 17 on, most checks save their

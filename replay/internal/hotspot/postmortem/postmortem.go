@@ -56,6 +56,10 @@ func Examine(vm *hotspot.VM) *Death {
 	x := Identify(vm)
 	x.Attempt("the Java frames", x.javaFrames)
 	x.Attempt("the compilers' threads and queues", x.compilers)
+	_ = layout.Try(func() { // it only picks between two workarounds
+		flag, ok := vm.LookupFlag("AbortVMOnCompilationFailure")
+		x.AbortsOnBailout = ok && flag.Origin() != hotspot.Default && flag.Number() != 0
+	})
 	return x
 }
 

@@ -49,6 +49,7 @@ func (r *reader) readCase(path string) (*triage.Verdict, error) {
 		PID: pidInName(folder.Main), Task: taskOf(doc.Compile()),
 		Signal: stored.Signal, Frame: hserr.ParseFrame(stored.Frame), Thread: crash.Thread{Name: stored.Thread},
 	}
+	c.AbortsOnBailout = slices.Contains(folder.Options, "-XX:+AbortVMOnCompilationFailure")
 	if folder.JVM != nil {
 		c.JVM.Version = folder.JVM.Version
 	}

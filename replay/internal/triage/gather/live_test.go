@@ -263,7 +263,7 @@ func TestLiveExcludeOption(t *testing.T) {
 		}
 		before, options := compiled(""), ""
 		for _, method := range before {
-			options += " " + plain.Shell(crash.ExcludeOption(method))
+			options += " " + plain.Shell(crash.JVM{}.ExcludeOption(method))
 		}
 		if after := compiled(
 			options,
