@@ -6,12 +6,13 @@ import (
 
 	"github.com/replay/replay/replay/internal/engine"
 	"github.com/replay/replay/replay/internal/engine/cireplay"
+	"github.com/replay/replay/replay/internal/engine/driver"
 )
 
 // allEngines lists the engines in the order in which they are tried. HotSpot's own is first, since a case that
 // it repeats needs nothing of ours. The most faithful is last.
 func allEngines() []engine.Engine {
-	return []engine.Engine{cireplay.Engine{}}
+	return []engine.Engine{cireplay.Engine{}, driver.Engine{}}
 }
 
 func engineNames() string {

@@ -21,8 +21,12 @@ const (
 	TracesFile   = "traces.txt"
 )
 
-// formatVersion changes only when an older reader would misread a case.
-const formatVersion = 1
+// The formats of a case. Each has all of the one before, and a case states the first that holds it.
+const (
+	firstFormat    = 1
+	snapshotFormat = 2
+	formatVersion  = snapshotFormat // the newest
+)
 
 // A Case is the content of a case folder. A nil part has no file.
 type Case struct {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/snapshot"
 )
 
 // A Compilation is what a case holds of one compilation. It does not change once it is made.
@@ -12,6 +13,12 @@ type Compilation struct {
 	// Document tells where the lines of Replay came from, and what could not be read. It is nil
 	// for a compilation that was made in memory.
 	Document *replay.Document
+
+	// Snapshot has what the replay file has, and all else that the compiler read. It is nil in a case
+	// that was not made from a core, or is of format 1, and for any but the main compilation.
+	Snapshot *snapshot.Snapshot
+	// Edited says that the case has a snapshot that is not used, since the replay file has been changed.
+	Edited bool
 
 	text []byte
 }
@@ -30,11 +37,9 @@ func ParseCompilation(text []byte) (*Compilation, error) {
 	return &Compilation{Replay: &document.File, Document: document, text: text}, nil
 }
 
-// WithReplay returns a copy that has another replay file.
+// WithReplay returns a copy that has another replay file, and so no snapshot.
 func (c *Compilation) WithReplay(file *replay.File) *Compilation {
-	copied := *c
-	copied.Replay, copied.Document, copied.text = file, nil, file.Bytes()
-	return &copied
+	return NewCompilation(file)
 }
 
 // Text returns the replay file. One that was read keeps its own text, so that a JVM sees its

@@ -26,17 +26,20 @@ const maxFileSize = 1 << 30
 type storedManifest struct {
 	Format int `json:"format"`
 	Manifest
-	Files []string `json:"files,omitempty"` // the others, so that a later case knows which are its to remove
+	// SnapshotOf is the digest of the replay file that SnapshotFile goes with, if there is that file.
+	SnapshotOf string   `json:"snapshot_of,omitempty"`
+	Files      []string `json:"files,omitempty"` // the others, so that a later case knows which are its to remove
 }
 
 // files returns the content of the case's folder by file name.
 func (c *Case) files() (map[string]Content, error) {
 	classes, classesErr := c.Classes.Jar()
 	handles, handlesErr := c.handlesJar()
-	if err := errors.Join(classesErr, handlesErr); err != nil {
+	snapshot, snapshotOf, snapshotErr := c.snapshotFile()
+	if err := errors.Join(classesErr, handlesErr, snapshotErr); err != nil {
 		return nil, err
 	}
-	files := map[string][]byte{ClassesFile: classes, HandlesFile: handles, TracesFile: c.Traces}
+	files := map[string][]byte{ClassesFile: classes, SnapshotFile: snapshot, HandlesFile: handles, TracesFile: c.Traces}
 	if c.Main != "" {
 		files[LinkedFile] = c.linkedReplay()
 		files[ArgsFile] = c.formatArgs(files[LinkedFile] != nil)
@@ -53,7 +56,12 @@ func (c *Case) files() (map[string]Content, error) {
 	if c.Counters != nil {
 		contents[CountersFile] = c.Counters
 	}
-	stored := storedManifest{Format: formatVersion, Manifest: c.Manifest, Files: slices.Sorted(maps.Keys(contents))}
+	stored := storedManifest{
+		Format: firstFormat, Manifest: c.Manifest, SnapshotOf: snapshotOf, Files: slices.Sorted(maps.Keys(contents)),
+	}
+	if snapshot != nil {
+		stored.Format = snapshotFormat
+	}
 	manifest, err := json.MarshalIndent(stored, "", "  ")
 	contents[ManifestFile] = contentOf(append(manifest, '\n'))
 	return contents, err
@@ -86,7 +94,7 @@ func readStored(dir string) (stored storedManifest, _ error) {
 			path, stored.Format, formatVersion)
 	case err != nil:
 		return stored, fmt.Errorf("%s is damaged (%w): extract the case again", path, err)
-	case stored.Format < 1:
+	case stored.Format < firstFormat:
 		return stored, fmt.Errorf("%s states no format: `replay extract CORE` makes a case", path)
 	case stored.Main != "" && !isFileName(stored.Main):
 		return stored, fmt.Errorf("%s names %q as its replay file, which is not a plain file name",
@@ -98,11 +106,11 @@ func readStored(dir string) (stored storedManifest, _ error) {
 // Read reads what a replay needs of a case folder: the manifest, the main replay file, the options
 // and the classes. Nothing in the result is vetted yet.
 func Read(dir string) (*Case, error) {
-	manifest, err := ReadManifest(dir)
+	stored, err := readStored(dir)
 	if err != nil {
 		return nil, err
 	}
-	c := &Case{Manifest: manifest}
+	c := &Case{Manifest: stored.Manifest}
 	if c.Main == "" {
 		return c, nil
 	}
@@ -113,6 +121,9 @@ func Read(dir string) (*Case, error) {
 	compilation, err := ParseCompilation(main)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, c.Main), err)
+	}
+	if err := compilation.readSnapshot(dir, stored.SnapshotOf); err != nil {
+		return nil, err
 	}
 	c.Compilations = map[string]*Compilation{c.Main: compilation}
 	if c.Classes, err = readClasses(dir, ClassesFile); err != nil {

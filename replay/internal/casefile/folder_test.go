@@ -190,7 +190,7 @@ func TestOptionsReadBackBesideTheStartOptions(t *testing.T) {
 
 func TestReadNamesTheFault(t *testing.T) {
 	for _, test := range []struct{ file, content, want string }{
-		{ManifestFile, `{"format": 2, "jvm": 5}`, "install a newer one"},
+		{ManifestFile, `{"format": 3, "jvm": 5}`, "install a newer one"},
 		{ManifestFile, `{"format": 1`, "is damaged"},
 		{ManifestFile, `{}`, "states no format"},
 		{ManifestFile, `{"format": 1, "replay": "../other.log"}`, "not a plain file name"},

@@ -74,6 +74,6 @@ func removeStale(dir string, earlier []string, files map[string]Content) error {
 
 // isPart reports whether a name is one that a case gives to a file of its own.
 func isPart(name string) bool {
-	fixed := []string{ClassesFile, HandlesFile, LinkedFile, ArgsFile, CountersFile, TracesFile}
+	fixed := []string{ClassesFile, SnapshotFile, HandlesFile, LinkedFile, ArgsFile, CountersFile, TracesFile}
 	return slices.Contains(fixed, name) || isReplayName(name)
 }

@@ -15,6 +15,9 @@ type original struct {
 
 func originalOf(c *casefile.Case) original {
 	compile := c.MainCompilation().Replay.Original()
+	if s := c.MainCompilation().Snapshot; s != nil {
+		compile = s.Compile()
+	}
 	switch {
 	case c.Approximate:
 		return original{absent: "the original's is only estimated"}

@@ -60,5 +60,6 @@ func compiledTarget(code codecache.NMethod) target {
 			}
 			return ci.Estimate(task, tree, options)
 		},
+		view: func() *ci.View { return ci.EstimateView(task, code.InlineTree()) },
 	}
 }

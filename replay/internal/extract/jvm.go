@@ -27,6 +27,7 @@ type target struct {
 	crashed     bool
 	approximate string // why the file is not the compiler's own snapshot; empty if it is
 	read        func(ci.Options) (*ci.Result, error)
+	view        func() *ci.View // to call inside layout.Try
 }
 
 // FromVM is [Extract] for a JVM that is already open.
@@ -54,6 +55,9 @@ func FromVM(vm *hotspot.VM, options Options) (*Result, error) {
 	j.Case.Main = j.Compilations[0].File
 	if err := j.addClasses(); err != nil {
 		return nil, err
+	}
+	if !j.MainOnly {
+		j.addSnapshot(targets[0])
 	}
 	j.noteLostStrings()
 	j.Case.Approximate = targets[0].approximate != ""

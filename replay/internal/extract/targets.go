@@ -24,7 +24,7 @@ func (j *jvmJob) targets() ([]target, error) {
 	}
 	var targets []target
 	for _, c := range inFlight {
-		t := target{Task: c.Task, crashed: c.Crashed, read: c.Replay}
+		t := target{Task: c.Task, crashed: c.Crashed, read: c.Replay, view: c.View}
 		if !c.Crashed && !j.Exact && c.NotBegun() {
 			t = estimatedTarget(c.Task, fmt.Sprintf("Compilation %d had only just begun, so its file shows "+
 				"the profiles at the time of the dump, and its inline tree is an estimate.", c.ID))
@@ -49,5 +49,6 @@ func (j *jvmJob) targets() ([]target, error) {
 // estimatedTarget is a compilation made from the live profiles alone.
 func estimatedTarget(task ci.Task, why string) target {
 	read := func(options ci.Options) (*ci.Result, error) { return ci.Estimate(task, nil, options) }
-	return target{Task: task, approximate: why, read: read}
+	view := func() *ci.View { return ci.EstimateView(task, nil) }
+	return target{Task: task, approximate: why, read: read, view: view}
 }

@@ -102,9 +102,7 @@ func (b *builder) header(capability func(name string) bool, objects int, holder 
 		b.add(&replay.Version{Number: version})
 	}
 	b.attempt(settingsPart, func() {
-		for _, name := range [...]string{
-			"can_access_local_variables", "can_hotswap_or_post_breakpoint", "can_post_on_exceptions",
-		} {
+		for _, name := range capabilities {
 			line := &replay.JvmtiExport{Name: name}
 			if capability(name) {
 				line.Value = 1

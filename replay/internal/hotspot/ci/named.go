@@ -33,9 +33,9 @@ type fieldUse struct {
 
 // FieldsNamed reads the code of the methods that a file of this VM says were compiled; see [replay.File.Parsed].
 func FieldsNamed(vm *hotspot.VM, file *replay.File) *NamedFields {
-	n := &NamedFields{uses: map[member][]fieldUse{}}
+	n := &NamedFields{}
 	for _, ref := range file.Parsed() {
-		switch err := layout.Try(func() { n.add(vm.MethodOf(ref)) }); {
+		switch err := layout.Try(func() { n.Add(vm.MethodOf(ref)) }); {
 		case !isNotKept(err):
 			n.Err = cmp.Or(n.Err, err)
 		case isJDKs(ref.Class.Name):
@@ -47,9 +47,13 @@ func FieldsNamed(vm *hotspot.VM, file *replay.File) *NamedFields {
 	return n
 }
 
-func (n *NamedFields) add(method hotspot.Method) {
+// Add adds the fields that one more method names. Call it inside layout.Try.
+func (n *NamedFields) Add(method hotspot.Method) {
 	if method.CodeSize() == 0 {
 		return
+	}
+	if n.uses == nil {
+		n.uses = map[member][]fieldUse{}
 	}
 	pool := method.Pool()
 	for index := range classfile.FieldConstants(pool.Unwriter().Bytecode(method)) {

@@ -38,6 +38,9 @@ func (o Object) AsString() String {
 	return s
 }
 
+// IsWide reports whether the string is known to have a character outside Latin-1.
+func (s String) IsWide() bool { return !s.Latin1 && s.vm.BoolFlagOr("CompactStrings", false) }
+
 func (s String) unitSize() int {
 	if s.Latin1 {
 		return 1

@@ -47,7 +47,7 @@ func (b *builder) build() *classfile.Class {
 	const fileFlags = 0x7631
 	var methods, extra []hotspot.Method
 	for _, m := range b.class.Methods() {
-		if isOverpassMethod(m) {
+		if IsOverpass(m) {
 			extra = append(extra, m)
 		} else {
 			methods = append(methods, m)

@@ -24,7 +24,8 @@ type overpasses struct {
 	reuse  bool         // this VM adds no constant that the class has already
 }
 
-func isOverpassMethod(m hotspot.Method) bool { return m.Const().Uint("_flags")&isOverpass != 0 }
+// IsOverpass reports whether the VM has added the method to its class.
+func IsOverpass(m hotspot.Method) bool { return m.Const().Uint("_flags")&isOverpass != 0 }
 
 func additionAt(pool classfile.Pool, i classfile.Index) addition {
 	switch c := pool.At(i); c.Tag {
@@ -142,10 +143,10 @@ func ReloadedTags(c hotspot.Class, file classfile.Pool) []byte {
 }
 
 // HasOverpasses reports whether the VM has added methods and constants to the class.
-func HasOverpasses(c hotspot.Class) bool { return slices.ContainsFunc(c.Methods(), isOverpassMethod) }
+func HasOverpasses(c hotspot.Class) bool { return slices.ContainsFunc(c.Methods(), IsOverpass) }
 
 func overpassesIn(c hotspot.Class) (overpasses, classfile.Pool) {
 	pool := Pool(c.Pool())
-	methods := slices.DeleteFunc(c.Methods(), func(m hotspot.Method) bool { return !isOverpassMethod(m) })
+	methods := slices.DeleteFunc(c.Methods(), func(m hotspot.Method) bool { return !IsOverpass(m) })
 	return overpassesOf(methods, pool, c.Pool().Unwriter()), pool
 }

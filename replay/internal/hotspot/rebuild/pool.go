@@ -1,6 +1,8 @@
 package rebuild
 
 import (
+	"slices"
+
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/hotspot"
@@ -43,6 +45,9 @@ func Pool(p hotspot.Pool) classfile.Pool {
 			pool[i] = classfile.Constant{}
 		case classfile.TagString:
 			c.First = indexOf[word(i)&^1]
+			if word(i)&^1 == 0 { // JDK 8 keeps no text where it has patched an object in
+				c.First = classfile.Index(slices.IndexFunc(pool, isText))
+			}
 		case classfile.TagClass:
 			switch {
 			case classesByIndex:
@@ -64,6 +69,8 @@ func Pool(p hotspot.Pool) classfile.Pool {
 	return pool
 }
 
+func isText(c classfile.Constant) bool { return c.Tag == classfile.TagUtf8 }
+
 // Bootstraps returns the rows of the BootstrapMethods attribute.
 func Bootstraps(p hotspot.Pool) []classfile.Bootstrap {
 	rows := make([]classfile.Bootstrap, p.BootstrapCount())
@@ -77,7 +84,7 @@ func Bootstraps(p hotspot.Pool) []classfile.Bootstrap {
 	return rows
 }
 
-// checkPool fails if a constant's text is gone, as when the VM has patched an object into its slot.
+// checkPool fails if a constant's text is gone.
 func checkPool(pool classfile.Pool) {
 	for i, c := range pool {
 		if (c.Tag == classfile.TagString || c.Tag == classfile.TagClass) && pool.At(c.First).Tag != classfile.TagUtf8 {

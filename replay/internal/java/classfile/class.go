@@ -85,3 +85,6 @@ func (c *Class) Method(name, descriptor string) *Member {
 	}
 	return nil
 }
+
+// Java8 is the major version of the class files that every JVM from JDK 8 on loads.
+const Java8 = 52

@@ -119,6 +119,9 @@ func (op Opcode) IsBranch() bool { return Ifeq <= op && op <= Jsr || IfNull <= o
 // IsInvoke reports whether the instruction calls a method.
 func (op Opcode) IsInvoke() bool { return InvokeVirtual <= op && op <= InvokeDynamic }
 
+// IsLoadConstant reports whether the instruction is one of the three forms of ldc.
+func (op Opcode) IsLoadConstant() bool { return Ldc <= op && op <= Ldc2W }
+
 // usesPool reports whether the first operand is a constant pool index.
 func (op Opcode) usesPool() bool {
 	switch op {

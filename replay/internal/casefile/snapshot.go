@@ -1,0 +1,63 @@
+package casefile
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/snapshot"
+)
+
+// SnapshotFile holds all that the compiler read in the main compilation.
+const SnapshotFile = "snapshot.zip"
+
+// WithSnapshot returns a copy that has another snapshot, or none.
+func (c *Compilation) WithSnapshot(s *snapshot.Snapshot) *Compilation {
+	copied := *c
+	copied.Snapshot = s
+	return &copied
+}
+
+// digest identifies a replay file by what it says. Line ends, spaces and comments do not count.
+func (c *Compilation) digest() string {
+	hash := sha256.New()
+	for line := range bytes.Lines(c.text) {
+		line, _, _ = bytes.Cut(line, []byte("#"))
+		for word := range bytes.FieldsSeq(line) {
+			hash.Write(word)
+			hash.Write([]byte{' '})
+		}
+	}
+	const enough = 8
+	return fmt.Sprintf("%x", hash.Sum(nil)[:enough])
+}
+
+// snapshotFile returns the content of SnapshotFile, and the digest of the replay file that it goes with.
+// Both are empty if the case has no snapshot.
+func (c *Case) snapshotFile() (content []byte, goesWith string, err error) {
+	main := c.MainCompilation()
+	if main == nil || main.Snapshot == nil {
+		return nil, "", nil
+	}
+	content, err = main.Snapshot.Marshal()
+	return content, main.digest(), err
+}
+
+// readSnapshot gives a compilation the folder's snapshot. Someone who has edited the replay file wants
+// that replayed, and the snapshot would go on showing the compilation as it was.
+func (c *Compilation) readSnapshot(dir, goesWith string) error {
+	if c.Edited = goesWith != "" && goesWith != c.digest(); goesWith == "" || c.Edited {
+		return nil
+	}
+	content, err := readFile(dir, SnapshotFile)
+	if err != nil {
+		return err
+	}
+	if c.Snapshot, err = snapshot.Unmarshal(content); err != nil {
+		return fmt.Errorf("%s is damaged (%s): extract the case again",
+			filepath.Join(dir, SnapshotFile), strings.ToValidUTF8(err.Error(), "?"))
+	}
+	return nil
+}

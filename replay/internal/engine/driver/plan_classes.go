@@ -1,0 +1,218 @@
+package driver
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/java"
+	"github.com/replay/replay/replay/internal/java/classfile"
+	"github.com/replay/replay/replay/internal/snapshot"
+)
+
+// A packageKey is a package as the JVM sees it.
+type packageKey struct {
+	loader snapshot.LoaderID
+	name   string
+}
+
+func packageOf(class *snapshot.Class) packageKey {
+	return packageKey{loader: class.Loader, name: path.Dir(string(class.Name))}
+}
+
+// dotted spells a name as Class.forName takes it.
+func dotted(name snapshot.Name) snapshot.Name {
+	return snapshot.Name(strings.ReplaceAll(string(name), "/", "."))
+}
+
+// classes loads, defines and links them all. The JDK's come first: once a class of the case is
+// defined, the driver lets none of the JDK's code initialise anything.
+func (p *planner) classes() error {
+	s := p.snapshot
+	for i, loader := range s.Loaders {
+		p.begin("loader").integer(i + 1).word(snapshot.Name(loader.Kind))
+	}
+	for id, class := range s.AllClasses() {
+		p.about(id)
+		if class.File == nil && class.Element == 0 {
+			p.load(id, class)
+		}
+	}
+	compiled := map[snapshot.ClassID]bool{}
+	for _, method := range s.Methods {
+		compiled[method.Class] = compiled[method.Class] || method.Name == "<clinit>"
+	}
+	for id, class := range s.AllClasses() {
+		p.about(id)
+		if class.Element != 0 {
+			dimensions := len(class.Name) - len(strings.TrimLeft(string(class.Name), "["))
+			p.begin("array-class").class(id).class(class.Element).integer(dimensions)
+		} else if class.File != nil {
+			if err := p.define(id, class, compiled[id]); err != nil {
+				return fmt.Errorf("the case's class %s is damaged: %w", java.ClassName(string(class.Name)), err)
+			}
+		}
+	}
+	for i, loader := range s.Loaders {
+		p.show(snapshot.LoaderID(i+1), loader.Sees)
+	}
+	for id, class := range s.AllClasses() {
+		p.about(id)
+		if class.State == snapshot.Loaded || class.IsArray() {
+			continue
+		}
+		p.begin("link").class(id)
+		if p.jvm.release >= 11 && !class.Background && !class.Hidden {
+			p.begin("join-nest").class(id)
+		}
+	}
+	return nil
+}
+
+func (p *planner) load(id snapshot.ClassID, class *snapshot.Class) {
+	p.begin("load").class(id).loader(class.Loader).word(dotted(class.Name))
+	if class.IsArray() {
+		return
+	}
+	if p.keepsOwnStatics(class) && class.State == snapshot.Initialized && !class.Background {
+		p.begin("initialize").class(id)
+	}
+	key := packageOf(class)
+	if p.neighbours[key] == 0 {
+		p.neighbours[key] = id
+		if p.jvm.release >= 9 && java.PackageOf(string(class.Name)).Has(java.InJDK) {
+			p.begin("export").class(id)
+		}
+	}
+}
+
+// keepsOwnStatics reports whether a class is one of the JDK's, and not of the build whose static fields
+// are on record. Those hold such things as offsets, so this JDK must work out its own.
+func (p *planner) keepsOwnStatics(class *snapshot.Class) bool {
+	return !p.jvm.sameBuild && class.File == nil && class.Loader == 0
+}
+
+// knowsSitesOf reports whether the snapshot has the state of a class's instructions as this JVM has them.
+func (p *planner) knowsSitesOf(class *snapshot.Class) bool {
+	return p.jvm.sameBuild || class.File != nil && p.snapshot.Build != ""
+}
+
+func (p *planner) show(loader snapshot.LoaderID, classes []snapshot.ClassID) {
+	if loader == 0 || len(classes) == 0 {
+		return
+	}
+	p.begin("show").loader(loader)
+	for _, class := range classes {
+		p.class(class)
+	}
+}
+
+func (p *planner) define(id snapshot.ClassID, class *snapshot.Class, keepInitializer bool) error {
+	file, err := classfile.Parse(class.File)
+	if err != nil {
+		return err
+	}
+	if !keepInitializer {
+		dropInitializer(file)
+	}
+	p.show(class.Loader, class.Supertypes)
+	if class.Hidden {
+		neighbour := class.Host
+		if neighbour == 0 {
+			neighbour = p.neighbour(packageOf(class))
+		}
+		p.begin("define-hidden").class(id).class(neighbour).flag(class.Host != 0).word(class.Name)
+	} else {
+		p.begin("define").class(id).loader(class.Loader).word(dotted(class.Name))
+	}
+	p.addFile(file)
+	return nil
+}
+
+func (p *planner) addFile(file *classfile.Class) {
+	start := len(p.files)
+	p.files = append(p.files, file.Bytes()...)
+	p.integer(start).integer(len(p.files) - start)
+}
+
+// dropInitializer is the second guard against running one. The first is that the driver never asks for that.
+func dropInitializer(file *classfile.Class) {
+	methods := file.Methods[:0]
+	for _, method := range file.Methods {
+		if file.Pool.Text(method.Name) != "<clinit>" {
+			methods = append(methods, method)
+		}
+	}
+	file.Methods = methods
+}
+
+// neighbour returns a class of a package, since a hidden class can only be defined beside another.
+func (p *planner) neighbour(key packageKey) snapshot.ClassID {
+	if id := p.neighbours[key]; id != 0 {
+		return id
+	}
+	id := p.nextClass
+	p.nextClass++
+	p.neighbours[key] = id
+
+	name := path.Join(key.name, "Replay$Neighbour")
+	file := &classfile.Class{Major: classfile.Java8}
+	pool := classfile.NewPoolBuilder(&file.Pool)
+	file.This, file.Super = pool.Class(name), pool.Class("java/lang/Object")
+	p.begin("define").class(id).loader(key.loader).word(dotted(snapshot.Name(name)))
+	p.addFile(file)
+	return id
+}
+
+// resolvePools is bolder with a class of the JDK whose pool is not on record as this JVM has it: there,
+// any class that the compiler saw counts as resolved.
+func (p *planner) resolvePools() {
+	var seen []snapshot.ClassID
+	hasCode := map[snapshot.ClassID]bool{}
+	for id, method := range p.snapshot.AllMethods() {
+		hasCode[method.Class] = hasCode[method.Class] || method.Compiled || method.Profile != nil ||
+			id == p.snapshot.Task.Method
+	}
+	for id, class := range p.snapshot.AllClasses() {
+		if !class.Background && !class.Hidden {
+			seen = append(seen, id)
+		}
+	}
+	for id, class := range p.snapshot.AllClasses() {
+		resolved, exact := class.Resolved, class.File != nil || p.jvm.sameBuild
+		if !exact && hasCode[id] {
+			resolved = seen
+		}
+		if len(resolved) > 0 {
+			p.about(id)
+			p.begin("resolve").class(id).flag(exact)
+			for _, other := range resolved {
+				p.class(other)
+			}
+		}
+	}
+}
+
+func (p *planner) classStates() {
+	names := map[snapshot.State]snapshot.Name{
+		snapshot.Loaded: "loaded", snapshot.Linked: "linked", snapshot.Initializing: "being_initialized",
+		snapshot.Initialized: "fully_initialized", snapshot.Failed: "initialization_error",
+	}
+	for id, class := range p.snapshot.AllClasses() {
+		p.about(id)
+		if class.IsArray() || class.Background && class.File == nil {
+			continue
+		}
+		// Before JDK 19 a compiler resolves a literal itself. Since, it takes one that is not resolved for unreached.
+		if !class.Background && class.State != snapshot.Loaded && p.jvm.release >= 19 && !p.knowsSitesOf(class) {
+			p.begin("literals").class(id)
+		}
+		if p.keepsOwnStatics(class) {
+			continue
+		}
+		p.begin("state").class(id).word(names[class.State])
+		for _, field := range class.Statics {
+			p.begin("static").class(id).word(field.Name).word(field.Descriptor).value(field.Value)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package extract
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/classes/fromvm"
+	"github.com/replay/replay/replay/internal/hotspot/capture"
+	"github.com/replay/replay/replay/internal/snapshot"
+)
+
+// addSnapshot gives the main compilation all that the compiler read beyond its replay file.
+func (j *jvmJob) addSnapshot(main target) {
+	if j.vm.Image.PointerSize != 8 { // the driver, which alone has a use for it, is for 64-bit JVMs
+		return
+	}
+	s, err := j.capture(main)
+	fault, isFault := errors.AsType[*core.Fault](err)
+	switch {
+	case isFault && fault.Reason == core.NotKept:
+		j.note("This core was packed without the objects that the compiler took for constants, as by an " +
+			"earlier release or for another compilation. The case runs from its replay file alone.")
+	case err != nil:
+		j.missing("the objects that the compiler took for constants could not be read, so the case runs from "+
+			"its replay file alone and may compile differently: %v", err)
+	default:
+		j.Case.Compilations[j.Case.Main] = j.Case.MainCompilation().WithSnapshot(s)
+		j.countValues(s)
+	}
+}
+
+// countValues adds what a snapshot shows and hides. The main replay file has some of the same values.
+func (j *jvmJob) countValues(s *snapshot.Snapshot) {
+	j.Case.KeptNumbers = max(j.Case.KeptNumbers, s.Numbers())
+	inReplayFile := slices.Clone(j.Withheld)
+	for _, name := range s.MaskedStrings() {
+		withheld := "the text of " + name
+		if !slices.Contains(inReplayFile, withheld) {
+			j.Case.MaskedStrings++
+		}
+		if !slices.Contains(j.Withheld, withheld) {
+			j.Withheld = append(j.Withheld, withheld)
+		}
+	}
+}
+
+func (j *jvmJob) capture(t target) (*snapshot.Snapshot, error) {
+	jdk, err := fromvm.NewJDK(j.vm)
+	if err != nil {
+		return nil, err
+	}
+	return layout.Get(func() *snapshot.Snapshot {
+		s := capture.Snapshot(t.view(), capture.Options{Ships: jdk.Ships, KeepStrings: j.KeepStrings || j.Exact})
+		s.Build = j.Case.JVM.Version
+		return s
+	})
+}

@@ -1,0 +1,152 @@
+// Package capture turns what a compiler saw of a dead VM into a snapshot.
+//
+// It takes only what the compiler read, since a snapshot goes into a case that may be posted in public,
+// and a packed core keeps every byte that is read here.
+package capture
+
+import (
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/hotspot/heap"
+	"github.com/replay/replay/replay/internal/hotspot/rebuild"
+	"github.com/replay/replay/replay/internal/java/classfile"
+	"github.com/replay/replay/replay/internal/snapshot"
+	"github.com/replay/replay/replay/mdo"
+)
+
+// Options say what a snapshot holds.
+type Options struct {
+	// Ships reports whether a JDK of the VM's version loads a class by its name. It is called inside [layout.Try].
+	Ships func(hotspot.Class) bool
+	// KeepStrings keeps the text of strings that were computed at run time.
+	KeepStrings bool
+}
+
+// mostRounds ends the widening of an estimate. Each round follows method handles one level further,
+// and no compiler inlines that deep.
+const mostRounds = 100
+
+// Snapshot returns the snapshot of a view. It has all or nothing: with a part missing, it would be
+// that of another compilation. Call it inside [layout.Try].
+func Snapshot(view *ci.View, options Options) *snapshot.Snapshot {
+	vm := view.Method.VM
+	shared := &source{
+		Options: options, view: view, vm: vm, heap: heap.Of(vm), shape: vm.ProfileShape(),
+		pools: rebuild.Pools{}, fields: map[hotspot.Class][]field{},
+	}
+	c := gather(shared)
+	for round := 0; view.IsEstimate() && round < mostRounds && c.followTargets(); round++ {
+		c = gather(shared)
+	}
+	c.noteResolved()
+	c.addWitnesses()
+	c.addFiles()
+	c.noteWhatLoadersSee()
+	if err := c.Validate(); err != nil {
+		layout.Fail(err)
+	}
+	return c.Snapshot
+}
+
+// A source is the dead VM, with what has been read of it.
+type source struct {
+	Options
+	view  *ci.View
+	vm    *hotspot.VM
+	heap  *heap.Heap
+	shape mdo.Shape
+
+	pools  rebuild.Pools
+	fields map[hotspot.Class][]field
+}
+
+// A capturer makes one snapshot. It gives each of the VM's things an id when that is first needed.
+type capturer struct {
+	*source
+	*snapshot.Snapshot
+
+	seenClasses map[hotspot.Class]ci.SeenClass
+	seenMethods map[hotspot.Method]bool
+	compiled    *compiledCode
+
+	loaderIDs map[core.Address]snapshot.LoaderID
+	classIDs  map[hotspot.Class]snapshot.ClassID
+	methodIDs map[hotspot.Method]snapshot.MethodID
+	objectIDs map[core.Address]snapshot.ObjectID
+
+	classes []hotspot.Class  // in the order of their ids; null for one that is made up
+	blanks  []blank          // objects whose fields are still to be read
+	targets []hotspot.Method // of call sites and method handles
+
+	selectors map[hotspot.Selector]bool // of the methods that the compiler may have asked the hierarchy about
+}
+
+// gather takes all but the class files and the witnesses.
+func gather(from *source) *capturer {
+	view := from.view
+	c := &capturer{
+		source:      from,
+		Snapshot:    &snapshot.Snapshot{Release: from.vm.Version.Major(), Capabilities: view.Capabilities},
+		seenClasses: map[hotspot.Class]ci.SeenClass{},
+		seenMethods: map[hotspot.Method]bool{},
+		loaderIDs:   map[core.Address]snapshot.LoaderID{},
+		classIDs:    map[hotspot.Class]snapshot.ClassID{},
+		methodIDs:   map[hotspot.Method]snapshot.MethodID{},
+		objectIDs:   map[core.Address]snapshot.ObjectID{},
+	}
+	for _, seen := range view.Classes {
+		c.seenClasses[seen.Class] = seen
+	}
+	for _, seen := range view.Methods {
+		c.seenMethods[seen.Method] = true
+	}
+	c.compiled = from.compiledCode()
+
+	for _, seen := range view.Classes {
+		c.classID(seen.Class)
+	}
+	c.addTask()
+	// Literals come first, since the same string in a field must not be masked.
+	for _, seen := range view.Methods {
+		c.addLiterals(seen.Method)
+	}
+	for _, seen := range view.Methods {
+		c.addMethod(seen)
+	}
+	for _, seen := range view.Classes {
+		c.addStatics(seen)
+	}
+	c.fillBlanks()
+	return c
+}
+
+func (c *capturer) addTask() {
+	view := c.view
+	c.Task = snapshot.Task{Method: c.methodID(view.Method), EntryBCI: view.EntryBCI, Level: view.Level}
+	if view.IsEstimate() {
+		return
+	}
+	for _, node := range view.Tree {
+		call := snapshot.Call{Depth: node.Depth, BCI: node.BCI, Method: c.methodID(c.vm.MethodOf(node.Method))}
+		c.Task.Inlined = append(c.Task.Inlined, call)
+	}
+}
+
+// followTargets widens an estimate by the methods that its call sites and method handles lead to, and
+// reports whether there were any.
+func (c *capturer) followTargets() (widened bool) {
+	for _, target := range c.targets {
+		widened = c.view.Follow(target) || widened
+	}
+	return widened
+}
+
+// constants returns a class's pool as its class file had it.
+func (s *source) constants(pool hotspot.Pool) classfile.Pool {
+	if s.pools[pool.Address] == nil {
+		s.pools[pool.Address] = rebuild.Pool(pool)
+	}
+	return s.pools[pool.Address]
+}

@@ -1,0 +1,154 @@
+package capture
+
+import (
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+
+	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/java/classfile"
+	"github.com/replay/replay/replay/internal/snapshot"
+)
+
+// A compiler asks whether a class has subclasses, whether an interface has one implementor, and whether a
+// method is overridden. With fewer classes loaded it would be bolder than it was. A witness is a class that
+// it never saw, and that keeps such an answer the same.
+
+// many is how many witnesses settle any question, since the answers are none, one or many.
+const many = 2
+
+func (c *capturer) addWitnesses() {
+	c.selectors = map[hotspot.Selector]bool{}
+	for _, seen := range c.view.Methods {
+		if isVirtual(seen.Method) {
+			c.selectors[seen.Method.Selector()] = true
+		}
+	}
+	asked := slices.DeleteFunc(slices.Clone(c.classes), func(class hotspot.Class) bool {
+		return class.IsArray() || class.Super().IsNull()
+	})
+	// An interface's only implementor takes its place in the questions about methods.
+	for _, class := range asked {
+		if class.HasAccess(classfile.Interface) && class.Implementor() != class && c.mayShow(class.Implementor(), class) {
+			c.witness(class.Implementor())
+		}
+	}
+	c.addOverriders()
+	for _, class := range asked {
+		if class.HasAccess(classfile.Interface) {
+			c.addImplementors(class)
+		} else {
+			c.addSubclasses(class)
+		}
+	}
+}
+
+func (c *capturer) witness(class hotspot.Class) { c.addClass(class, true, 0) }
+
+// mayShow reports whether a class may be a witness about another. Every compilation lists some of the JDK's
+// classes, used or not, and that is no reason to name any of the application's.
+func (c *capturer) mayShow(witness, subject hotspot.Class) bool {
+	if witness.IsNull() {
+		return false
+	}
+	if c.classIDs[witness] != 0 || c.isBoot(witness) {
+		return true
+	}
+	seen, saw := c.seenClasses[subject]
+	holds := func(m snapshot.Method) bool { return m.Class == c.classIDs[subject] }
+	return saw && (!seen.Shared || slices.ContainsFunc(c.Methods, holds)) || !c.isBoot(subject)
+}
+
+// present yields the VM's classes that the snapshot has so far.
+func (c *capturer) present() iter.Seq[hotspot.Class] {
+	return func(yield func(hotspot.Class) bool) {
+		for _, class := range c.classes {
+			if !class.IsNull() && !class.IsArray() && !yield(class) {
+				return
+			}
+		}
+	}
+}
+
+// addSubclasses keeps a class from passing for a leaf, and an abstract one for its only subclass.
+func (c *capturer) addSubclasses(class hotspot.Class) {
+	var real []hotspot.Class
+	for sub := range class.Subclasses() {
+		if real = append(real, sub); len(real) == many {
+			break
+		}
+	}
+	lacking := len(real)
+	if !class.HasAccess(classfile.Abstract) {
+		lacking = min(lacking, 1)
+	}
+	for other := range c.present() {
+		if other.Super() == class {
+			lacking--
+		}
+	}
+	if class.IsSealed() || len(real) == 1 && class.HasAccess(classfile.Abstract) && c.mayShow(real[0], class) {
+		c.addReal(lacking, slices.Values(real))
+	} else {
+		c.makeUp(lacking, c.classIDs[class])
+	}
+}
+
+// addImplementors keeps an interface that has many from passing for one that has fewer.
+func (c *capturer) addImplementors(iface hotspot.Class) {
+	if iface.Implementor() != iface {
+		return
+	}
+	isTopmost := func(class hotspot.Class) bool {
+		return !class.HasAccess(classfile.Interface) && class.Implements(iface) && !class.Super().Implements(iface)
+	}
+	lacking := many
+	for class := range c.present() {
+		if isTopmost(class) {
+			lacking--
+		}
+	}
+	// A class that is made up would be one more implementor of the interfaces above, too.
+	hasFew := func(above hotspot.Class) bool { return above.Implementor() != above }
+	if !iface.IsSealed() && !slices.ContainsFunc(iface.AllInterfaces(), hasFew) {
+		c.makeUp(lacking, c.classID(c.vm.ObjectClass()), c.classIDs[iface])
+		return
+	}
+	c.addReal(lacking, func(yield func(hotspot.Class) bool) {
+		for class := range c.vm.Classes() {
+			if isTopmost(class) && !yield(class) {
+				return
+			}
+		}
+	})
+}
+
+func (c *capturer) addReal(lacking int, candidates iter.Seq[hotspot.Class]) {
+	if lacking <= 0 {
+		return
+	}
+	for class := range candidates {
+		if c.classIDs[class] != 0 {
+			continue
+		}
+		c.witness(class)
+		if lacking--; lacking == 0 {
+			return
+		}
+	}
+}
+
+// makeUp adds abstract classes beside the last of their supertypes. They answer no question about
+// methods, and tell nothing of the application.
+func (c *capturer) makeUp(n int, supertypes ...snapshot.ClassID) {
+	for range n {
+		beside := c.Class(supertypes[len(supertypes)-1])
+		name := path.Join(path.Dir(string(beside.Name)), fmt.Sprintf("Replay$Witness%d", len(c.Classes)+1))
+		class := snapshot.Class{
+			Name: snapshot.Name(name), Loader: beside.Loader, Supertypes: supertypes, Background: true,
+		}
+		class.File = c.outline(&class, classfile.Abstract, nil)
+		c.appendClass(c.vm.ClassAt(0), class)
+	}
+}

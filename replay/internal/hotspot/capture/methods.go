@@ -1,0 +1,126 @@
+package capture
+
+import (
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/hotspot"
+	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/hotspot/codecache"
+	"github.com/replay/replay/replay/internal/hotspot/heap"
+	"github.com/replay/replay/replay/internal/snapshot"
+	"github.com/replay/replay/replay/mdo"
+)
+
+// methodID adds a method by its name alone. It returns zero for a null method.
+func (c *capturer) methodID(method hotspot.Method) snapshot.MethodID {
+	if id := c.methodIDs[method]; id != 0 || method.IsNull() {
+		return id
+	}
+	c.Methods = append(c.Methods, snapshot.Method{
+		Class: c.classID(method.Holder()), Name: snapshot.Name(method.Name()),
+		Descriptor: snapshot.Name(method.Descriptor()), CodeSize: method.CodeSize(),
+	})
+	c.methodIDs[method] = snapshot.MethodID(len(c.Methods))
+	return c.methodIDs[method]
+}
+
+// addMethod adds all that the compiler saw of a method.
+func (c *capturer) addMethod(seen ci.SeenMethod) {
+	id := c.methodID(seen.Method)
+	added := *c.Method(id) // the list moves as it grows
+	added.Invocations, added.Throws = max(seen.Invocations, 0), seen.Throws
+	added.OptimizedSize, added.Compiled = seen.OptimizedSize, c.hadCode(seen)
+	if seen.Profile != nil {
+		added.Profile = c.profile(seen.Method, seen.Profile)
+	}
+	if c.hasSites(seen.Method) {
+		added.Calls, added.Constants = c.calls(seen.Method), c.loadedConstants(seen.Method)
+	}
+	*c.Method(id) = added
+}
+
+// hadCode goes by the present code of a method that has not run since the compiler looked. Of any
+// other, the dump shows only whether the compiler took it to have run.
+func (c *capturer) hadCode(seen ci.SeenMethod) bool {
+	if c.compiled.inTree[seen.Method] {
+		return true
+	}
+	_, has := codecache.CodeOf(seen.Method)
+	return has && seen.Method.Heat().Invocations == seen.Invocations
+}
+
+func (c *capturer) profile(method hotspot.Method, seen *ci.SeenProfile) *snapshot.Profile {
+	pointer := func(cell int) core.Address { return core.Address(mdo.Pointer(seen.Cells[cell])) }
+	profile, err := snapshot.Cells{
+		Cells: seen.Cells, Shape: c.shape, Counters: seen.Counters, Reasons: c.vm.TrapReasons(),
+		Escape:   method.Profile().Escape(),
+		ClassAt:  func(cell int) snapshot.ClassID { return c.classID(c.vm.ClassAt(pointer(cell))) },
+		MethodAt: func(cell int) snapshot.MethodID { return c.methodID(c.vm.MethodAt(pointer(cell))) },
+	}.Profile()
+	if err != nil {
+		layout.Failf("the profile of %v: %w", method.Ref(), err)
+	}
+	profile.Mature, profile.Invocations = seen.Mature, max(seen.Invocations, 0)
+	return profile
+}
+
+// hasSites reports whether a compiler may have looked at the state of a method's instructions.
+func (c *capturer) hasSites(method hotspot.Method) bool {
+	if c.view.IsEstimate() && !c.compiled.has[method] {
+		return false
+	}
+	return method.CodeSize() > 0 && c.stateOf(method.Holder()) != snapshot.Loaded
+}
+
+// reference returns one of a pool's resolved references.
+func (s *source) reference(pool hotspot.Pool, index int) heap.Object {
+	if index == hotspot.NoReference || pool.References() == 0 {
+		return s.heap.Null()
+	}
+	return s.heap.Handle(pool.References()).Element(index)
+}
+
+// calls lists every call of a method that was compiled. Of one that the compiler only weighed or
+// analysed, it lists the calls that are linked to something that the compiler saw.
+func (c *capturer) calls(method hotspot.Method) (sites []snapshot.CallSite) {
+	for call := range method.Calls() {
+		site := snapshot.CallSite{BCI: call.BCI, Linked: call.Linked}
+		if !call.Target.IsNull() {
+			site = c.linkedCall(method, call)
+		}
+		if site.Adapter != 0 || c.compiled.has[method] {
+			sites = append(sites, site)
+		}
+	}
+	return sites
+}
+
+// linkedCall leaves a call unlinked if the compiler did not see where it leads. Either it was linked
+// later, or the compiler never got that far.
+func (c *capturer) linkedCall(method hotspot.Method, call hotspot.Call) snapshot.CallSite {
+	site := snapshot.CallSite{BCI: call.BCI}
+	appendix := c.reference(method.Pool(), call.Appendix)
+	if !c.view.IsEstimate() && !c.seenMethods[call.Target] || !appendix.IsNull() && !c.saw(appendix) {
+		return site
+	}
+	from := origin{class: method.Holder()}
+	site.Linked, site.Adapter, site.Appendix = true, c.methodID(call.Target), c.objectID(appendix, from)
+	if callType := c.reference(method.Pool(), call.Type); c.saw(callType) {
+		site.Type = c.objectID(callType, from)
+	}
+	c.targets = append(c.targets, call.Target)
+	return site
+}
+
+func (c *capturer) loadedConstants(method hotspot.Method) (constants []snapshot.Constant) {
+	for bci, index := range method.ObjectConstants() {
+		constant := snapshot.Constant{BCI: bci}
+		if object := c.reference(method.Pool(), index); c.saw(object) {
+			constant.Object = c.objectID(object, origin{class: method.Holder(), unboxed: true})
+		}
+		if constant.Object != 0 || c.compiled.has[method] {
+			constants = append(constants, constant)
+		}
+	}
+	return constants
+}
