@@ -17,6 +17,9 @@ func (j *jvmJob) verdict() *postmortem.Death {
 // addCrash records the original crash, if the main compilation or its code had a part in it.
 func (j *jvmJob) addCrash(main target) {
 	v := j.verdict()
+	if gap, ok := v.Unknown(); ok {
+		j.missing("part of the original crash's record: %v", gap)
+	}
 	inCode := v.BlamedPC != 0 && v.Culprit().CompileID == main.ID
 	if !main.crashed && !inCode || v.Process.Alive {
 		return

@@ -21,6 +21,8 @@ type Data struct {
 	Shape       mdo.Shape
 	Counters    mdo.Counters
 	Reasons     []string // for a trap, by number
+	// NotesExceptions says that the VM is known to mark each bytecode that throws, so that no mark means that none did.
+	NotesExceptions bool
 	// ClassAt and MethodAt name what the cell at an index points to.
 	ClassAt, MethodAt func(index int) string
 }
@@ -80,9 +82,12 @@ func (d *Data) Decode(raw bool) *Method {
 func (d *Data) record(r mdo.Record) Record {
 	out := Record{
 		BCI: r.BCI, Kind: r.Tag.String(), Switch: r.SwitchProbabilities(),
-		NullSeen: answer(r.NullSeen()), ExceptionSeen: answer(r.ExceptionSeen()),
+		NullSeen:     answer(r.NullSeen()),
 		FailedChecks: r.FailedChecks(), Arguments: d.values(r.ArgumentTypes()),
 		Trap: d.trapAt(r), Recompiled: r.Trap.Recompiled(),
+	}
+	if seen := r.ExceptionSeen(); seen == mdo.Yes || d.NotesExceptions {
+		out.ExceptionSeen = answer(seen)
 	}
 	if count, ok := r.ExecutionCount(); ok && r.Tag == mdo.CallTypes {
 		out.Calls = new(count)

@@ -95,6 +95,9 @@ func compareAnswers(t *testing.T, want answers, m *profile.Method) {
 	for _, r := range read.Records {
 		got.Records[r.BCI] = r
 	}
+	if slices.ContainsFunc(m.Records, func(r profile.Record) bool { return r.ExceptionSeen == nil }) {
+		t.Errorf("%s: this VM notes exceptions, yet a record does not say whether it saw one", m.Name)
+	}
 	for _, trap := range m.Traps {
 		if trap.Reason == "range_check" {
 			got.RangeChecks = trap.Count

@@ -74,6 +74,9 @@ func TestACoreAndItsReplayFileAgree(t *testing.T) {
 		if want[0].Name != programs.HotMethod || len(want[0].Records) < 20 {
 			t.Fatalf("JDK %s: the listing starts with %+v", version, want[0])
 		}
+		if slices.ContainsFunc(want[0].Records, func(r profile.Record) bool { return r.ExceptionSeen != nil }) {
+			t.Errorf("JDK %s: a VM that notes no exceptions is said to have seen none", version)
+		}
 		coreOnly := cmpopts.IgnoreFields(profile.Method{}, "Escape")
 		equal(t, version+", the VM's file", fromFile(t, must(replay.ReadFile(fixtures.Replay(t, version)))(t), profile.Options{}), want, coreOnly)
 		equal(t, version+", extracted", fromFile(t, extracted(t, path, extract.Options{Exact: true}), profile.Options{}), want, coreOnly)

@@ -8,6 +8,7 @@ package ci
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/replay/replay/core"
@@ -66,7 +67,10 @@ func InFlight(vm *hotspot.VM) ([]Compilation, error) {
 		})
 	}
 	slices.SortFunc(found, func(a, b Compilation) int { return cmp.Compare(a.rank(), b.rank()) })
-	return found, gaps.Of(part).Cause
+	if err := gaps.Of(part).Cause; err != nil {
+		return found, fmt.Errorf("following CompilerThread::_env: %w", err)
+	}
+	return found, nil
 }
 
 // checkIdle keeps a wrong offset from passing for a thread that was compiling nothing.

@@ -16,11 +16,19 @@ func Subject(vm *hotspot.VM) ci.Subject {
 	}
 	death := Identify(vm)
 	s := ci.FindSubject(vm, death.BlamedPC)
-	for _, gap := range death.gaps.List() {
-		// Lost memory leaves a verdict that no code is blamed. A name that the VM lacks leaves none.
-		if _, unknown := errors.AsType[*layout.UnknownError](gap); unknown && s.Code.IsNull() {
-			s.CodeErr = cmp.Or(s.CodeErr, gap.Cause)
-		}
+	// Lost memory leaves a verdict that no code is blamed. A name that the VM lacks leaves none.
+	if gap, ok := death.Unknown(); ok && s.Code.IsNull() {
+		s.CodeErr = cmp.Or(s.CodeErr, gap.Cause)
 	}
 	return s
+}
+
+// Unknown returns the first part that could not be read because the VM lacks a field or a flag.
+func (x *Death) Unknown() (layout.Gap, bool) {
+	for _, gap := range x.gaps.List() {
+		if _, unknown := errors.AsType[*layout.UnknownError](gap); unknown {
+			return gap, true
+		}
+	}
+	return layout.Gap{}, false
 }

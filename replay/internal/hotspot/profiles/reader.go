@@ -23,14 +23,18 @@ type reader struct {
 	gaps       layout.Gaps
 	classNames map[uint64]string
 	pools      rebuild.Pools
+
+	notesExceptions bool // see [profile.Data]
 }
 
 // newReader must be called inside [layout.Try].
 func newReader(vm *hotspot.VM) *reader {
-	return &reader{
+	r := &reader{
 		vm: vm, shape: vm.ProfileShape(), listing: &profile.Listing{},
 		classNames: map[uint64]string{}, pools: rebuild.Pools{},
 	}
+	layout.Optional(func() { r.notesExceptions = vm.BoolFlagOr("EnableJVMCI", false) })
+	return r
 }
 
 // attempt lists a part as missing the first time that it fails.
@@ -49,6 +53,7 @@ func (r *reader) explain(format string, args ...any) {
 // layOut sets what a compiler's copy of a profile does not say of itself. Call it inside [layout.Try].
 func (r *reader) layOut(line *replay.MethodData, d *profile.Data) {
 	d.Shape, d.Reasons, d.Counters = r.shape, r.vm.TrapReasons(), r.vm.DecodeCounters(line.Orig)
+	d.NotesExceptions = r.notesExceptions
 	listed := d.MethodAt
 	d.MethodAt = func(index int) string {
 		if name := listed(index); name != profile.Unnamed {
@@ -64,8 +69,9 @@ func (r *reader) live(method hotspot.Method) *profile.Data {
 	return &profile.Data{
 		Method: method.Ref(), Source: profile.Live, Invocations: int(method.Heat().Invocations),
 		Cells: cells, Shape: r.shape, Counters: method.Profile().Counters(), Reasons: r.vm.TrapReasons(),
-		ClassAt:  func(index int) string { return r.className(mdo.Pointer(cells[index])) },
-		MethodAt: func(index int) string { return r.methodName(cells[index]) },
+		NotesExceptions: r.notesExceptions,
+		ClassAt:         func(index int) string { return r.className(mdo.Pointer(cells[index])) },
+		MethodAt:        func(index int) string { return r.methodName(cells[index]) },
 	}
 }
 
