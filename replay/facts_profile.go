@@ -104,7 +104,8 @@ func recordFact(r mdo.Record, shape mdo.Shape, names map[int]string) (part, stri
 			rows[i] = words[index-r.Index] + "=" + words[index-r.Index+1]
 			words[index-r.Index], words[index-r.Index+1] = "", ""
 		}
-		if slices.Sort(rows); len(rows) > 0 {
+		slices.Sort(rows)
+		if len(rows) > 0 {
 			words[table.Index-r.Index] = "[" + strings.Join(rows, " ") + "]"
 		}
 	}

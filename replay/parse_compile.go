@@ -9,7 +9,8 @@ import (
 // the VM writes it last, from the crashed compiler's own memory.
 func (p *parser) compile() *Compile {
 	c := &Compile{Method: p.method(), EntryBCI: int(p.int32("the entry bci")), Level: int(p.int32("the level"))}
-	if p.skipBlanks(); p.failed() || p.rest == "" {
+	p.skipBlanks()
+	if p.failed() || p.rest == "" {
 		return c
 	}
 	n := p.length("inline")

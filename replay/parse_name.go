@@ -14,7 +14,8 @@ func isKeyword(word string) bool { return slices.Contains(Keywords(), word) }
 // name reads a name, which may be quoted.
 func (p *parser) name(what string) string {
 	var name string
-	if p.skipBlanks(); strings.HasPrefix(p.rest, `"`) {
+	p.skipBlanks()
+	if strings.HasPrefix(p.rest, `"`) {
 		p.rest = p.rest[1:]
 		name = p.until('"')
 	} else {
@@ -69,7 +70,8 @@ func escapedUnit(text string) (unit uint16, ok bool) {
 }
 
 func (p *parser) class() Class {
-	if p.skipBlanks(); strings.HasPrefix(p.rest, "@") {
+	p.skipBlanks()
+	if strings.HasPrefix(p.rest, "@") {
 		return Class{Path: p.path(1)}
 	}
 	return Class{Name: p.className("a class")}

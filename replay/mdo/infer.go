@@ -122,7 +122,8 @@ func (s *search) try(shape Shape) (met tagSet) {
 	damaged := 0
 	for _, sample := range s.samples {
 		if !s.fits(sample, shape, &met) {
-			if damaged++; damaged > s.fewestDamaged {
+			damaged++
+			if damaged > s.fewestDamaged {
 				return met
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/java"
 )
 
 // plainName stands in for a name of a replay file that a case cannot hold.
@@ -80,7 +81,7 @@ func crashIn(report string, compile *replay.Compile) *Crash {
 	if err != nil || compile == nil {
 		return nil
 	}
-	if crash.Task != nil && !strings.HasSuffix(crash.Task.Method, "::"+compile.Method.Name) {
+	if crash.Task != nil && !strings.HasSuffix(crash.Task.Method, "::"+java.Decode(compile.Method.Name)) {
 		return nil
 	}
 	return CrashOf(crash)

@@ -50,9 +50,14 @@ func builds(image *core.Image, opts Options) ([]*build, error) {
 	for _, globals := range [...]string{"DvmJitGlobals", "MipsDvmJitGlobals", "TuningDvmJitGlobals"} {
 		for _, row := range slices.Backward(rows) {
 			if row.Has(globals) {
-				probe := &build{&layout.Reader{DB: row.DB, Image: unrecorded}, row.Releases, globals, nil}
+				probe := &build{
+					Reader: &layout.Reader{DB: row.DB, Image: unrecorded}, releases: row.Releases, globals: globals,
+				}
 				probe.probe = probe
-				all = append(all, &build{&layout.Reader{DB: row.DB, Image: image}, row.Releases, globals, probe})
+				all = append(all, &build{
+					Reader: &layout.Reader{DB: row.DB, Image: image}, releases: row.Releases, globals: globals,
+					probe: probe,
+				})
 			}
 		}
 	}

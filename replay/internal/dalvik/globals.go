@@ -49,7 +49,9 @@ func (b *build) globalsAt(at core.Address) globals { return globals{b, b.At("Dvm
 func (g globals) order(n int) order {
 	slot := (int(g.object.Uint("compilerWorkDequeueIndex")) + n) % queueSlots
 	object := g.At(g.globals, g.object.Address).Embedded("compilerWorkQueue", "CompilerWorkOrder").Index(slot)
-	return order{slot, orderKind(object.Uint("kind")), object.Pointer("pc"), object.Pointer("info")}
+	return order{
+		slot: slot, kind: orderKind(object.Uint("kind")), pc: object.Pointer("pc"), info: object.Pointer("info"),
+	}
 }
 
 func (g globals) queueLength() int { return int(g.object.Uint("compilerQueueLength")) }

@@ -90,7 +90,9 @@ func (s *survey) eachSite(visit func(site)) {
 		for f := (finder{code: body}); f.find(); {
 			err := layout.Try(func() {
 				if counter, err := s.follow(c.pool, start.Add(f.offset), f.sequence); err == nil {
-					visit(site{uint32(counter.Site), uint32(counter.Address), c.self, counter.Count})
+					visit(site{
+						pc: uint32(counter.Site), counter: uint32(counter.Address), code: c.self, count: counter.Count,
+					})
 				}
 			})
 			if err != nil {

@@ -79,20 +79,22 @@ func (vm *VM) SampledAge() (latest time.Duration) {
 
 // ArenaBytes returns the size of the arenas that the thread's compilation works in. No total is kept,
 // and no list of them: they are variables of the functions that are running, and known by their shape.
+// It is 0 if the thread's own arena is not where the layout says, since the sum would then be too low.
 func (t CompilerThread) ArenaBytes(sp core.Address) (total uint64) {
 	const resourceAreaSize, maxStack = 64, 64 << 20
 	counted := map[core.Address]bool{}
-	count := func(from, to core.Address) {
-		for at := range t.vm.scan(from, to) {
+	if base := t.Pointer("_stack_base"); t.OnStack(sp) {
+		for at := range t.vm.scan(sp, min(base, sp+maxStack)) {
 			total += t.vm.arenaAt(at, counted)
 		}
 	}
-	if base := t.Pointer("_stack_base"); t.OnStack(sp) {
-		count(sp, min(base, sp+maxStack))
-	}
 	area := t.Pointer("_resource_area")
-	count(area, area+resourceAreaSize)
-	return total
+	for at := range t.vm.scan(area, area+resourceAreaSize) {
+		if t.vm.arenaAt(at, map[core.Address]bool{}) > 0 {
+			return total + t.vm.arenaAt(at, counted)
+		}
+	}
+	return 0
 }
 
 // arenaAt returns the size of the chunks not yet counted, if an address holds an arena's four pointers:

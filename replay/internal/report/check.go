@@ -72,7 +72,8 @@ func (p printer) problems(name string, problems []replay.Problem, all bool) {
 	var kinds []replay.ProblemKind
 	met, repairable := map[replay.ProblemKind]int{}, 0
 	for _, problem := range problems {
-		if met[problem.Kind]++; met[problem.Kind] == 1 {
+		met[problem.Kind]++
+		if met[problem.Kind] == 1 {
 			kinds = append(kinds, problem.Kind)
 		}
 		repair := "cannot be repaired"

@@ -46,7 +46,8 @@ func NewProfileWriter(w io.Writer, listing *profile.Listing, table bool) *Profil
 }
 
 func (p *ProfileWriter) separate() {
-	if p.printed++; p.printed > 1 {
+	p.printed++
+	if p.printed > 1 {
 		p.line("")
 	}
 }

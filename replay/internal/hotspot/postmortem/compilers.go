@@ -58,6 +58,7 @@ func queueCompiler(t hotspot.CompilerThread) string {
 
 // compilers lists what each compiler thread is doing, and what waits for it.
 func (x *Death) compilers() {
+	x.checkCompilerThreads()
 	// A core has no clock. The latest time that the VM wrote down stands in for the present.
 	var now time.Duration
 	layout.Optional(func() { now = x.vm.SampledAge() }) // without it, the bound is only looser
@@ -87,6 +88,20 @@ func (x *Death) compilers() {
 	for i, start := range starts {
 		if c := &x.Process.Compilers[i]; c.Task != nil && start > 0 {
 			c.Started, c.Elapsed = start, now-start
+		}
+	}
+}
+
+// checkCompilerThreads keeps a wrong offset from hiding a compiler thread or its task. A compilation in flight is
+// found another way, by its ciEnv, and that checks the task.
+func (x *Death) checkCompilerThreads() {
+	inFlight, err := ci.InFlight(x.vm)
+	if _, wrongOffset := errors.AsType[*layout.CheckError](err); wrongOffset {
+		layout.Fail(err)
+	}
+	for _, c := range inFlight {
+		if t, ok := c.Thread.AsCompiler(); !ok && x.vm.Provides("CompilerThread::_queue") {
+			t.Reject("_queue", "in a thread that is compiling, it leads to no CompileQueue::_name")
 		}
 	}
 }

@@ -118,7 +118,7 @@ func (r *cursor) constant() Constant {
 }
 
 func (r *cursor) member() Member {
-	return Member{Access(r.u2()), r.index(), r.index(), r.attributes()}
+	return Member{Access: Access(r.u2()), Name: r.index(), Descriptor: r.index(), Attributes: r.attributes()}
 }
 
 func (r *cursor) attributes() Attributes {
@@ -134,7 +134,9 @@ func (c *Class) Code(method *Member) (*Code, error) {
 	r := &cursor{data: body}
 	code := &Code{
 		MaxStack: r.u2(), MaxLocals: r.u2(), Bytecode: r.bytes(r.u4()),
-		Handlers:   list(r, func() Handler { return Handler{r.u2(), r.u2(), r.u2(), r.index()} }),
+		Handlers: list(r, func() Handler {
+			return Handler{Start: r.u2(), End: r.u2(), Target: r.u2(), Catches: r.index()}
+		}),
 		Attributes: r.attributes(),
 	}
 	return code, r.finish("Code attribute")
