@@ -45,7 +45,8 @@ func describeForeign(start []byte) string {
 		return bytes.HasPrefix(start[min(offset, len(start)):], []byte(magic))
 	}
 	mentions := func(text string) bool { return bytes.Contains(start, []byte(text)) }
-	const sideFiles = "`replay triage` reads the hs_err file and `replay check` the replay file that the JVM wrote beside it"
+	const sideFiles = "`replay triage` reads the hs_err file and `replay check` the replay file that the JVM wrote " +
+		"beside it"
 	switch {
 	case len(start) == 0:
 		return "it is empty; check `ulimit -c` and free space, and dump again"
@@ -54,7 +55,8 @@ func describeForeign(start []byte) string {
 	case has(0, "\xcf\xfa\xed\xfe"), has(0, "\xce\xfa\xed\xfe"), has(0, "\xfe\xed\xfa\xce"), has(0, "\xfe\xed\xfa\xcf"):
 		return "it is a Mach-O file, such as a macOS core; open it with lldb or `jhsdb` on macOS; " + sideFiles
 	case has(0, "JAVA PROFILE"):
-		return "it is an hprof heap dump, which holds nothing of the compiler; open it with Eclipse MAT or VisualVM, or take a core with `gcore PID`"
+		return "it is an hprof heap dump, which holds nothing of the compiler; open it with Eclipse MAT or VisualVM, " +
+			"or take a core with `gcore PID`"
 	case has(0, "FLR\x00"):
 		return "it is a flight recording; open it with `jfr print`, or take a core with `gcore PID`"
 	case has(0, "PK\x03\x04"), has(257, "ustar"), has(0, "7z\xbc\xaf"):

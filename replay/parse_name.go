@@ -83,7 +83,8 @@ func (p *parser) className(what string) string {
 	if strings.IndexByte(name, '.') < 0 {
 		return name
 	}
-	p.notef(DottedName, "write slashes", "a JVM finds no class %s, since it takes names only with slashes", excerpt(name))
+	p.notef(DottedName, "write slashes", "a JVM finds no class %s, since it takes names only with slashes",
+		excerpt(name))
 	return strings.ReplaceAll(name, ".", "/")
 }
 

@@ -45,7 +45,8 @@ For a core with no compilation in flight, it lists the hottest methods.`,
 	}
 	f.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.method, "method", "", "show the methods that match `M`: Class::name, with * and a signature if you like")
+	flags.StringVar(&f.method, "method", "",
+		"show the methods that match `M`: Class::name, with * and a signature if you like")
 	flags.IntVar(&f.Top, "top", 0, "list the `N` hottest methods")
 	flags.BoolVar(&f.Raw, "raw", false, "list the records by data index, with their cells")
 	flags.BoolVar(&f.Live, "live", false, "show a core's profiles at the time of the dump, not the compiler's copies")

@@ -45,18 +45,22 @@ type answers struct {
 func TestAgainstJVMCI(t *testing.T) {
 	modules := []string{
 		"--add-modules", "jdk.internal.vm.ci",
-		"--add-exports", "jdk.internal.vm.ci/jdk.vm.ci.meta=ALL-UNNAMED", "--add-exports", "jdk.internal.vm.ci/jdk.vm.ci.runtime=ALL-UNNAMED",
+		"--add-exports", "jdk.internal.vm.ci/jdk.vm.ci.meta=ALL-UNNAMED",
+		"--add-exports", "jdk.internal.vm.ci/jdk.vm.ci.runtime=ALL-UNNAMED",
 	}
 	classes := fixtures.Compile(t, fixtures.JDK(t, fixtures.JDK11), programs.Sources, append(modules, "Oracle.java")...)
 	for _, c := range []struct{ version, width string }{
-		{fixtures.JDK11, "2"}, {fixtures.JDK17, "2"}, {fixtures.JDK21, "2"}, {fixtures.JDK21, "3"}, {fixtures.JDK25, "2"},
+		{fixtures.JDK11, "2"}, {fixtures.JDK17, "2"}, {fixtures.JDK21, "2"}, {fixtures.JDK21, "3"},
+		{fixtures.JDK25, "2"},
 	} {
 		t.Run(c.version+" width "+c.width, func(t *testing.T) {
 			output := filepath.Join(t.TempDir(), "answers.json")
-			crash := fixtures.Crash(t, fixtures.JDK(t, c.version), jvm.Trap{}, slices.Concat(modules, jvmciOptions, []string{
-				"-Xmx32m", "-Xbatch", "-XX:-TieredCompilation", "-XX:TypeProfileLevel=222", "-XX:TypeProfileWidth=" + c.width,
-				"-XX:CompileCommand=compileonly,Oracle$Subject::trap*", "-cp", classes, "Oracle", output,
-			})...)
+			crash := fixtures.Crash(t, fixtures.JDK(t, c.version), jvm.Trap{},
+				slices.Concat(modules, jvmciOptions, []string{
+					"-Xmx32m", "-Xbatch", "-XX:-TieredCompilation", "-XX:TypeProfileLevel=222",
+					"-XX:TypeProfileWidth=" + c.width,
+					"-XX:CompileCommand=compileonly,Oracle$Subject::trap*", "-cp", classes, "Oracle", output,
+				})...)
 			text, err := os.ReadFile(output)
 			if err != nil {
 				t.Fatal(err)
@@ -126,13 +130,16 @@ func checkWhatJVMCICannotRead(t *testing.T, ours map[string]*profile.Method, has
 
 	ret := last("Subroutines::run")
 	slices.SortFunc(ret.Targets, func(a, b profile.Target) int { return a.BCI - b.BCI })
-	if len(ret.Targets) != 2 || ret.Targets[0].BCI != 7 || ret.Targets[1].BCI != 11 || ret.Targets[0].Count <= ret.Targets[1].Count {
+	if len(ret.Targets) != 2 || ret.Targets[0].BCI != 7 || ret.Targets[1].BCI != 11 ||
+		ret.Targets[0].Count <= ret.Targets[1].Count {
 		t.Errorf("ret went to %v", ret.Targets)
 	}
 
-	equal(t, "speculation", ours[subject+"trapPolluted"].Speculations, []profile.Speculation{{BCI: 1, Method: subject + "trapOnSpeculation", Trap: "class_check"}})
+	equal(t, "speculation", ours[subject+"trapPolluted"].Speculations,
+		[]profile.Speculation{{BCI: 1, Method: subject + "trapOnSpeculation", Trap: "class_check"}})
 	trapped := ours[subject+"trapOnBranchAndIndex"]
-	equal(t, "traps", []any{trapped.Records[0].Trap, last(trapped.Name).Trap, trapped.Decompiles}, []any{"unstable_if", "range_check", 2})
+	equal(t, "traps", []any{trapped.Records[0].Trap, last(trapped.Name).Trap, trapped.Decompiles},
+		[]any{"unstable_if", "range_check", 2})
 	if hasHandlers {
 		var entered []bool
 		for _, handler := range ours[subject+"exceptions"].Handlers {
@@ -158,7 +165,8 @@ func TestMethodRowsOfJDK11(t *testing.T) {
 	}
 	// Of three weights, one each is a Letter's, a Box's and a Crate's. No volume is a Crate's.
 	weight, third := calls[0], cmpopts.EquateApprox(0, 1e-4)
-	equal(t, "shares of weight", []float64{weight.Methods[0].Probability, weight.Methods[1].Probability, *weight.MethodsNotRecorded}, []float64{1. / 3, 1. / 3, 1. / 3}, third)
+	equal(t, "shares of weight", []float64{weight.Methods[0].Probability, weight.Methods[1].Probability,
+		*weight.MethodsNotRecorded}, []float64{1. / 3, 1. / 3, 1. / 3}, third)
 	for i, row := range weight.Methods {
 		equal(t, "method beside its receiver", row.Name, weight.Types[i].Name+"::weight")
 	}

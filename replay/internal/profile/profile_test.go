@@ -78,19 +78,25 @@ func TestACoreAndItsReplayFileAgree(t *testing.T) {
 			t.Errorf("JDK %s: a VM that notes no exceptions is said to have seen none", version)
 		}
 		coreOnly := cmpopts.IgnoreFields(profile.Method{}, "Escape")
-		equal(t, version+", the VM's file", fromFile(t, must(replay.ReadFile(fixtures.Replay(t, version)))(t), profile.Options{}), want, coreOnly)
-		equal(t, version+", extracted", fromFile(t, extracted(t, path, extract.Options{Exact: true}), profile.Options{}), want, coreOnly)
+		equal(t, version+", the VM's file",
+			fromFile(t, must(replay.ReadFile(fixtures.Replay(t, version)))(t), profile.Options{}), want, coreOnly)
+		equal(t, version+", extracted",
+			fromFile(t, extracted(t, path, extract.Options{Exact: true}), profile.Options{}), want, coreOnly)
 
 		// The default file leaves out classes that cannot be loaded, but can name the compiled method's from JDK 17 on.
 		if version != fixtures.JDK8 && version != fixtures.JDK11 {
-			equal(t, version+", by default", fromFile(t, extracted(t, path, extract.Options{}), profile.Options{})[0], want[0], coreOnly)
+			equal(t, version+", by default", fromFile(t, extracted(t, path, extract.Options{}), profile.Options{})[0],
+				want[0], coreOnly)
 		}
 	}
 }
 
 func TestRecordsStandAtTheirInstructions(t *testing.T) {
 	source := strings.Split(string(must(programs.Sources.ReadFile(programs.Tariff+".java"))(t)), "\n")
-	opcodes := map[string]string{"branch": "if", "jump": "goto", "multi-branch": "switch", "virtual-call": "invoke", "counter": "invoke"}
+	opcodes := map[string]string{
+		"branch": "if", "jump": "goto", "multi-branch": "switch", "virtual-call": "invoke",
+		"counter": "invoke",
+	}
 	for _, version := range fixtures.Versions() {
 		m := fromCore(t, fixtures.Core(t, version), profile.Options{})[0]
 		megamorphic := 0
@@ -101,7 +107,8 @@ func TestRecordsStandAtTheirInstructions(t *testing.T) {
 			}
 			if slices.Contains(r.Notes, "megamorphic") {
 				megamorphic++
-				equal(t, "line of the megamorphic call", strings.Contains(source[m.Code[i].Line-1], "parcel.weight()"), true)
+				equal(t, "line of the megamorphic call", strings.Contains(source[m.Code[i].Line-1], "parcel.weight()"),
+					true)
 			}
 		}
 		equal(t, "megamorphic calls", megamorphic, 1)
@@ -147,7 +154,8 @@ func benchmarkJavac(b *testing.B, method string) {
 	path := os.Getenv("REPLAY_JAVAC_CORE")
 	if path == "" {
 		jdk := fixtures.JDK(b, fixtures.JDK21)
-		path = fixtures.Crash(b, jdk, jvm.Trap{Compiler: jvm.C2, Skip: 300}, must(jdk.JavacArgs(b.TempDir()))(b)...).Core
+		path = fixtures.Crash(b, jdk, jvm.Trap{Compiler: jvm.C2, Skip: 300},
+			must(jdk.JavacArgs(b.TempDir()))(b)...).Core
 	}
 	b.ReportAllocs()
 	methods := 0

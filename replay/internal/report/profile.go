@@ -87,9 +87,14 @@ func (p *ProfileWriter) heading(m *profile.Method) {
 
 	var history []string
 	for _, trap := range m.Traps {
-		history = append(history, fmt.Sprintf("%s %d", trap.Reason, trap.Count)+strings.Repeat(" or more", trap.Count/255))
+		history = append(history,
+			fmt.Sprintf("%s %d", trap.Reason, trap.Count)+strings.Repeat(" or more", trap.Count/255))
 	}
-	for _, total := range []profile.TrapCount{{Reason: "decompiles", Count: m.Decompiles}, {Reason: "overflow traps", Count: m.OverflowTraps}, {Reason: "overflow recompiles", Count: m.OverflowRecompiles}} {
+	for _, total := range []profile.TrapCount{
+		{Reason: "decompiles", Count: m.Decompiles},
+		{Reason: "overflow traps", Count: m.OverflowTraps},
+		{Reason: "overflow recompiles", Count: m.OverflowRecompiles},
+	} {
 		if total.Count > 0 {
 			history = append(history, fmt.Sprintf("%s %d", total.Reason, total.Count))
 		}
@@ -164,7 +169,8 @@ func (p *ProfileWriter) rows(m *profile.Method) {
 		}
 		beside := strings.Join(r.details, ", ") + flagged(r.notes)
 		if len(r.Text) <= textWidth && indent+len(beside) <= lineWidth || beside == "" {
-			p.line(" %*s %5d %13s  %-*s  %s", len(column), line, r.BCI, r.count, textWidth, r.Text, strings.TrimSpace(beside))
+			p.line(" %*s %5d %13s  %-*s  %s", len(column), line, r.BCI, r.count, textWidth, r.Text,
+				strings.TrimSpace(beside))
 			continue
 		}
 		p.line(" %*s %5d %13s  %s%s", len(column), line, r.BCI, r.count, r.Text, flagged(r.notes))

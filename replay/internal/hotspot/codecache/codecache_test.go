@@ -21,7 +21,8 @@ func checkCalls(t *testing.T, node *codecache.Inlined) (calls int) {
 	}
 	for _, callee := range node.Callees {
 		if !invokes[callee.BCI] {
-			t.Errorf("%v is inlined at bci %d of %v, where there is no call", callee.Method.Ref(), callee.BCI, node.Method.Ref())
+			t.Errorf("%v is inlined at bci %d of %v, where there is no call", callee.Method.Ref(), callee.BCI,
+				node.Method.Ref())
 		}
 		calls += 1 + checkCalls(t, callee)
 	}

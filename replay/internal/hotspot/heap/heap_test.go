@@ -30,7 +30,8 @@ func TestObjectsThatZGCMoved(t *testing.T) {
 			jdk := fixtures.JDK(t, c.version)
 			classes := fixtures.Compile(t, jdk, os.DirFS("testdata"), "Moved.java")
 			crash := fixtures.Crash(t, jdk, jvm.Trap{}, slices.Concat(
-				[]string{"-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC", "-Xmx96m", "-XX:-ZProactive"}, c.options, []string{"-cp", classes, "Moved"})...)
+				[]string{"-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC", "-Xmx96m", "-XX:-ZProactive"}, c.options,
+				[]string{"-cp", classes, "Moved"})...)
 			image, err := core.Open(t.Context(), crash.Core, core.Options{})
 			if err != nil {
 				t.Fatal(err)
@@ -59,7 +60,8 @@ func checkKept(t *testing.T, vm *hotspot.VM) {
 		// Under any colouring, the low bits of the address are in the reference, shifted by 0 or by 13 to 16.
 		const low = 1<<27 - 1
 		stored, now := uint64(vm.Pointer(kept.elements().Add(int64(8*i)))), uint64(kept.Element(i).Address)
-		if !slices.ContainsFunc([]int{0, 13, 14, 15, 16}, func(shift int) bool { return stored>>shift&low == now&low }) {
+		if !slices.ContainsFunc([]int{0, 13, 14, 15, 16},
+			func(shift int) bool { return stored>>shift&low == now&low }) {
 			moved++
 		}
 	}
