@@ -47,7 +47,7 @@ final class Jdk {
             export = open(getModule.getReturnType(), "addExportsToAllUnnamed0");
         }
         if (vm.release >= 11) {
-            getNestHost = Class.class.getDeclaredMethod("getNestHost");
+            getNestHost = open(Class.class, "getNestHost0");
         }
     }
 
