@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"maps"
 	"slices"
@@ -60,13 +59,7 @@ func (s Classes) jarWith(entries map[string][]byte) ([]byte, error) {
 	var jar bytes.Buffer
 	archive := zip.NewWriter(&jar)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		// Raw, because Java's stream reader refuses a stored entry whose size comes after it.
-		const version, utf8Names = 20, 1 << 11
-		size := uint64(len(entries[name]))
-		entry, err := archive.CreateRaw(&zip.FileHeader{
-			Name: name, ReaderVersion: version, Flags: utf8Names,
-			CRC32: crc32.ChecksumIEEE(entries[name]), CompressedSize64: size, UncompressedSize64: size,
-		})
+		entry, err := archive.Create(name)
 		if err == nil {
 			_, err = entry.Write(entries[name])
 		}

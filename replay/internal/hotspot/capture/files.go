@@ -39,6 +39,9 @@ func trimmedFile(class hotspot.Class, name snapshot.Name, withCode map[memberNam
 	}
 	file.Pool[file.Pool[file.This].First].Text = string(name) // a hidden class's has an address
 	file.KeepCode(func(name, descriptor string) bool { return withCode[memberName{name, descriptor}] })
+	if err := file.Compact(); err != nil {
+		layout.Failf("the class %s is damaged: %w", name, err)
+	}
 	return file.Bytes()
 }
 

@@ -132,14 +132,18 @@ func (c *Class) Code(method *Member) (*Code, error) {
 		return nil, nil
 	}
 	r := &cursor{data: body}
-	code := &Code{
+	code := r.code()
+	return code, r.finish("Code attribute")
+}
+
+func (r *cursor) code() *Code {
+	return &Code{
 		MaxStack: r.u2(), MaxLocals: r.u2(), Bytecode: r.bytes(r.u4()),
 		Handlers: list(r, func() Handler {
 			return Handler{Start: r.u2(), End: r.u2(), Target: r.u2(), Catches: r.index()}
 		}),
 		Attributes: r.attributes(),
 	}
-	return code, r.finish("Code attribute")
 }
 
 // Bootstraps decodes the BootstrapMethods attribute. Constant.First of a dynamic constant or call

@@ -8,18 +8,51 @@ func (c *Class) KeepCode(keep func(name, descriptor string) bool) {
 	methods := c.Methods[:0]
 	for _, method := range c.Methods {
 		name, descriptor := c.Pool.Text(method.Name), c.Pool.Text(method.Descriptor)
-		switch {
 		// A JVM looks into finalize to see whether it does anything.
-		case method.Access&(Abstract|Native) != 0 || name == "finalize" || keep(name, descriptor):
-		case name == "<init>" || name == "<clinit>":
+		if method.Access&(Abstract|Native) != 0 || name == "finalize" || keep(name, descriptor) {
+			methods = append(methods, method)
+			continue
+		}
+		code := slices.IndexFunc(method.Attributes, func(a Attribute) bool { return c.Pool.Text(a.Name) == "Code" })
+		writes := c.lateWrites(&method)
+		method.Attributes = slices.Clone(method.Attributes)
+		switch {
+		case writes != nil:
+			method.Attributes[code].Body = writes.Bytes()
+		case name == "<init>" || name == "<clinit>" || code < 0:
 			continue
 		default:
 			method.Access |= Native
-			method.Attributes = slices.DeleteFunc(slices.Clone(method.Attributes), func(a Attribute) bool {
-				return c.Pool.Text(a.Name) == "Code"
-			})
+			method.Attributes = slices.Delete(method.Attributes, code, code+1)
 		}
 		methods = append(methods, method)
 	}
 	c.Methods = methods
+}
+
+// lateWrites returns code, not meant to run, that has only a method's writes to final fields outside their
+// initialiser. A JVM that finds one never takes the field for a constant. Scala's objects have them.
+func (c *Class) lateWrites(method *Member) *Code {
+	code, err := c.Code(method)
+	if code == nil || err != nil {
+		return nil
+	}
+	initializers := map[Opcode]string{PutStatic: "<clinit>", PutField: "<init>"}
+	var writes []byte
+	for in := range Instructions(code.Bytecode, nil) {
+		if initializer, isPut := initializers[in.Opcode]; isPut && initializer != c.Pool.Text(method.Name) &&
+			c.isOwnFinalField(c.Pool.Reference(in.PoolIndex())) {
+			writes = AppendU2(append(writes, byte(in.Opcode)), in.PoolIndex())
+		}
+	}
+	if writes == nil {
+		return nil
+	}
+	return &Code{MaxStack: code.MaxStack, MaxLocals: code.MaxLocals, Bytecode: append(writes, byte(Athrow))}
+}
+
+func (c *Class) isOwnFinalField(ref Reference) bool {
+	return ref.Class == c.Name() && slices.ContainsFunc(c.Fields, func(field Member) bool {
+		return field.Access&Final != 0 && c.Pool.Text(field.Name) == ref.Name
+	})
 }
