@@ -94,7 +94,13 @@ func ReadFile(path string) (*Document, error) {
 // Writing a sound file's document gives the same text, with LF line ends.
 //
 // Other input is refused with [ErrNotReplay] after its first 64 KiB.
-func Read(r io.Reader) (*Document, error) { return read(r, 0) }
+// If r has a Len method, as a [bytes.Reader] does, that saves copying.
+func Read(r io.Reader) (*Document, error) {
+	if sized, ok := r.(interface{ Len() int }); ok {
+		return read(r, int64(sized.Len()))
+	}
+	return read(r, 0)
+}
 
 func read(r io.Reader, size int64) (*Document, error) {
 	raw := bufio.NewReaderSize(r, headSize)

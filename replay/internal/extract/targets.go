@@ -14,7 +14,7 @@ func (j *jvmJob) targets() ([]target, error) {
 		t, err := j.methodTarget()
 		return []target{t}, err
 	}
-	subject := postmortem.Subject(j.vm)
+	subject := postmortem.SubjectBy(j.vm, j.verdict)
 	inFlight, err := subject.InFlight, subject.Unread
 	if err != nil {
 		if len(inFlight) == 0 {

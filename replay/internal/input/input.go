@@ -89,8 +89,17 @@ func OpenDump(ctx context.Context, path string, opts core.Options) (*core.Image,
 type opener struct {
 	Options
 	*File
-	ctx context.Context
+	ctx  context.Context
+	size int // of the file, if it is a regular one
 }
+
+// sizedReader tells a reader how much to make room for.
+type sizedReader struct {
+	io.Reader
+	size int
+}
+
+func (r sizedReader) Len() int { return r.size }
 
 func (o *opener) refuse(why string) error {
 	return &UnusableError{Name: o.Name, Accept: o.Accept, Why: why}
@@ -118,6 +127,7 @@ func (o *opener) openFile(path string, f *os.File) error {
 	case !info.Mode().IsRegular():
 		return o.openStream(f)
 	}
+	o.size = int(info.Size())
 	start := make([]byte, magicSize)
 	n, _ := f.ReadAt(start, 0) // a short file is no error, and any other comes again
 	start = start[:n]
@@ -181,7 +191,7 @@ func (o *opener) readReplay(r io.Reader) (err error) {
 		r = io.TeeReader(r, &kept)
 	}
 	o.Kind = Replay
-	if o.Replay, err = replay.Read(r); err != nil {
+	if o.Replay, err = replay.Read(sizedReader{r, o.size}); err != nil {
 		return fmt.Errorf("%s: %w", o.Name, err)
 	}
 	o.Text = kept.Bytes()

@@ -11,10 +11,15 @@ import (
 
 // Subject returns the compilation that a dump is about.
 func Subject(vm *hotspot.VM) ci.Subject {
+	return SubjectBy(vm, func() *Death { return Identify(vm) })
+}
+
+// SubjectBy is [Subject] for a caller that keeps the result of [Identify], which is costly.
+func SubjectBy(vm *hotspot.VM, identify func() *Death) ci.Subject {
 	if s := ci.FindSubject(vm, 0); s.Crashed() {
 		return s // and no stack need be walked
 	}
-	death := Identify(vm)
+	death := identify()
 	s := ci.FindSubject(vm, death.BlamedPC)
 	// Lost memory leaves a verdict that no code is blamed. A name that the VM lacks leaves none.
 	if gap, ok := death.Unknown(); ok && s.Code.IsNull() {
