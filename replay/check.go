@@ -60,6 +60,7 @@ func (d *Document) check(supplied Supplied) *checker {
 		case *Compile:
 			c.compile(l)
 		}
+		c.againstClasses(line)
 	}
 	if d.Compile() == nil {
 		message := "there is no compile line, so a JVM has nothing to replay; " +
@@ -84,12 +85,24 @@ func (c *checker) note(kind ProblemKind, repair, format string, args ...any) {
 }
 
 func (c *checker) unloadable(class Class) bool {
-	return whyUnloadable(class, c.layout.releases, c.supplied) != ""
+	_, why := c.whyUnloadable(class)
+	return why != ""
+}
+
+func (c *checker) whyUnloadable(class Class) (ProblemKind, string) {
+	why := c.layout.releases.WhyUnloadable(class, c.supplied)
+	switch {
+	case c.doc.classes == nil:
+		return Unloadable, why
+	case why == "":
+		return MissingClass, c.doc.classes.Lacks(class)
+	}
+	return Unloadable, c.doc.classes.Lacks(class) // which may have even a class with a generated name
 }
 
 func (c *checker) class(class *Class) {
-	why := whyUnloadable(*class, c.layout.releases, c.supplied)
-	if why == "" || c.faults[c.index].has(Unloadable) {
+	kind, why := c.whyUnloadable(*class)
+	if why == "" || c.faults[c.index].has(kind) {
 		return
 	}
 	repair := "leave out what is said of it"
@@ -103,7 +116,7 @@ func (c *checker) class(class *Class) {
 			repair = ""
 		}
 	}
-	c.note(Unloadable, repair, "%s %s", excerpt(class.String()), why)
+	c.note(kind, repair, "%s %s", excerpt(class.String()), why)
 }
 
 func (c *checker) classState(state *ClassState) {

@@ -11,14 +11,14 @@ import (
 // come with a replay file. A nil function stands for none being known.
 type Supplied func(name string) bool
 
-// whyUnloadable says why no other JVM can load a class by the name that a file
-// gives it, or returns "".
-func whyUnloadable(c Class, releases Releases, supplied Supplied) string {
+// WhyUnloadable says why no other JVM can load a class by the name that a file of these releases
+// gives it, as a clause, or returns "".
+func (r Releases) WhyUnloadable(c Class, supplied Supplied) string {
 	if p := c.Path; p != nil {
 		if p.isCut() {
 			return "is named by a path that the VM cut short"
 		}
-		if whyUnloadable(p.Host, releases, supplied) != "" {
+		if r.WhyUnloadable(p.Host, supplied) != "" {
 			return "is named by a path that starts in a class generated at run time"
 		}
 		return ""
@@ -28,10 +28,10 @@ func whyUnloadable(c Class, releases Releases, supplied Supplied) string {
 	switch generator := java.GeneratorOf(name); {
 	case generator == java.Hidden:
 		why = "is a hidden class, whose name lasts for one run"
-	case generator == java.Anonymous && releases.some(anonymousClasses):
+	case generator == java.Anonymous && r.some(anonymousClasses):
 		why = "is a VM-anonymous class, which has no name to be loaded by"
 	case generator == java.Proxy, generator == java.Accessor, generator == java.Recorder,
-		generator == java.Species && !isShippedSpecies(strings.TrimPrefix(name, java.SpeciesPrefix), releases):
+		generator == java.Species && !isShippedSpecies(strings.TrimPrefix(name, java.SpeciesPrefix), r):
 		why = "was generated at run time, and has no class file"
 	}
 	if why != "" && supplied != nil && supplied(name) {

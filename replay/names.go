@@ -59,6 +59,24 @@ func EachClass(line Line, visit func(*Class)) {
 	}
 }
 
+// EachMethod calls visit for every method that a line names, those in paths aside. It may change them.
+func EachMethod(line Line, visit func(*Method)) {
+	switch l := line.(type) {
+	case *MethodState:
+		visit(&l.Method)
+	case *MethodData:
+		visit(&l.Method)
+		for i := range l.Methods {
+			visit(&l.Methods[i].Method)
+		}
+	case *Compile:
+		visit(&l.Method)
+		for i := range l.Inline {
+			visit(&l.Inline[i].Method)
+		}
+	}
+}
+
 // Rename passes every name and signature in the file through change.
 func (f *File) Rename(change func(string) string) {
 	for _, line := range f.Lines {
@@ -70,23 +88,10 @@ func (f *File) Rename(change func(string) string) {
 func (c *Compile) Rename(change func(string) string) { renameIn(c, change) }
 
 func renameIn(line Line, change func(string) string) {
-	method := func(m *Method) { m.Name, m.Signature = change(m.Name), change(m.Signature) }
 	EachClass(line, func(c *Class) { *c = c.renamed(change) })
-	switch l := line.(type) {
-	case *StaticField:
-		l.Name, l.Signature = change(l.Name), change(l.Signature)
-	case *MethodState:
-		method(&l.Method)
-	case *MethodData:
-		method(&l.Method)
-		for i := range l.Methods {
-			method(&l.Methods[i].Method)
-		}
-	case *Compile:
-		method(&l.Method)
-		for i := range l.Inline {
-			method(&l.Inline[i].Method)
-		}
+	EachMethod(line, func(m *Method) { m.Name, m.Signature = change(m.Name), change(m.Signature) })
+	if field, ok := line.(*StaticField); ok {
+		field.Name, field.Signature = change(field.Name), change(field.Signature)
 	}
 }
 

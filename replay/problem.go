@@ -34,12 +34,15 @@ const (
 	NoCompile
 	NewerFormat
 	DottedName
+	MissingClass
+	DifferentClass
 )
 
 var problemNames = [...]string{
 	"encoding", "syntax", "cut-off", "glued", "spacing", "escape", "unescaped", "lost-text",
 	"float-bits", "null-word", "wrong-value", "unloadable-class", "undeclared-method", "duplicate", "damaged-profile",
 	"dangling-pointer", "bad-compile", "no-compile", "newer-format", "dotted-name",
+	"missing-class", "different-class",
 }
 
 func (k ProblemKind) String() string { return problemNames[k] }

@@ -39,7 +39,8 @@ type Document struct {
 	// Misspelled lists the problems met in reading. [Document.Check] finds all.
 	Misspelled []Problem
 
-	sources  []source // one for each of Lines
+	classes  ClassPath // nil unless it is checked against one
+	sources  []source  // one for each of Lines
 	unread   []unread
 	lastLine int
 }

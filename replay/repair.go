@@ -24,16 +24,36 @@ func (d *Document) Repair(supplied Supplied) []byte {
 	return w.text
 }
 
-// repair returns a repaired copy of a line, or nil if it has to go.
-func (c *checker) repair(line Line, faults kindSet) Line {
+// Sound returns a copy of the lines that no JVM would misread whatever its classes, with their dangling pointers
+// cleared. It is the start for an edit of a file that a JVM wrote, which [File.Mend] ends.
+func (d *Document) Sound() *File {
+	c := d.check(nil)
+	file := &File{Dialect: d.Dialect}
+	for i, line := range d.Lines {
+		if copied := c.soundCopy(line, c.faults[i]); copied != nil {
+			file.Lines = append(file.Lines, copied)
+		}
+	}
+	return file
+}
+
+func (c *checker) soundCopy(line Line, faults kindSet) Line {
 	if faults.has(NullWord) || faults.has(DamagedProfile) {
 		return nil
 	}
 	switch l := line.(type) {
+	case *InstanceKlass:
+		return new(*l)
+	case *ClassState:
+		state := *l
+		state.Tags = slices.Clone(l.Tags)
+		return &state
 	case *StaticField:
-		line = new(*l)
+		return new(*l)
+	case *MethodState:
+		return new(*l)
 	case *Compile:
-		line = l.Clone()
+		return l.Clone()
 	case *MethodData:
 		if faults.has(Duplicate) {
 			return nil
@@ -41,7 +61,18 @@ func (c *checker) repair(line Line, faults kindSet) Line {
 		data := *l
 		data.Cells, data.Classes, data.Methods = slices.Clone(l.Cells), slices.Clone(l.Classes), slices.Clone(l.Methods)
 		data.forgetDangling(c.layout.Shape)
-		line = &data
+		return &data
+	}
+	return line
+}
+
+// repair returns a repaired copy of a line, or nil if it has to go.
+func (c *checker) repair(line Line, faults kindSet) Line {
+	if line = c.fitToClasses(line); line != nil {
+		line = c.soundCopy(line, faults)
+	}
+	if line == nil {
+		return nil
 	}
 	alone := File{Dialect: c.doc.Dialect, Lines: []Line{line}}
 	alone.keepWhatLoads()

@@ -1,6 +1,7 @@
 package classes
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -8,11 +9,15 @@ import (
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
+// NoVerifying is the option that a JVM needs to load the class files of a case. They lack most of their code, and the
+// classes that only the verifier would ask for.
+const NoVerifying = "-XX:-BytecodeVerificationRemote"
+
 // StandIn makes the jar hold a hidden class as an ordinary one, under the name that [java.StandInName] gives.
 func (s *Set) StandIn(hidden Class) { s.standIns[hidden] = true }
 
-// Files adds the classes that the verifier will ask for, and returns the class files that the case must hold, by
-// their names in a jar.
+// Files returns the class files that the case must hold, by their names in a jar. Only a JVM that does not verify
+// loads them.
 func (s *Set) Files() map[string]*classfile.Class {
 	built := map[Class]*classfile.Class{}
 	build := func(class Class) *classfile.Class {
@@ -23,7 +28,7 @@ func (s *Set) Files() map[string]*classfile.Class {
 		}
 		return built[class]
 	}
-	s.useWhatVerifyingLoads(build)
+	s.useWhatLinkingLoads(build)
 
 	files := map[string]*classfile.Class{}
 	for _, class := range s.used {
@@ -32,6 +37,9 @@ func (s *Set) Files() map[string]*classfile.Class {
 		}
 		file := build(class)
 		s.respell(file)
+		file.KeepCode(func(name, descriptor string) bool {
+			return s.AllCode || s.withCode[member{class, name, descriptor}] || s.withCode[member{class, name, ""}]
+		})
 		if s.standIns[class] {
 			file.Pool[file.Pool[file.This].First].Text = java.StandInName(file.Name())
 		}
@@ -45,32 +53,54 @@ func (s *Set) Files() map[string]*classfile.Class {
 	return files
 }
 
-// useWhatVerifyingLoads adds the classes that the verifier may compare while it checks the linked
-// ones. It can only ask for those that they name, and the original JVM's verifier asked for the same,
-// so one that is not loaded is not needed.
-func (s *Set) useWhatVerifyingLoads(build func(Class) *classfile.Class) {
-	askers := map[string]Class{}
-	for _, class := range slices.Clone(s.used) {
-		if s.uses[class] != Linked || !s.SourceOf(class).IsApplication() || build(class) == nil {
+// useWhatLinkingLoads adds the classes in the types and the handles of call sites. The original JVM loaded those of
+// each site that it linked, so one that is not loaded is not needed.
+func (s *Set) useWhatLinkingLoads(build func(Class) *classfile.Class) {
+	askers, targets := map[string]Class{}, map[string]bool{}
+	for _, host := range s.linkers {
+		if build(host) == nil {
 			continue
 		}
-		for name := range build(class).ClassNames() {
-			if owner := s.owners[name]; owner != nil {
-				s.Attempt(func() { s.Use(owner, Loaded) })
-			} else if askers[name] == nil && !java.PackageOf(name).Has(java.Reserved) {
-				askers[name] = class
+		for name, isTarget := range s.linkedClasses(host, build(host)) {
+			targets[name] = targets[name] || isTarget
+			if s.owners[name] == nil && askers[name] == nil && !java.PackageOf(name).Has(java.Reserved) {
+				askers[name] = host
 			}
 		}
 	}
-	if len(askers) == 0 {
-		return
+	var found map[string]Class
+	if len(askers) > 0 {
+		s.Attempt(func() { found = s.Find(askers) })
 	}
-	s.Attempt(func() {
-		found := s.Find(askers)
-		for _, name := range slices.Sorted(maps.Keys(found)) {
-			s.Use(found[name], Loaded)
+	for _, name := range slices.Sorted(maps.Keys(targets)) {
+		s.Attempt(func() {
+			if class := cmp.Or(s.owners[name], found[name]); targets[name] {
+				s.UseAsTarget(class)
+			} else {
+				s.Use(class, Loaded)
+			}
+		})
+	}
+}
+
+// linkedClasses returns the names that the call sites of a class's named methods resolve, and for each whether it is
+// the class of a handle's target. With all code, they are all that the class names.
+func (s *Set) linkedClasses(host Class, file *classfile.Class) map[string]bool {
+	names := map[string]bool{}
+	if s.AllCode {
+		for name := range file.ClassNames() {
+			names[name] = false
 		}
-	})
+	}
+	for i, m := range file.Methods {
+		name, descriptor := s.spell(file.Pool.Text(m.Name)), s.spell(file.Pool.Text(m.Descriptor))
+		if s.withCode[member{host, name, descriptor}] || s.withCode[member{class: host}] { // the latter for a constant
+			for class, isTarget := range file.SiteClasses(&file.Methods[i]) {
+				names[class] = names[class] || isTarget
+			}
+		}
+	}
+	return names
 }
 
 // openTo lets a stand-in reach the private members that it could as a hidden member of their

@@ -18,6 +18,8 @@ type Fitting struct {
 	File *replay.File
 	// Partial reports whether the file itself lacks something that could not be read. It may be nil.
 	Partial func() bool
+	// Shipped reports whether the JDK has a kind of bound method handle as a class file. It may be nil.
+	Shipped func(species string) bool
 
 	original *replay.Compile // nil if the file has no such line
 }
@@ -91,7 +93,7 @@ func (f *Fitting) DropUnloadable() {
 		case from.IsHidden():
 			return ref.Path == nil && java.IsHidden(ref.Name)
 		case from == Species:
-			return !made[ref.Name]
+			return !made[ref.Name] && (f.Shipped == nil || !f.Shipped(ref.Name))
 		default:
 			return from == Nowhere
 		}
@@ -172,8 +174,15 @@ func (f *Fitting) settleTags(state *replay.ClassState) {
 	for i, resolved := range ResolvedClasses(class, state.Tags) {
 		if from := f.SourceOf(resolved); from == Nowhere && f.firstFailure() != nil {
 			layout.Fail(f.firstFailure())
-		} else if from != FromJDK && from != FromJar && resolved != class {
+		} else if from != FromJDK && resolved != class && (from != FromJar || !f.matters(resolved, class)) {
 			state.Tags[i] = byte(classfile.TagUnresolvedClass)
 		}
 	}
+}
+
+// matters reports whether the compiler may have looked at a class that a constant of another had resolved: it saw
+// that class, or needed it as the host of the other's nest.
+func (f *Fitting) matters(resolved, holder Class) bool {
+	element := resolved.Element()
+	return f.AllCode || f.Saw(element) || strings.HasPrefix(holder.Name(), element.Name()+"$")
 }

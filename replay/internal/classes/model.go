@@ -80,7 +80,6 @@ type Code interface {
 	Tags() []byte             // in the original JVM
 	FreshTags() []byte        // in one that has just loaded the class; nil if they cannot be foretold
 	Resolved(index int) Class // the class of a constant that the original JVM had resolved, if it is known
-	HandleOwners() []Class    // the classes whose members its method handle constants name
 }
 
 // A Method is a method of a [Class]. Two values are equal if they are the same method.

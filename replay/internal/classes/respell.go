@@ -1,30 +1,16 @@
 package classes
 
 import (
-	"strings"
-
+	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
-// lookalikes pairs each character that HotSpot's parser cannot read in a name with one that looks like it.
-func lookalikes() *strings.Replacer {
-	return strings.NewReplacer(`"`, "\u201d", `\`, "\u2216", "\n", "\u240a", "\r", "\u240d")
-}
-
-// Respell returns a name or a descriptor as a case has it, in its replay files and in its jar.
-func Respell(name string) string {
-	if !strings.ContainsAny(name, "\"\\\n\r") {
-		return name
-	}
-	return lookalikes().Replace(name)
-}
-
-// spell is [Respell], unless the set keeps the application's own names.
+// spell is [java.Respell], unless the set keeps the application's own names.
 func (s *Set) spell(name string) string {
 	if s.OwnNames {
 		return name
 	}
-	return Respell(name)
+	return java.Respell(name)
 }
 
 // respell changes the names in a class file. No constant moves, so a literal that shares a name's text changes too.

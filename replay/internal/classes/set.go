@@ -2,6 +2,7 @@ package classes
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
@@ -14,6 +15,8 @@ type Set struct {
 	Notes []string // what the case loses, a sentence each
 	// OwnNames keeps even the names that no replay file can spell, for a file that goes without the jar.
 	OwnNames bool
+	// AllCode keeps the code of every method, for a replay that may run it. Else only those that a file names have it.
+	AllCode bool
 
 	sources map[Class]Source
 	owners  map[string]Class // of the names given out
@@ -22,8 +25,16 @@ type Set struct {
 	uses     map[Class]Use
 	used     []Class
 	standIns map[Class]bool
+	withCode map[member]bool
+	linkers  []Class // those whose call sites it may link
 
 	gaps layout.Gaps
+}
+
+// member is a method by its name. With no descriptor it stands for all of that name.
+type member struct {
+	class            Class
+	name, descriptor string
 }
 
 // Use is how far the replaying JVM takes a class.
@@ -33,7 +44,7 @@ type Use uint8
 const (
 	Unused Use = iota
 	Loaded     // which loads its supertypes
-	Linked     // which verifies it and its supertypes, and so loads more
+	Linked     // which links them too
 )
 
 const gapPart layout.Part = "part of the classes, so the case may not load or may compile differently"
@@ -46,6 +57,7 @@ func NewSet(universe Universe) *Set {
 		owners:   map[string]Class{},
 		uses:     map[Class]Use{},
 		standIns: map[Class]bool{},
+		withCode: map[member]bool{},
 	}
 }
 
@@ -95,6 +107,9 @@ func (s *Set) Require(file *replay.File) {
 	for _, line := range file.Lines {
 		s.Attempt(func() {
 			replay.EachClass(line, s.useNamed)
+			replay.EachMethod(line, func(m *replay.Method) {
+				s.withCode[member{s.ClassOf(m.Class), m.Name, m.Signature}] = true
+			})
 			switch l := line.(type) {
 			case *replay.ClassState:
 				s.useState(l)
@@ -113,12 +128,21 @@ func (s *Set) useNamed(ref *replay.Class) {
 	s.Use(s.ClassOf(*ref), Linked)
 	host := s.ClassOf(ref.Path.Host)
 	s.Use(host, Linked)
-	if s.SourceOf(host).IsApplication() {
-		// Linking a call site resolves method handles, and that links the classes of their targets.
-		for _, owner := range host.HandleOwners() {
-			s.Use(owner, Linked)
-		}
+	s.withCode[member{host, ref.Path.Method, ref.Path.Signature}] = true
+	s.LinkSitesOf(host)
+}
+
+// LinkSitesOf adds what it takes to link the call sites of a class.
+func (s *Set) LinkSitesOf(host Class) {
+	if s.SourceOf(host).IsApplication() && !slices.Contains(s.linkers, host) {
+		s.linkers = append(s.linkers, host)
 	}
+}
+
+// UseAsTarget adds a class to whose members the replaying JVM makes method handles.
+func (s *Set) UseAsTarget(class Class) {
+	s.Use(class, Linked)
+	s.withCode[member{class: class, name: "<init>"}] = true
 }
 
 func (s *Set) useState(line *replay.ClassState) {

@@ -71,3 +71,16 @@ func ElementClass(internal string) string {
 	}
 	return internal
 }
+
+// lookalikes pairs each character that HotSpot's parser cannot read in a name with one that looks like it.
+func lookalikes() *strings.Replacer {
+	return strings.NewReplacer(`"`, "\u201d", `\`, "\u2216", "\n", "\u240a", "\r", "\u240d")
+}
+
+// Respell returns a name or a descriptor as a case has it, in its replay files and in its jar.
+func Respell(name string) string {
+	if !strings.ContainsAny(name, "\"\\\n\r") {
+		return name
+	}
+	return lookalikes().Replace(name)
+}

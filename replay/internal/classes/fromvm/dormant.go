@@ -47,6 +47,7 @@ func (f *fitting) addDormantLinks(rehearsed bool) {
 				if !live[start] && met && (!site.Dynamic || f.acceptStart(start)) {
 					path := fmt.Sprintf("@bci %s %s %s %d <adapter> ;", host, ref.Name, ref.Signature, site.BCI)
 					f.beforeCompile(links.Line(path))
+					f.LinkSitesOf(f.ClassOf(ref.Class))
 				}
 			}
 		})

@@ -97,7 +97,7 @@ func (f *fitting) handleIn(field *replay.StaticField) (handle, bool) {
 	if from := f.sourceOf(holder); from != classes.FromJar && from != classes.FromJDK {
 		return handle{}, false
 	}
-	f.Use(f.set.Model(holder), classes.Linked)
+	f.UseAsTarget(f.set.Model(holder))
 	h := handle{
 		kind:        classfile.RefInvokeVirtual,
 		target:      classfile.Reference{Class: holder.Name(), Name: method.Name(), Descriptor: method.Descriptor()},

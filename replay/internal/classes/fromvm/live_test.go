@@ -94,7 +94,7 @@ func TestMenagerie(t *testing.T) {
 
 			jar := jarOf(c)
 			for name, want := range map[string]bool{
-				"Menagerie$Cargo": true, "Menagerie$Overrider": true, "Menagerie$SecondImplementor": true,
+				"Menagerie$Cargo": false, "Menagerie$Overrider": true, "Menagerie$SecondImplementor": true,
 				"java/util/BitSet": false, "Bystander": false,
 			} {
 				if (jar[name] != nil) != want {
@@ -190,7 +190,7 @@ func TestBreakpoints(t *testing.T) {
 		"-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0", "-cp", classes, "Debugged")
 	code := func(c *classfile.Class) []byte { return must(c.Code(c.Method("watched", "()I"))).Bytecode }
 	want := code(must(classfile.Parse(must(os.ReadFile(filepath.Join(classes, "Debugged.class"))))))
-	if got := code(jarOf(extractCase(t, crash.Core, extract.Options{}).Case)["Debugged"]); !bytes.Equal(got, want) {
+	if got := code(jarOf(extractCase(t, crash.Core, extract.Options{TrustCode: true}).Case)["Debugged"]); !bytes.Equal(got, want) {
 		t.Errorf("code = % x, want % x", got, want)
 	}
 }

@@ -144,17 +144,3 @@ func (c class) FreshTags() []byte               { return rebuild.ReloadedTags(c.
 func (c class) Resolved(index int) classes.Class {
 	return c.model(c.klass().Pool().ResolvedClass(index))
 }
-
-func (c class) HandleOwners() (owners []classes.Class) {
-	pool := c.klass().Pool()
-	for i, tag := range pool.Tags() {
-		if classfile.Tag(tag) != classfile.TagMethodHandle {
-			continue
-		}
-		_, member := pool.Halves(i)
-		if owner, _ := pool.Halves(member); pool.Tag(owner) == classfile.TagClass {
-			owners = append(owners, c.Resolved(owner))
-		}
-	}
-	return owners
-}

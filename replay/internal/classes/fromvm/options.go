@@ -42,14 +42,7 @@ func (s *Set) optionsFor(class classes.Class, use classes.Use) (options []string
 	if !from.IsApplication() {
 		return nil
 	}
-	// The VM keeps no stack maps for a class that it does not verify.
-	verified := "BytecodeVerificationRemote"
-	if isBoot(Klass(class)) {
-		verified = "BytecodeVerificationLocal"
-	}
-	if use == classes.Linked && !s.vm.BoolFlag(verified) {
-		options = append(options, "-XX:-BytecodeVerificationRemote")
-	}
+	options = append(options, classes.NoVerifying)
 	if s.u.jdk.modules {
 		options = append(options, s.exportsFor(class, use)...)
 	}

@@ -59,6 +59,7 @@ func NameOf(method replay.Method) Name {
 
 // ParseName takes the internal or the printed name of a class, and the name of one of its methods.
 func ParseName(class, method string) Name {
+	class, method = java.Respell(class), java.Respell(method) // as one engine has them, and the other has not
 	if stem, _, hasAddress := java.CutAddress(class); hasAddress {
 		class = stem
 	}

@@ -45,7 +45,7 @@ func (p ClassPath) Finder() (find func(string) (Code, error), done func()) {
 		if err != nil {
 			return nil, err
 		}
-		parsed[name], err = codeOf(class)
+		parsed[name], err = CodeOf(class)
 		return parsed[name], err
 	}
 	return find, func() {
@@ -84,8 +84,8 @@ type classCode struct {
 	bootstraps []classfile.Bootstrap
 }
 
-// codeOf returns the [Code] of a class file.
-func codeOf(class *classfile.Class) (Code, error) {
+// CodeOf returns the [Code] of a class file.
+func CodeOf(class *classfile.Class) (Code, error) {
 	bootstraps, err := class.Bootstraps()
 	if err != nil {
 		return nil, err
