@@ -94,7 +94,7 @@ func (f *checkFlags) writeRepaired(
 	}
 	if f.output == "-" {
 		_, err = cmd.OutOrStdout().Write(text)
-	} else if err = outfile.RefuseInput(f.output, source); err == nil {
+	} else if err = outfile.RefuseInput(f.output, inputsOf(cmd, source)...); err == nil {
 		err = outfile.Write(f.output, text, f.force)
 	}
 	return repaired.Summarize(supplied).Problems, err

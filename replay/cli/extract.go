@@ -107,7 +107,7 @@ func (c *extractCommand) deliver(cmd *cobra.Command, result *extract.Result) err
 		}
 		return result.WriteMain(out)
 	}
-	if err := result.Case.Write(c.output, c.force); err != nil {
+	if err := result.Case.Write(c.output, c.force, cmd.Flags().Arg(0), c.layoutFile); err != nil {
 		return err
 	}
 	if c.asJSON {

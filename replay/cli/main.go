@@ -25,7 +25,11 @@ const (
 
 // Main runs the command that the process's arguments name, and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ending := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		ending = append(ending, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), ending...)
 	// The first signal asks for a tidy end. A second one must not be swallowed,
 	// and work that never looks at the context must not outlive the first for long.
 	context.AfterFunc(ctx, func() {

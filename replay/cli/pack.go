@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/replay/replay/replay/internal/outfile"
 	"github.com/replay/replay/replay/internal/pack"
 	"github.com/replay/replay/replay/internal/report"
 )
@@ -69,6 +70,11 @@ is 1. It is not kept if the process's own limit on cores forbids that.`,
 func (c *packCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if c.Output == "" || c.Output == "-" {
 		return errors.New("name the file to write, as in -o crash.zst")
+	}
+	for _, output := range []string{c.Output, c.Output + pack.WholeSuffix} {
+		if err := outfile.RefuseInput(output, args[0], c.layoutFile); err != nil {
+			return err
+		}
 	}
 	if c.Overlay, err = c.overlay(); err != nil {
 		return err

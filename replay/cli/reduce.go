@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -36,13 +35,17 @@ the crash. An interrupt keeps the best case so far.`,
 			if output == "" {
 				output = reducedName(args[0])
 			}
-			// The input is a folder, or a file that stands for the one it is in.
-			inOutput := filepath.Join(output, filepath.Base(args[0]))
-			if err := cmp.Or(outfile.RefuseInput(output, args[0]), outfile.RefuseInput(inOutput, args[0])); err != nil {
-				return err
+			for _, path := range []string{output, filepath.Join(output, filepath.Base(args[0]))} {
+				if err := outfile.RefuseInput(path, args[0]); err != nil { // a file stands for the folder that it is in
+					return err
+				}
 			}
+			defer outliveClosedPipe(cmd)()
 			runner, c, err := flags.open(cmd, args)
 			if err != nil {
+				return err
+			}
+			if err := c.CanWrite(output, force); err != nil {
 				return err
 			}
 			progress, done := reduceProgress(cmd)
@@ -62,7 +65,8 @@ the crash. An interrupt keeps the best case so far.`,
 					"the case does not reproduce its crash, so there is nothing to keep:\n%s",
 					strings.TrimSpace(report.Run(reduction.Before)))))
 			}
-			if err := saveReduced(reduction.Case, output, force); err != nil {
+			inputs := append(inputsOf(cmd, args[0]), runner.User.ClassPath...)
+			if err := saveReduced(reduction.Case, output, force, inputs); err != nil {
 				return err
 			}
 			return printReduction(cmd, flags, reduction, output, args[1:])
@@ -82,16 +86,19 @@ func reducedName(input string) string {
 	return filepath.Base(input) + ".reduced"
 }
 
-// saveReduced does not lose minutes of work to a name that is taken.
-func saveReduced(c *casefile.Case, dir string, force bool) error {
-	err := c.Write(dir, force)
-	if !errors.Is(err, outfile.ErrExists) {
-		return err
+// saveReduced does not lose minutes of work to a name that is taken, or to a disk that has filled up.
+func saveReduced(c *casefile.Case, dir string, force bool, inputs []string) error {
+	err := c.Write(dir, force, inputs...)
+	if err == nil {
+		return nil
 	}
 	dir = filepath.Clean(dir)
-	spare, spareErr := os.MkdirTemp(filepath.Dir(dir), filepath.Base(dir)+".")
-	if spareErr == nil && c.Write(spare, false) == nil {
-		return fmt.Errorf("%w\nThis time, the reduced case is in %s", err, spare)
+	for _, parent := range []string{filepath.Dir(dir), os.TempDir()} {
+		spare, spareErr := os.MkdirTemp(parent, filepath.Base(dir)+".")
+		if spareErr == nil && c.Write(spare, false) == nil {
+			return fmt.Errorf("%w\nThis time, the reduced case is in %s", err, spare)
+		}
+		_ = os.Remove(spare)
 	}
 	return err
 }

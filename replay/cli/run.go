@@ -3,8 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -56,8 +58,18 @@ func (f *runFlags) open(cmd *cobra.Command, args []string) (engine.Runner, *case
 	if runner.User, err = engine.ParseUserOptions(args[1:]); err != nil {
 		return runner, nil, err
 	}
+	if runner.User.Program != nil {
+		warn(cmd, "A replay starts no program, so this is ignored: %s", strings.Join(runner.User.Program, " "))
+	}
 	runner.Java, err = engine.FindJava(cmd.Context(), f.javaHome)
 	return runner, c, err
+}
+
+// outliveClosedPipe makes a closed output interrupt the command and not kill it, so that it ends its JVMs.
+func outliveClosedPipe(cmd *cobra.Command) (done func()) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGPIPE)
+	cmd.SetContext(ctx)
+	return stop
 }
 
 func newRun() *cobra.Command {
@@ -78,6 +90,7 @@ a JVM is no sandbox: replay a stranger's case in a container.`,
   replay run replay_pid4242.log -- -cp app.jar`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			defer outliveClosedPipe(cmd)()
 			runner, c, err := flags.open(cmd, args)
 			if err != nil {
 				return err

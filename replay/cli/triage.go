@@ -59,16 +59,16 @@ func (c *triageCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if c.html != "" && len(result.Groups) > 0 {
-		if err := c.writePage(result); err != nil {
+		if err := c.writePage(cmd, result); err != nil {
 			return err
 		}
 	}
 	return concludeTriage(cmd, result)
 }
 
-func (c *triageCommand) writePage(result *triage.Result) error {
+func (c *triageCommand) writePage(cmd *cobra.Command, result *triage.Result) error {
 	for _, in := range result.Inputs {
-		if err := outfile.RefuseInput(c.html, in.Path); err != nil {
+		if err := outfile.RefuseInput(c.html, inputsOf(cmd, in.Path)...); err != nil {
 			return err
 		}
 	}

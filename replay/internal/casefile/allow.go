@@ -19,6 +19,7 @@ const (
 	CarryNever   Carry = iota
 	CarryTyped         // if it was typed
 	CarryChanged       // if it was typed or chosen by ergonomics
+	CarryOff           // likewise, or if it is off
 	CarryAlways
 	caseOnly
 )
@@ -36,7 +37,8 @@ type allowList struct {
 
 var allowedFlags = sync.OnceValue(func() allowList {
 	sections := map[string]Carry{
-		"[always]": CarryAlways, "[changed]": CarryChanged, "[typed]": CarryTyped, "[case]": caseOnly,
+		"[always]": CarryAlways, "[off]": CarryOff, "[changed]": CarryChanged, "[typed]": CarryTyped,
+		"[case]": caseOnly,
 	}
 	list := allowList{names: make(map[string]Carry, 256)}
 	var carry Carry
@@ -87,10 +89,10 @@ func textFlag(name string) (allows func(value string) bool) {
 
 // CarryOf says when the named -XX flag belongs in a case. The option must then still pass [Allowed].
 func CarryOf(flag string) Carry {
-	if textFlag(flag) != nil {
-		return CarryChanged
-	}
-	if carry := allowedFlags().find(flag); carry != caseOnly {
+	switch carry := allowedFlags().find(flag); {
+	case textFlag(flag) != nil:
+		return max(carry, CarryChanged)
+	case carry != caseOnly:
 		return carry
 	}
 	return CarryNever
@@ -149,22 +151,18 @@ func allowedCommand(command string) bool {
 		len(words) == 5 && slices.Contains(types, words[2]) && steers(words[3])
 }
 
-// ArgumentPrefixes lists how the JVM arguments start that [CarriedArgument] may keep.
-func ArgumentPrefixes() []string {
-	return []string{
-		"--add-modules=", "--add-exports=", "--add-opens=", "--add-reads=", "--enable-preview",
-		"-Xcomp", "-Xshare:off", "-esa", "-enablesystemassertions",
-	}
-}
+// Unnamed ends each option of a case that opens a part of the JDK to the application.
+const Unnamed = "=ALL-UNNAMED"
 
 // CarriedArgument returns what a case holds for a JVM argument that is no -XX flag, or "" for nothing.
 // A case's classes are all in the unnamed module, so options about the application's modules change to suit.
 func CarriedArgument(arg string) string {
-	name, value, hasValue := strings.Cut(arg, "=")
+	name, value, _ := strings.Cut(arg, "=")
 	switch {
-	case !hasValue && slices.Contains(ArgumentPrefixes(), arg):
+	case slices.Contains([]string{"--enable-preview", "-Xcomp", "-Xshare:off", "-esa", "-enablesystemassertions"}, arg):
 		return arg
-	case !slices.Contains(ArgumentPrefixes(), name+"=") || !isWord(value, ".,/=-"):
+	case !slices.Contains([]string{"--add-modules", "--add-exports", "--add-opens", "--add-reads"}, name),
+		!isWord(value, ".,/=-"):
 		return ""
 	case name == "--add-modules":
 		// The JDK's java.* modules are there by default, and any other would stop the JVM from starting.
@@ -177,7 +175,7 @@ func CarriedArgument(arg string) string {
 		return name + "=" + strings.Join(modules, ",")
 	case strings.HasPrefix(value, "java.") || strings.HasPrefix(value, "jdk."):
 		source, _, _ := strings.Cut(value, "=")
-		return name + "=" + source + "=ALL-UNNAMED"
+		return name + "=" + source + Unnamed
 	}
 	return ""
 }

@@ -2,6 +2,8 @@ package casefile
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -48,6 +50,9 @@ func (c *Case) formatArgs(hasLinked bool) []byte {
 	if hasLinked && !c.Linked {
 		text.WriteString("# If the crash needs them, add: " + replayFileOption + LinkedFile + " " +
 			links.IgnoreErrors + "\n")
+	}
+	if c.Defaults != nil {
+		text.WriteString("# On another kind of machine, the crash may need the machine_defaults of " + ManifestFile + " too.\n")
 	}
 	for _, option := range slices.Concat(c.startOptions(), c.Options) {
 		text.WriteString(QuoteArg(option))
@@ -100,8 +105,25 @@ func QuoteArg(arg string) string {
 	return string(append(quoted, '"'))
 }
 
+// ReadArgs reads a file of the java launcher's @file syntax, however it was saved.
+func ReadArgs(path string) ([]string, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := decode(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	args, err := SplitArgs(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return args, nil
+}
+
 // SplitArgs reads the java launcher's @file syntax: arguments apart by white
-// space, comments from '#', and quotes within which a backslash escapes.
+// space, comments from '#', and quotes within which a backslash escapes or joins two lines.
 func SplitArgs(text string) ([]string, error) {
 	var args []string
 	for {
@@ -138,6 +160,10 @@ func appendQuoted(arg []byte, text string) (_ []byte, rest string, _ error) {
 		if b == '\\' && i+1 < len(text) {
 			i++
 			b = text[i]
+			if b == '\n' || b == '\r' { // the line goes on, less the blanks that start the next
+				i = len(text) - len(strings.TrimLeft(text[i:], argSpace)) - 1
+				continue
+			}
 			if escape := strings.IndexByte(argEscapes, b); escape >= 0 {
 				b = argControls[escape]
 			}

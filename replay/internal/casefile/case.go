@@ -5,9 +5,11 @@ package casefile
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/hserr"
 )
 
 // The files of a case folder, beside its replay files.
@@ -38,6 +40,8 @@ type Case struct {
 	Handles      Classes                 // copies that stand before some of them; see SetHandles
 	Counters     Content                 // Dart's edge counters, which may be too many to hold as text
 	Traces       []byte                  // Dalvik's traces
+
+	Lost []string // the files that the manifest lists, and the folder lacks
 }
 
 // MainCompilation returns the compilation that a replay repeats, or nil in a case of Dart or Dalvik.
@@ -65,6 +69,9 @@ type Manifest struct {
 	Linked        bool     `json:"linked,omitempty"`          // jvm.args names LinkedFile in place of Main
 	Approximate   bool     `json:"approximate,omitempty"`     // made from live profiles, not a snapshot
 	Missing       []string `json:"missing,omitempty"`         // what the dump lacked, a sentence each
+
+	// Defaults are the options that a reduced case could do without only because its machine had them anyway.
+	Defaults []string `json:"machine_defaults,omitempty"`
 }
 
 // JVM describes the JVM that a case comes from, or the one that replays it.
@@ -74,6 +81,11 @@ type JVM struct {
 	Arch        string   `json:"arch,omitempty"` // as HotSpot spells it: amd64, aarch64
 	Debug       bool     `json:"debug,omitempty"`
 	CPUFeatures []string `json:"cpu_features,omitempty"`
+}
+
+// IsCascadeLake reports whether the CPU is one of Intel's servers that have AVX-512 but not its VBMI.
+func (j *JVM) IsCascadeLake() bool {
+	return slices.Contains(j.CPUFeatures, "avx512bw") && !slices.Contains(j.CPUFeatures, "avx512_vbmi")
 }
 
 // CPUFeatures picks the features out of HotSpot's description of a CPU, a list apart by commas.
@@ -97,13 +109,22 @@ type Crash struct {
 	Signal    string `json:"signal,omitempty"`
 	Thread    string `json:"thread,omitempty"`
 	Stage     Stage  `json:"stage,omitempty"`
+
+	StackOverflow bool `json:"stack_overflow,omitempty"`
+
+	Build string `json:"-"` // the version of the JVM, where that is not in a manifest
+}
+
+// Identity returns what it takes to recognise the crash again.
+func (c *Crash) Identity() crash.Identity {
+	return crash.Identity{Signature: c.Signature, Site: c.Site, Function: hserr.ParseFrame(c.Frame).Function()}
 }
 
 // CrashOf returns what a case records of a crash, but for its Cause.
 func CrashOf(c *crash.Crash) *Crash {
 	return &Crash{
 		Frame: c.Culprit().Text, Signature: c.Signature(), Site: c.Site(), Signal: c.Signal, Thread: c.Thread.Name,
-		Stage: stageOf(c.NativeStack),
+		Stage: stageOf(c.NativeStack), StackOverflow: c.StackOverflow, Build: c.JVM.Version,
 	}
 }
 

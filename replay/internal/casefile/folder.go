@@ -103,6 +103,24 @@ func readStored(dir string) (stored storedManifest, _ error) {
 	return stored, nil
 }
 
+// Paths lists the files of the case that a path is, or lies in. It is empty if there is no such case.
+func Paths(path string) (paths []string) {
+	dir := path
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		dir = filepath.Dir(path)
+	}
+	stored, err := readStored(dir)
+	if errors.Is(err, errNotCase) {
+		return nil
+	}
+	for _, name := range append(stored.Files, ManifestFile, ArgsFile, ClassesFile, stored.Main) {
+		if isFileName(name) {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
+
 // Read reads what a replay needs of a case folder: the manifest, the main replay file, the options
 // and the classes. Nothing in the result is vetted yet.
 func Read(dir string) (*Case, error) {
@@ -111,6 +129,11 @@ func Read(dir string) (*Case, error) {
 		return nil, err
 	}
 	c := &Case{Manifest: stored.Manifest}
+	for _, name := range stored.Files {
+		if _, err := os.Lstat(filepath.Join(dir, name)); isFileName(name) && errors.Is(err, fs.ErrNotExist) {
+			c.Lost = append(c.Lost, name)
+		}
+	}
 	if c.Main == "" {
 		return c, nil
 	}

@@ -13,13 +13,18 @@ import (
 )
 
 // Write writes the case into a folder, which it makes if need be. Unless force is set, a file
-// that exists with other content is an error, and then no file is changed.
-func (c *Case) Write(dir string, force bool) (err error) {
+// that exists with other content is an error, and then no file is changed. Not even force changes an input.
+func (c *Case) Write(dir string, force bool, inputs ...string) (err error) {
 	files, err := c.files()
 	if err != nil {
 		return err
 	}
 	earlier, _ := readStored(dir) // without a case there, nothing is stale
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(files)), earlier.Files) {
+		if err := outfile.RefuseInput(filepath.Join(dir, name), inputs...); err != nil {
+			return err
+		}
+	}
 	_, absent := os.Lstat(dir)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("cannot make the case folder: %w; write elsewhere with -o", err)
@@ -76,4 +81,21 @@ func removeStale(dir string, earlier []string, files map[string]Content) error {
 func isPart(name string) bool {
 	fixed := []string{ClassesFile, SnapshotFile, HandlesFile, LinkedFile, ArgsFile, CountersFile, TracesFile}
 	return slices.Contains(fixed, name) || isReplayName(name)
+}
+
+// CanWrite returns the error that [Case.Write] is sure to give for a smaller version of the case.
+func (c *Case) CanWrite(dir string, force bool) error {
+	if earlier, err := readStored(dir); err == nil && earlier.Main != c.Main && !force {
+		return fmt.Errorf("%s %w", filepath.Join(dir, ManifestFile), outfile.ErrExists)
+	}
+	// The folder is not made yet, since there may be nothing to write.
+	dir = filepath.Clean(dir)
+	for _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir); _, err = os.Lstat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	file, err := outfile.Create(filepath.Join(dir, ManifestFile), force)
+	if err == nil {
+		file.Discard()
+	}
+	return err
 }

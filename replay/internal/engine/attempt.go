@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/crash"
@@ -19,21 +20,26 @@ type Attempt struct {
 	// Compilation is empty if the JVM's log does not have it.
 	inlining.Compilation
 
-	refusal     string // why the JVM did not start
-	cpuFeatures []string
+	refusal      string // why the JVM did not start
+	cpuFeatures  []string
+	saidOverflow bool
 }
 
 // An Ending is how a process ended. The zero value is success.
 type Ending struct {
-	Failure  string // such as "exit status 1" or "signal: killed"
-	BySignal bool
+	Failure string         // such as "exit status 1" or "signal: killed"
+	Signal  syscall.Signal // that killed it, if one did
 }
 
 func endingOf(state *os.ProcessState) Ending {
 	if state.Success() {
 		return Ending{}
 	}
-	return Ending{Failure: state.String(), BySignal: !state.Exited()}
+	ending := Ending{Failure: state.String()}
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		ending.Signal = status.Signal()
+	}
+	return ending
 }
 
 // readOutput reads what a JVM prints with any engine.
@@ -45,6 +51,8 @@ func (a *Attempt) readOutput(output string) {
 		switch {
 		case isCPU:
 			a.cpuFeatures = casefile.CPUFeatures(cpu)
+		case strings.HasPrefix(line, "An irrecoverable stack overflow"):
+			a.saidOverflow = true
 		case strings.HasPrefix(line, "Error: Could not create the Java"):
 			a.refusal = cmp.Or(a.refusal, strings.Join(said, " "), line)
 		case strings.HasPrefix(line, "Error occurred during initialization"):
@@ -56,8 +64,14 @@ func (a *Attempt) readOutput(output string) {
 	}
 }
 
-// Died reports a death by a signal that left no report, as after a compiler's stack overflow.
-func (a *Attempt) Died() bool { return a.Crash == nil && !a.TimedOut && a.Ending.BySignal }
+// Died reports a death by a signal that left no report.
+func (a *Attempt) Died() bool { return a.Crash == nil && !a.TimedOut && a.Ending.Signal != 0 }
+
+// Overflowed reports whether the compiler ran out of stack. Only then does a JVM have no room to report a fault.
+func (a *Attempt) Overflowed() bool {
+	unreported := a.Ending.Signal == syscall.SIGSEGV && (a.Crash == nil || !a.Crash.Complete)
+	return a.Started && (unreported || a.saidOverflow || a.Crash != nil && a.Crash.StackOverflow)
+}
 
 // Survived reports whether the JVM loaded the case and ended well, whether or not it compiled anything.
 func (a *Attempt) Survived() bool { return a.Ending == Ending{} && a.Rejection == nil }

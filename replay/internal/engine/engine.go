@@ -5,7 +5,12 @@
 // for every engine alike: vetting the options, launching, time limits, crash reports and judging.
 package engine
 
-import "github.com/replay/replay/replay/internal/casefile"
+import (
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/casefile"
+)
 
 // An Engine is one way to make a JVM repeat a compilation. It may be used by several goroutines at once.
 type Engine interface {
@@ -26,6 +31,16 @@ type Trial struct {
 	Java      *Java
 	User      UserOptions // the launcher adds them
 	TrustCode bool        // the application's bootstrap methods may run
+}
+
+// Setting returns the value that the JVM will have for a flag that is no switch, and whether an option gives it.
+func (t Trial) Setting(flag string) (value string, given bool) {
+	for _, option := range slices.Backward(slices.Concat(t.Case.Options, t.User.Options)) {
+		if value, ok := strings.CutPrefix(option, "-XX:"+flag+"="); ok {
+			return value, true
+		}
+	}
+	return t.Java.Flags[flag].Value, false
 }
 
 // A Setup is a folder's content, and the arguments that start a JVM in it. All its paths are

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -104,4 +105,14 @@ func (j *Java) Has(option string) bool {
 	name := casefile.FlagName(option)
 	_, known := j.Flags[name]
 	return known || name == ""
+}
+
+// IsDefault reports whether an option sets a flag to the value that it has on this JVM and machine anyway.
+func (j *Java) IsDefault(option string) bool {
+	_, value, hasValue := strings.Cut(option, "=")
+	if !hasValue {
+		value = strconv.FormatBool(strings.HasPrefix(option, "-XX:+"))
+	}
+	flag, known := j.Flags[casefile.FlagName(option)]
+	return known && flag.Value == value
 }

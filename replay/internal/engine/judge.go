@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/replay/replay/replay/internal/casefile"
 )
@@ -62,9 +63,7 @@ func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
 		result.Outcome = TimedOut
 		result.note("The JVM was stopped after %v; --timeout gives it longer.", r.Timeout)
 	case a.Died():
-		result.Outcome, result.Signature = OtherCrash, a.Ending.Failure
-		result.note("The JVM died without a report, as it does when a compiler thread overflows its stack " +
-			"or the system kills it.")
+		result.judgeDeath(c, a)
 	case !a.Survived() || !a.Finished || a.Tree == nil:
 		result.Outcome, result.Rejection = NotLoaded, a.whyNotLoaded()
 	case a.Bailout != "":
@@ -77,6 +76,9 @@ func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
 		if original.tree == nil {
 			result.note("The inline tree was not compared, since %s.", original.absent)
 		}
+	}
+	if c.Lost != nil {
+		result.note("The case has lost %s. Copy the whole folder, or extract it again.", strings.Join(c.Lost, " and "))
 	}
 	if c.JVM != nil {
 		result.Notes = append(result.Notes, differences(*c.JVM, result.Java.JVM)...)
@@ -100,30 +102,6 @@ func (a *Attempt) whyNotLoaded() *Rejection {
 		}
 	}
 	return &Rejection{Reason: "the JVM ended with " + a.Ending.Failure + "; --verbose shows its output"}
-}
-
-func (r *Result) judgeCrash(c *casefile.Case, a *Attempt) {
-	got := a.Crash
-	r.Outcome, r.Frame, r.Signature = OtherCrash, got.Culprit().Text, got.Signature()
-	if got.Failure != nil {
-		r.Message = got.Failure.Message
-	}
-	r.inCompilation = a.Started && got.Thread.Compiler() != ""
-	switch {
-	case r.inCompilation && c.Crash != nil && got.Matches(c.Crash.Signature, c.Crash.Site):
-		r.Outcome = SameCrash
-	case got.Exhaustion != nil:
-		r.note("The JVM ran out of memory here; that says nothing of the original crash.")
-	case !r.inCompilation:
-		r.note("The JVM crashed outside the compilation, perhaps while it loaded the file; `replay check` may tell why.")
-	case c.Crash == nil && c.JVM == nil: // a bare file, which a JVM writes as it crashes
-		r.Outcome = SameCrash
-		r.note("The compilation crashes again. No hs_err file lay beside the replay file, " +
-			"so the frames were not compared.")
-	case r.Java.Debug && got.Failure != nil:
-		r.note("This is a lead: a debug JVM checks the compiler's work as it goes, so an assertion often fails " +
-			"before the original fault, and nearer to its cause. Report both.")
-	}
 }
 
 // addDoubts notes what in the case itself may have kept it from reproducing.

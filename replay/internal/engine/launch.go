@@ -9,12 +9,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/hserr"
 )
 
-const reportFile = "hs_err.log"
+const (
+	reportOption = "-XX:ErrorFile="
+	reportFile   = "hs_err.log"
+)
 
 // launch starts the JVM in a folder of its own, since a JVM reads more files from its
 // working folder than it is told to, and writes some.
@@ -33,12 +37,12 @@ func (r Runner) launch(ctx context.Context, setup *Setup, compile *replay.Compil
 	output := &transcript{echo: r.Echo}
 	cmd := r.Java.command(limited, r.arguments(setup, r.Java.watchingOptions())...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
-	if err := cmd.Start(); err != nil {
+	began := time.Now()
+	if err := start(cmd); err != nil {
 		return nil, err
 	}
-	forbidCore(cmd.Process.Pid)
 	err = cmd.Wait()
-	logs := logsOf(cmd, dir)
+	logs := logsOf(cmd, began)
 	defer logs.removeParts()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -53,7 +57,10 @@ func (r Runner) launch(ctx context.Context, setup *Setup, compile *replay.Compil
 		Ending:   endingOf(cmd.ProcessState),
 	}
 	a.readOutput(string(output.text))
-	if a.Crash, err = hserr.ReadFile(filepath.Join(dir, reportFile)); err != nil {
+	for _, report := range written(cmd, reportOption, fmt.Sprint(cmd.Process.Pid), began) {
+		a.Crash, _ = hserr.ReadFile(report)
+	}
+	if a.Crash == nil {
 		a.Crash, _ = hserr.Parse(bytes.NewReader(output.text)) // nil unless the JVM crashed
 	}
 	a.Compilation, err = logs.read(compile)
@@ -91,7 +98,7 @@ func (r Runner) arguments(setup *Setup, own []string) []string {
 // watchingOptions make the JVM tell what it does, and leave nothing behind.
 func (j *Java) watchingOptions() []string {
 	options := []string{
-		"-XX:ErrorFile=" + reportFile, "-XX:-CreateCoredumpOnCrash", "-XX:-UsePerfData", "-XX:+DisableAttachMechanism",
+		reportOption + reportFile, "-XX:-CreateCoredumpOnCrash", "-XX:-UsePerfData", "-XX:+DisableAttachMechanism",
 		"-XX:+PrintCompilation", "-XX:+LogCompilation", logOption + logFile,
 	}
 	if j.Major >= 11 {

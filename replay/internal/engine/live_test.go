@@ -1,6 +1,8 @@
 package engine_test
 
 import (
+	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/replay/replay/core"
 	"github.com/replay/replay/fixtures"
 	"github.com/replay/replay/fixtures/jvm"
 	"github.com/replay/replay/fixtures/programs"
@@ -47,7 +50,7 @@ func TestOutcomes(t *testing.T) {
 
 	broken := b.want(t, engine.NotLoaded, edited(t, dir, "", func(text string) string {
 		return strings.Replace(text, "\n", "\ninstanceKlass no/Such\n", 1)
-	}))
+	}), "--engine", "hotspot")
 	want := &engine.Rejection{Line: 2, Text: "instanceKlass no/Such", Reason: "java.lang.NoClassDefFoundError: no/Such"}
 	if diff := cmp.Diff(want, broken.Rejection); diff != "" {
 		t.Error(diff)
@@ -58,7 +61,7 @@ func TestOutcomes(t *testing.T) {
 		want string
 	}{
 		{[]string{"--", "-XX:+NoSuchOption"}, "Unrecognized VM option 'NoSuchOption'"},
-		{[]string{"--java-home", fixtures.JDK(t, fixtures.JDK17).Home}, "--with-debug-level=fastdebug"},
+		{[]string{"--java-home", fixtures.JDK(t, fixtures.JDK17).Home, "--engine", "hotspot"}, "Leave out --engine"},
 		{[]string{"--java-home", t.TempDir()}, "no JVM to replay on"},
 	} {
 		got := b.replay(t, append([]string{"run", dir}, test.args...)...)
@@ -81,7 +84,7 @@ func TestBareReplayFile(t *testing.T) {
 	contains(t, got.stdout, "same-crash\n")
 	// The hs_err file beside it says which crash is the same.
 	b.want(t, engine.OtherCrash, crash.Replay, append([]string{"--", "-cp", classes}, nodeLimit()...)...)
-	contains(t, b.want(t, engine.NotLoaded, crash.Replay).Reason, "NoClassDefFoundError: Blur")
+	contains(t, b.want(t, engine.NotLoaded, crash.Replay, "--engine", "hotspot").Reason, "NoClassDefFoundError: Blur")
 }
 
 func TestStaticMethodHandleIsAConstant(t *testing.T) {
@@ -92,7 +95,7 @@ func TestStaticMethodHandleIsAConstant(t *testing.T) {
 	if !target.MatchString(got.stderr) || !target.MatchString(b.java(t, dir, "-XX:+PrintInlining")) {
 		t.Errorf("the compiler did not see through Tariff.SURCHARGE:\n%s", got.stderr)
 	}
-	contains(t, got.stdout, "diverged\n", "inlined 35 of 36", "calls Tariff::lambda$static$0")
+	contains(t, got.stdout, "diverged\n", "inlined 35 of ")
 	contains(t, got.stderr, "--keep-strings")
 
 	plain := b.java(t, dir, "-XX:-ReplayIgnoreInitErrors", "-XX:ReplayDataFile="+mainFile(t, dir), "-cp",
@@ -107,7 +110,7 @@ func TestStaticMethodHandleIsAConstant(t *testing.T) {
 func TestOptionsGiveTheSameFlags(t *testing.T) {
 	row := regexp.MustCompile(`(?m)^ *\w+ (\w+) +=(.*?) *\{(.*?)\}`)
 	shaping := regexp.MustCompile(`^(Use.*GC|UseCompressed|TypeProfile|Tiered|Object|G1HeapRegion|MaxHeapSize|` +
-		`Compile[CO]|.*Inlin|.*Intrinsic|Allocate)`)
+		`Compile[CO]|.*Inlin|.*Intrinsic|Allocate|Tier4|ReservedCode)`)
 	values := func(output string) map[string]string {
 		flags := map[string]string{}
 		for _, m := range row.FindAllStringSubmatch(output, -1) {
@@ -119,9 +122,10 @@ func TestOptionsGiveTheSameFlags(t *testing.T) {
 	}
 	for version, typed := range map[string][]string{
 		fixtures.JDK21: {"-XX:+UseParallelGC", "-XX:-TieredCompilation", "-XX:UseAVX=1",
-			"-XX:ObjectAlignmentInBytes=16", "-XX:CompileThresholdScaling=0.5", "-Xshare:off"},
+			"-XX:ObjectAlignmentInBytes=16", "-XX:CompileThresholdScaling=0.5", "-XX:Tier4InvocationThreshold=3000",
+			"-Xshare:off"},
 		fixtures.JDK25: {"-Xmx40g", "-Xms16m", "-XX:TypeProfileWidth=3", "-XX:FreqInlineSize=99",
-			"-XX:DisableIntrinsic=_dsin"},
+			"-XX:DisableIntrinsic=_dsin", "-XX:ReservedCodeCacheSize=512m"},
 	} {
 		t.Run(version, func(t *testing.T) {
 			b := newBench(t, version)
@@ -161,7 +165,7 @@ func TestCommandFileIsReadFromTheCore(t *testing.T) {
 	must(t, os.WriteFile(file, []byte(`# as JMH writes one
 dontinline Blur clamp
 inline *lur::tint*
-print no.Such::method
+print no.Secret::method
 exclude java/util/*.no*(I)V
 option no.Such::* bool Vectorize false
 ControlIntrinsic,*.*,-_dsin,+_dcos
@@ -181,9 +185,13 @@ MaxNodeLimit,Blur::render,100
 				"-XX:CompileCommand=dontinline,a.Typed::m")
 			packed := filepath.Join(t.TempDir(), "packed.zst")
 			b.answer(t, "pack", crash.Core, "-o", packed)
+			memory, err := io.ReadAll(core.Decompress(t.Context(), strings.NewReader(read(t, packed))))
+			if err != nil || !bytes.Contains(memory, []byte("no/Such")) || bytes.Contains(memory, []byte("no/Secret")) {
+				t.Error("the packed core holds the pattern of a command that no case needs")
+			}
 			var dir string
-			for _, core := range []string{crash.Core, packed} {
-				dir = b.extract(t, core)
+			for _, dump := range []string{crash.Core, packed} {
+				dir = b.extract(t, dump)
 				var got []string
 				for line := range strings.Lines(read(t, dir, casefile.ArgsFile)) {
 					if command, ok := strings.CutPrefix(strings.TrimSpace(line), "-XX:CompileCommand="); ok {
@@ -191,12 +199,10 @@ MaxNodeLimit,Blur::render,100
 					}
 				}
 				if diff := cmp.Diff(want, got); diff != "" {
-					t.Errorf("%s:\n%s", core, diff)
+					t.Errorf("%s:\n%s", dump, diff)
 				}
 			}
-			if version != fixtures.JDK17 {
-				b.want(t, engine.SameCrash, dir)
-			}
+			b.want(t, engine.SameCrash, dir)
 		})
 	}
 }

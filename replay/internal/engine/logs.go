@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/engine/inlining"
@@ -26,20 +27,32 @@ type logs struct {
 }
 
 // logsOf finds the logs of a JVM that has ended.
-func logsOf(cmd *exec.Cmd, dir string) (l logs) {
-	for _, arg := range cmd.Args { // the user may have named another
-		if path, ok := strings.CutPrefix(arg, logOption); ok {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, path)
-			}
-			name := strings.NewReplacer("%p", fmt.Sprint("pid", cmd.Process.Pid), "%t", "*").Replace(filepath.Base(path))
-			l.whole = filesIn(filepath.Dir(path), name)
-		}
-	}
-	for _, temp := range slices.Compact([]string{"/tmp", os.TempDir(), dir}) { // on Linux, HotSpot ignores TMPDIR
+func logsOf(cmd *exec.Cmd, began time.Time) logs {
+	l := logs{whole: written(cmd, logOption, fmt.Sprint("pid", cmd.Process.Pid), began)}
+	for _, temp := range slices.Compact([]string{"/tmp", os.TempDir(), cmd.Dir}) { // on Linux, HotSpot ignores TMPDIR
 		l.parts = append(l.parts, filesIn(temp, fmt.Sprintf("hs_c*_pid%d.log", cmd.Process.Pid))...)
 	}
 	return l
+}
+
+// written finds the file that a JVM wrote for an option. The user may have named another than ours, which may
+// be left from an earlier run, and whose name may hold %p for the process and %t for the time.
+func written(cmd *exec.Cmd, option, process string, began time.Time) []string {
+	var path string
+	for _, arg := range cmd.Args {
+		if value, ok := strings.CutPrefix(arg, option); ok {
+			path = value
+		}
+	}
+	if !filepath.IsAbs(path) {
+		return filesIn(cmd.Dir, path)
+	}
+	const clockTick = 20 * time.Millisecond // a file's times are coarse
+	name := strings.NewReplacer("%p", process, "%t", "*").Replace(filepath.Base(path))
+	return slices.DeleteFunc(filesIn(filepath.Dir(path), name), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular() || info.ModTime().Before(began.Add(-clockTick))
+	})
 }
 
 func filesIn(dir, pattern string) []string {
@@ -61,9 +74,7 @@ func (l logs) read(compile *replay.Compile) (inlining.Compilation, error) {
 	if compile == nil {
 		return inlining.Compilation{}, nil
 	}
-	newestFirst := slices.Clone(l.whole)
-	slices.Reverse(newestFirst)
-	for _, path := range slices.Concat(l.parts, newestFirst) {
+	for _, path := range slices.Concat(l.parts, l.whole) {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 			continue
 		}

@@ -37,7 +37,7 @@ func originalOf(c *casefile.Case) original {
 type TreeCheck struct {
 	Inlined         *int   `json:"inlined,omitempty"`          // nil if the JVM's log lacks the compilation
 	OriginalInlined *int   `json:"original_inlined,omitempty"` // nil if the trees were not compared
-	Shared          int    `json:"-"`
+	Shared          int    `json:"inlined_by_both,omitempty"`
 	DivergedAt      string `json:"diverged_at,omitempty"` // the first call at which they part
 	DivergedBecause string `json:"diverged_because,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -15,76 +16,142 @@ import (
 type UserOptions struct {
 	Options     []string
 	ClassPath   []string
-	MoreClasses bool // another option supplies classes
+	MoreClasses bool     // another option supplies classes
+	Program     []string // a main class and its arguments, which no JVM is given
 }
 
-// ParseUserOptions reads the arguments that follow "--".
-func ParseUserOptions(args []string) (UserOptions, error) {
-	args, err := expandArgFiles(args)
-	if err != nil {
-		return UserOptions{}, err
+// ParseUserOptions reads the arguments that follow "--", which may be a whole command line of java.
+func ParseUserOptions(args []string) (user UserOptions, err error) {
+	if args, err = expandArgFiles(args); err != nil {
+		return user, err
 	}
-	var user UserOptions
-	for i := 0; i < len(args); i++ {
-		name, value, hasValue := strings.Cut(args[i], "=")
-		isClassPath := slices.Contains([]string{"-cp", "-classpath", "--class-path", "-Djava.class.path"}, name)
-		isModulePath := slices.Contains([]string{"-p", "--module-path", "--upgrade-module-path"}, name)
-		if (isClassPath || isModulePath) && !hasValue {
-			i++
-			if i == len(args) {
-				return UserOptions{}, fmt.Errorf("%s needs a path after it", name)
-			}
-			value = args[i]
+	for len(args) > 0 {
+		option := args[0]
+		if !strings.HasPrefix(option, "-") {
+			user.Program = args
+			break
 		}
-		bootPath, isBootPath := strings.CutPrefix(args[i], "-Xbootclasspath/a:")
-		switch {
-		case isClassPath:
-			user.ClassPath = expandWildcards(absolute(value))
-		case isModulePath:
-			user.Options = append(user.Options, name, joinPaths(absolute(value)))
-			user.MoreClasses = true
-		case isBootPath:
-			user.Options = append(user.Options, "-Xbootclasspath/a:"+joinPaths(absolute(bootPath)))
-			user.MoreClasses = true
-		case hasValue && holdsPath(name):
-			user.Options = append(user.Options, name+"="+joinPaths(absolute(value)))
-		default:
-			user.Options = append(user.Options, args[i])
+		args = args[1:]
+		if takesNextArgument(option) {
+			if len(args) == 0 {
+				return user, fmt.Errorf("%s needs a value after it", option)
+			}
+			option, args = option+"="+args[0], args[1:]
+		}
+		if startsProgram := user.add(option); startsProgram && len(args) > 0 {
+			user.Program = args
+			break
 		}
 	}
 	return user, nil
 }
 
-func holdsPath(option string) bool {
-	return strings.HasPrefix(option, "-XX:") && (strings.HasSuffix(option, "File") || strings.HasSuffix(option, "Path"))
+func takesNextArgument(option string) bool {
+	return slices.Contains([]string{
+		"-cp", "-classpath", "--class-path", "-p", "--module-path", "--upgrade-module-path", "--patch-module",
+		"--add-modules", "--add-opens", "--add-exports", "--add-reads", "--limit-modules", "--enable-native-access",
+		"-jar", "-m", "--module",
+	}, option)
+}
+
+// add takes one option, with any value after "=". It reports whether the arguments that follow are a program's.
+func (u *UserOptions) add(option string) (startsProgram bool) {
+	name, value, _ := strings.Cut(option, "=")
+	switch name {
+	case "-cp", "-classpath", "--class-path", "-Djava.class.path":
+		u.ClassPath = expandWildcards(absolute(value))
+		return false
+	case "-jar":
+		u.ClassPath = []string{absoluteFile(value)}
+		return true
+	case "-m", "--module":
+		module, _, _ := strings.Cut(value, "/")
+		u.Options = append(u.Options, "--add-modules="+module)
+		return true
+	case "-p", "--module-path":
+		option, u.MoreClasses = "--module-path="+joinPaths(absolute(value)), true
+	case "--upgrade-module-path":
+		option, u.MoreClasses = name+"="+joinPaths(absolute(value)), true
+	case "--patch-module":
+		module, path, _ := strings.Cut(value, "=")
+		option, u.MoreClasses = name+"="+module+"="+joinPaths(absolute(path)), true
+	default:
+		u.MoreClasses = u.MoreClasses || strings.HasPrefix(option, "-Xbootclasspath")
+		option = withAbsolutePaths(option)
+	}
+	u.Options = append(u.Options, option)
+	return false
+}
+
+// withAbsolutePaths leaves an option that holds no path as it is.
+func withAbsolutePaths(option string) string {
+	name, value, _ := strings.Cut(option, "=")
+	kind, afterColon, _ := strings.Cut(option, ":")
+	endsIn := func(suffixes ...string) bool {
+		return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+	}
+	switch {
+	case kind == "-javaagent", kind == "-agentpath":
+		path, _, _ := strings.Cut(afterColon, "=")
+		return kind + ":" + absoluteFile(path) + afterColon[len(path):]
+	case kind == "-Xloggc":
+		return kind + ":" + absoluteFile(afterColon)
+	case kind == "-Xlog":
+		return withAbsoluteLog(option)
+	case strings.HasPrefix(kind, "-Xbootclasspath"):
+		return kind + ":" + joinPaths(absolute(afterColon))
+	case value == "":
+	case kind == "-XX" && endsIn("Path", "SharedArchiveFile"), endsIn("-Djava.library.path", "-Djava.ext.dirs"):
+		return name + "=" + joinPaths(absolute(value))
+	case kind == "-XX" && endsIn("File", ":Flags", ":AOTCache", ":AOTConfiguration", ":AOTLibrary", "ClassList"):
+		return name + "=" + absoluteFile(value)
+	}
+	return option
+}
+
+// withAbsoluteLog takes -Xlog:WHAT:OUTPUT:…, whose output may be a file.
+func withAbsoluteLog(option string) string {
+	const outputPart = 2
+	parts := strings.SplitN(option, ":", outputPart+2)
+	if len(parts) <= outputPart {
+		return option
+	}
+	path := strings.TrimPrefix(parts[outputPart], "file=")
+	isDrive := len(path) == 1 && runtime.GOOS == "windows"
+	if isDrive || path == "" || path == "stdout" || path == "stderr" || strings.ContainsAny(path[:1], `"#`) {
+		return option
+	}
+	parts[outputPart] = `file="` + absoluteFile(path) + `"`
+	return strings.Join(parts, ":")
 }
 
 func expandArgFiles(args []string) (expanded []string, _ error) {
 	for _, arg := range args {
 		path, isFile := strings.CutPrefix(arg, "@")
-		if !isFile {
-			expanded = append(expanded, arg)
+		if !isFile || strings.HasPrefix(path, "@") { // two stand for one
+			expanded = append(expanded, path)
 			continue
 		}
-		text, err := os.ReadFile(path)
+		inner, err := casefile.ReadArgs(path)
 		if err != nil {
 			return nil, err
-		}
-		inner, err := casefile.SplitArgs(string(text))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		expanded = append(expanded, inner...)
 	}
 	return expanded, nil
 }
 
+func absoluteFile(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
 func absolute(list string) []string {
 	paths := filepath.SplitList(list)
 	for i, path := range paths {
-		if abs, err := filepath.Abs(path); err == nil {
-			paths[i] = abs
-		}
+		paths[i] = absoluteFile(path)
 	}
 	return paths
 }

@@ -10,7 +10,10 @@ import (
 func TestUserOptionsMeanTheSameInAnotherFolder(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
-	for name, content := range map[string]string{"a.jar": "", "notes.txt": "", "more": "-Xint # why\n'-Da=b c'"} {
+	for name, content := range map[string]string{
+		"a.jar": "", "notes.txt": "", "more": "\ufeff-Xint # why\n'-Da=b c'",
+		"joined": `-cp "a` + string(filepath.ListSeparator) + "\\\r\n   b\"\r\n",
+	} {
 		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -21,8 +24,18 @@ func TestUserOptionsMeanTheSameInAnotherFolder(t *testing.T) {
 		"-XX:LogFile=log":         {Options: []string{"-XX:LogFile=" + in("log")}},
 		"-cp *":                   {ClassPath: []string{in("a.jar")}},
 		"--class-path=classes":    {ClassPath: []string{in("classes")}},
-		"-p mods":                 {Options: []string{"-p", in("mods")}, MoreClasses: true},
+		"-p mods":                 {Options: []string{"--module-path=" + in("mods")}, MoreClasses: true},
 		"-Xbootclasspath/a:boot":  {Options: []string{"-Xbootclasspath/a:" + in("boot")}, MoreClasses: true},
+		"@joined":                 {ClassPath: []string{in("a"), in("b")}},
+		"-jar a.jar -v":           {ClassPath: []string{in("a.jar")}, Program: []string{"-v"}},
+		"-ea Main -Xint":          {Options: []string{"-ea"}, Program: []string{"Main", "-Xint"}},
+		"-m app/a.Main":           {Options: []string{"--add-modules=app"}},
+		"--add-opens a/b=c":       {Options: []string{"--add-opens=a/b=c"}},
+		"--patch-module m=p":      {Options: []string{"--patch-module=m=" + in("p")}, MoreClasses: true},
+		"-javaagent:a.jar=b:c":    {Options: []string{"-javaagent:" + in("a.jar") + "=b:c"}},
+		"-XX:AOTCache=app.aot":    {Options: []string{"-XX:AOTCache=" + in("app.aot")}},
+		"-Xlog:gc:log:uptime":     {Options: []string{`-Xlog:gc:file="` + in("log") + `":uptime`}},
+		"-Xlog:gc:stderr":         {Options: []string{"-Xlog:gc:stderr"}},
 		"@more":                   {Options: []string{"-Xint", "-Da=b c"}},
 	} {
 		got, err := ParseUserOptions(strings.Fields(typed))

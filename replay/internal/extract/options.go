@@ -20,9 +20,10 @@ const (
 
 // optionReader gathers the options that shaped a dead VM's compilations.
 type optionReader struct {
-	vm      *hotspot.VM
-	options []string
-	gaps    layout.Gaps
+	vm       *hotspot.VM
+	options  []string
+	adjusted []string // the flags that a case has only as they were typed, and to which the VM gave its own value
+	gaps     layout.Gaps
 }
 
 // addOptions gives a case the dead VM's description and options. What cannot be read is listed as missing, and
@@ -31,7 +32,9 @@ func (j *jvmJob) addOptions() {
 	r := optionReader{vm: j.vm}
 	j.Case.JVM = &casefile.JVM{Major: j.vm.Version.Major(), Debug: j.vm.Is("ASSERT")}
 	r.gaps.Attempt("the JVM's description", func() { describeJVM(j.Case.JVM, j.vm) })
-	for _, flag := range r.addFlags() {
+	files := r.addFlags()
+	r.gaps.Attempt("the JVM's vector width", func() { r.keepNarrowVectors(j.Case.JVM) })
+	for _, flag := range files {
 		if flag != "CompileCommandFile" || !r.addParsedCommands() {
 			j.missing("what the file of -XX:%s said; to replay with it, add that option after --", flag)
 		}
@@ -62,13 +65,13 @@ func (r *optionReader) addFlags() (files []string) {
 	r.gaps.Attempt("the JVM's flags", func() { flags = r.vm.Flags() })
 	for _, flag := range flags {
 		err := layout.Try(func() {
-			r.add(flagOptions(flag)...)
+			r.addFlag(flag)
 			namesFile := flag.Name == "CompileCommandFile" || flag.Name == "CompilerDirectivesFile"
 			if namesFile && flag.Origin() != hotspot.Default {
 				files = append(files, flag.Name)
 			}
 		})
-		if err != nil {
+		if err != nil && !isNotKept(err) { // a core that was packed in format 1 has fewer of them
 			r.gaps.Note("some of the JVM's flags", fmt.Errorf("%s: %w", flag.Name, err))
 		}
 	}
@@ -85,11 +88,71 @@ func (r *optionReader) addParsedCommands() bool {
 	return err == nil
 }
 
+// addFlag reads a flag's value only if the flag belongs in a case.
+func (r *optionReader) addFlag(flag hotspot.Flag) {
+	carry := casefile.CarryOf(flag.Name)
+	switch {
+	case carry == casefile.CarryNever:
+	case flag.Name == "CodeEntryAlignment" && r.vm.Version.Major() < 21 && flag.Origin() == hotspot.Default:
+		// Only a debug build takes it.
+	case carry == casefile.CarryAlways:
+		r.add(flagOptions(flag)...)
+	case carry == casefile.CarryTyped && flag.Origin() == hotspot.Ergonomic:
+		r.adjusted = append(r.adjusted, flag.Name)
+	case flag.Origin() != hotspot.Default, carry == casefile.CarryOff && flag.Number() == 0:
+		r.add(flagOptions(flag)...)
+	}
+}
+
+func isNotKept(err error) bool {
+	fault, ok := errors.AsType[*core.Fault](err)
+	return ok && fault.Reason == core.NotKept
+}
+
+// keepNarrowVectors leaves out UseAVX and MaxVectorSize where typing them would change the compilation. On
+// Cascade Lake, C2 vectorises loops at half the width for as long as both flags are at their defaults.
+func (r *optionReader) keepNarrowVectors(jvm *casefile.JVM) {
+	const firstRelease = 19
+	names := []string{"UseAVX", "MaxVectorSize"}
+	if jvm.Major < firstRelease || !jvm.IsCascadeLake() || !slices.Contains(r.options, "-XX:UseAVX=3") {
+		return
+	}
+	for _, name := range names {
+		typed := false // as they seldom are; a core that was packed in format 1 does not say
+		layout.Optional(func() {
+			flag, ok := r.vm.LookupFlag(name)
+			typed = ok && flag.Origin() != hotspot.Default
+		})
+		if typed {
+			return
+		}
+	}
+	r.options = slices.DeleteFunc(r.options, func(option string) bool {
+		return slices.Contains(names, casefile.FlagName(option))
+	})
+}
+
+// addArguments only peeks at them, since they may hold secrets. A packed core gets what the case needs of each.
 func (r *optionReader) addArguments() {
 	arguments := r.vm.Statics("Arguments")
 	count := arguments.Count("_num_jvm_args", maxArguments)
-	for _, at := range r.vm.Words(arguments.Pointer("_jvm_args_array"), count) {
-		r.add(carriedArgument(r.vm, core.Address(at)))
+	for _, word := range r.vm.Words(arguments.Pointer("_jvm_args_array"), count) {
+		at := core.Address(word)
+		argument, err := r.vm.Image.PeekCString(at, maxArgument)
+		if _, lost := errors.AsType[*core.Fault](err); lost && !isNotKept(err) {
+			layout.Fail(err)
+		}
+		carried := ""
+		switch name := casefile.FlagName(argument); {
+		case err != nil: // it is overlong, or a core that was packed in format 1 kept only its start
+		case slices.Contains(r.adjusted, name) && casefile.Allowed(argument):
+			carried = argument
+			r.options = slices.DeleteFunc(r.options, func(option string) bool { return casefile.FlagName(option) == name })
+		default:
+			carried = casefile.CarriedArgument(argument)
+		}
+		r.add(carried)
+		r.vm.Image.Substitute(at, []byte(strings.TrimSuffix(carried, casefile.Unnamed)+"\x00"))
 	}
 }
 
@@ -100,9 +163,8 @@ func withParsedCommands(options []string, vm *hotspot.VM) []string {
 		return strings.HasPrefix(option, prefix) || strings.HasPrefix(option, "-XX:CompileOnly=")
 	})
 	options = append(options, prefix+"quiet") // a file may hold hundreds
-	for _, command := range vm.CompileCommands() {
-		// The value is read only of a command that a case may hold.
-		if casefile.Allowed(prefix+command.Name) && casefile.Allowed(prefix+command.String()) {
+	for _, command := range vm.CompileCommands(func(name string) bool { return casefile.Allowed(prefix + name) }) {
+		if casefile.Allowed(prefix + command.String()) {
 			options = append(options, prefix+command.String())
 		}
 	}
@@ -118,36 +180,20 @@ func describeJVM(jvm *casefile.JVM, vm *hotspot.VM) {
 	}
 }
 
-// flagOptions spells a flag's value, which it reads only if the flag belongs in a case.
+// flagOptions spells a flag's value.
 func flagOptions(flag hotspot.Flag) (options []string) {
-	carry := casefile.CarryOf(flag.Name)
-	if carry == casefile.CarryNever || carry != casefile.CarryAlways && flag.Origin() == hotspot.Default ||
-		carry == casefile.CarryTyped && flag.Origin() == hotspot.Ergonomic {
-		return nil
-	}
-	if flag.CType() == "bool" {
+	prefix := "-XX:" + flag.Name + "="
+	switch flag.CType() {
+	case "bool":
 		if flag.Number() == 0 {
 			return []string{"-XX:-" + flag.Name}
 		}
 		return []string{"-XX:+" + flag.Name}
-	}
-	// A flag that may be repeated keeps a line for each time.
-	for value := range strings.SplitSeq(flag.Value(), "\n") {
-		options = append(options, "-XX:"+flag.Name+"="+value)
-	}
-	return options
-}
-
-// carriedArgument reads a JVM argument only as far as it could be one that a case
-// carries, since a packed core keeps what is read and the others may hold secrets.
-func carriedArgument(vm *hotspot.VM, at core.Address) string {
-	prefixes := casefile.ArgumentPrefixes()
-	for i := 0; len(prefixes) > 0; i++ {
-		next := vm.Bytes(at.Add(int64(i)), 1)[0]
-		prefixes = slices.DeleteFunc(prefixes, func(prefix string) bool { return prefix[i] != next })
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return len(prefix) == i+1 }) {
-			return casefile.CarriedArgument(vm.Text(at, maxArgument))
+	case "ccstr", "ccstrlist":
+		for _, line := range flag.Lines(func(line string) bool { return casefile.Allowed(prefix + line) }) {
+			options = append(options, prefix+line)
 		}
+		return options
 	}
-	return ""
+	return []string{prefix + flag.Value()}
 }

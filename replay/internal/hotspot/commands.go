@@ -31,9 +31,9 @@ type CompileCommand struct {
 	matcher layout.Object
 }
 
-// CompileCommands returns the VM's compile commands in the order given. It fails
-// if it finds none, since an empty list cannot be told from one of another shape.
-func (vm *VM) CompileCommands() []CompileCommand {
+// CompileCommands returns the VM's compile commands of the wanted kinds, in the order given. It fails
+// if it finds none at all, since an empty list cannot be told from one of another shape.
+func (vm *VM) CompileCommands(wanted func(name string) bool) []CompileCommand {
 	if !vm.Has(matcherType) {
 		layout.Failf("their layout is not known for this JVM")
 	}
@@ -55,6 +55,10 @@ func (vm *VM) CompileCommands() []CompileCommand {
 	for m := range Chain(vm.At(matcherType, heads[0]), "_next") {
 		if !vm.looksLikeMatcher(m.Address, len(names)) {
 			layout.Failf("the one at %v is damaged or absent", m.Address)
+		}
+		if !wanted(names[m.Int("_option")]) {
+			vm.maskPattern(m)
+			continue
 		}
 		pattern := vm.namePattern(m, "_class_name", "_class_mode")
 		pattern += "." + vm.namePattern(m, "_method_name", "_method_mode")
@@ -109,6 +113,27 @@ func (vm *VM) namePattern(matcher layout.Object, nameField, modeField string) st
 		name += "*"
 	}
 	return name
+}
+
+// maskPattern makes a packed core hold a command that looks like one still, with filler for its names.
+func (vm *VM) maskPattern(matcher layout.Object) {
+	matcher.Int("_class_mode")
+	matcher.Int("_method_mode")
+	for _, field := range []string{"_class_name", "_method_name", "_signature"} {
+		symbol := vm.symbol.At(matcher.Pointer(field))
+		if symbol.IsNull() {
+			continue
+		}
+		text, _ := vm.peekSymbol(symbol.Address)
+		filler := []byte(text)
+		for i, b := range filler {
+			if b != '*' && b != '(' {
+				filler[i] = 'x'
+			}
+		}
+		symbol.Uint("_length")
+		vm.Image.Substitute(symbol.AddressOf("_body"), filler)
+	}
 }
 
 // looksLikeMatcher tests memory that may be anything, so a packed core keeps none of it.

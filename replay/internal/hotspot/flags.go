@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/replay/replay/layout"
 )
@@ -134,4 +135,20 @@ func (f Flag) Value() string {
 	default:
 		return strconv.FormatUint(uint64(n), 10)
 	}
+}
+
+// Lines returns the wanted lines of a flag that holds text, which has one for each time that it was given.
+// A packed core holds only those.
+func (f Flag) Lines(wanted func(line string) bool) (kept []string) {
+	at := f.vm.Pointer(f.Pointer("_addr"))
+	if at == 0 {
+		return nil
+	}
+	text, err := f.vm.Image.PeekCString(at, maxFlagText)
+	if err != nil {
+		layout.Fail(err)
+	}
+	kept = slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !wanted(line) })
+	f.vm.Image.Substitute(at, []byte(strings.Join(kept, "\n")+"\x00"))
+	return kept
 }

@@ -120,15 +120,20 @@ func Write(path string, content []byte, force bool) error {
 	return f.Commit()
 }
 
-// RefuseInput returns an error if output is the same file as input, which not even --force may replace.
-func RefuseInput(output, input string) error {
-	out, errOut := os.Stat(output)
-	in, errIn := os.Stat(input)
-	if input == "-" {
-		in, errIn = os.Stdin.Stat() // the shell may have opened a file as standard input
+// RefuseInput returns an error if output is the same file as an input, which not even --force may replace.
+func RefuseInput(output string, inputs ...string) error {
+	out, err := os.Stat(output)
+	if err != nil {
+		return nil //nolint:nilerr // what does not exist is no input
 	}
-	if errOut == nil && errIn == nil && os.SameFile(out, in) {
-		return fmt.Errorf("%s is the input, which is never changed; choose another name with -o", output)
+	for _, input := range inputs {
+		in, err := os.Stat(input)
+		if input == "-" {
+			in, err = os.Stdin.Stat() // the shell may have opened a file as standard input
+		}
+		if err == nil && os.SameFile(out, in) {
+			return fmt.Errorf("%s is the input, which is never changed; choose another name with -o", output)
+		}
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func (j Job) Run(ctx context.Context) (packed Packed, err error) {
 	arrived := false // all of a core is in the copy
 	if isPipe(j.Input) {
 		limit := j.coreLimit() // now, while the process is sure to be there
-		whole, wholeErr := newWholeCopy(j.Output+wholeSuffix, limit, j.Force)
+		whole, wholeErr := newWholeCopy(j.Output+WholeSuffix, limit, j.Force)
 		if wholeErr != nil {
 			return packed, wholeErr
 		}

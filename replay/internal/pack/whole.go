@@ -13,8 +13,8 @@ import (
 	"github.com/replay/replay/replay/internal/outfile"
 )
 
-// wholeSuffix names the entire core that is kept beside a packed one.
-const wholeSuffix = ".whole.zst"
+// WholeSuffix names the entire core that is kept beside a packed one.
+const WholeSuffix = ".whole.zst"
 
 // A wholeCopy saves a piped dump in a temporary file as it passes. It reports
 // failure only when kept, so that a disk with room for the packed core is enough.
@@ -67,7 +67,7 @@ func (w *wholeCopy) keep() (string, error) {
 		err = w.file.CommitOnlyCopy()
 	}
 	if errors.Is(err, outfile.ErrExists) {
-		w.path = fmt.Sprint(strings.TrimSuffix(w.path, wholeSuffix), ".", rand.Uint32(), wholeSuffix)
+		w.path = fmt.Sprint(strings.TrimSuffix(w.path, WholeSuffix), ".", rand.Uint32(), WholeSuffix)
 		w.file.Retarget(w.path)
 		err = w.file.CommitOnlyCopy()
 	}

@@ -110,6 +110,11 @@ func (r *reducer) reduce(ctx context.Context, into *Reduction, all subset) error
 		size := Size{Kind: kind.String(), Before: len(all.parts(kind)), After: len(s.best.parts(kind))}
 		into.Sizes = append(into.Sizes, size)
 	}
+	for _, option := range whole.Options {
+		if r.runner.Java.IsDefault(option) && !slices.Contains(small.Options, option) {
+			small.Defaults = append(slices.Clip(small.Defaults), option)
+		}
+	}
 	into.Case = finish(small, into.Before)
 	return nil
 }
@@ -118,13 +123,17 @@ func (r *reducer) reduce(ctx context.Context, into *Reduction, all subset) error
 func reducible(result *engine.Result) bool {
 	crash := result.Attempt.Crash
 	return result.Outcome == engine.SameCrash ||
-		result.Java.Debug && crash != nil && crash.Failure != nil && crash.Thread.Compiler() != ""
+		result.Outcome == engine.OtherCrash && result.Java.Debug && crash != nil && crash.Failure != nil && crash.Thread.Compiler() != ""
 }
 
 // finish makes a variant into a case that stands alone.
 func finish(small *casefile.Case, before *engine.Result) *casefile.Case {
-	if small.Crash == nil || before.Outcome != engine.SameCrash {
+	switch {
+	case small.Crash != nil && before.Outcome == engine.SameCrash:
+	case before.Attempt.Crash != nil:
 		small.JVM, small.Crash = &before.Java.JVM, casefile.CrashOf(before.Attempt.Crash)
+	default:
+		small.JVM, small.Crash = &before.Java.JVM, &casefile.Crash{Signature: before.Signature, StackOverflow: true}
 	}
 	small.SetHandles(small.Handles)
 	small.Linked = small.Linked || links.HasDormant(small.MainCompilation().Text())
@@ -150,13 +159,22 @@ func (r *reducer) crashes(ctx context.Context, variant *casefile.Case) (bool, er
 		if err != nil {
 			return false, err
 		}
-		want := r.first.Crash
-		if a.Crash == nil || a.Crash.Signature() != want.Signature() || a.Crash.Site() != want.Site() ||
-			a.Crash.Thread.Compiler() != want.Thread.Compiler() || a.Rejection != nil && r.first.Rejection == nil {
+		if !sameEnd(r.first, a) {
 			return false, nil
 		}
 	}
 	return true, nil
+}
+
+func sameEnd(want, got *engine.Attempt) bool {
+	switch {
+	case got.Rejection != nil && want.Rejection == nil, !got.Started:
+		return false
+	case want.Overflowed():
+		return got.Overflowed()
+	}
+	return got.Crash != nil && got.Crash.Signature() == want.Crash.Signature() && got.Crash.Site() == want.Crash.Site() &&
+		got.Crash.Thread.Compiler() == want.Crash.Thread.Compiler()
 }
 
 // repeats is how often a variant must crash to count. A stress option without its seed crashes by chance.

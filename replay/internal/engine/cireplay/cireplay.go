@@ -2,14 +2,15 @@
 package cireplay
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/engine/vetting"
 )
 
 const replayFile = "replay.log"
@@ -25,10 +26,8 @@ func (Engine) Supports(java *engine.Java, _ *casefile.Case) error {
 	if java.Has("-XX:+ReplayCompiles") {
 		return nil
 	}
-	return fmt.Errorf("%s (%s) cannot replay: before JDK 20, only a debug build of HotSpot can.\n"+
-		"Build one from the source of the JDK that crashed:\n"+
-		"    bash configure --with-debug-level=fastdebug && make images\n"+
-		"and name it with --java-home build/*-fastdebug/images/jdk", java.Path, cmp.Or(java.Version, "version unknown"))
+	return fmt.Errorf("%s (%s) lacks HotSpot's own replay, which product builds have from JDK 20 on. "+
+		"Leave out --engine, and the driver repeats the compilation", java.Path, java.Version)
 }
 
 // Prepare implements [engine.Engine].
@@ -41,11 +40,21 @@ func (Engine) Prepare(trial engine.Trial) (*engine.Setup, error) {
 	}
 	delete(classes, links.RehearsalClass) // never the case's own
 
-	text, notes, err := vet(trial, classes, withHandles)
+	path := vetting.ClassPath{Entries: trial.User.ClassPath, Own: classes, Partial: trial.User.MoreClasses}
+	find, done := path.Finder()
+	defer done()
+	fitting, misfit := fit(trial, find)
+	if misfit != nil {
+		return &engine.Setup{Rejection: misfit}, nil
+	}
+	text, notes, err := vet(trial, vetting.Vetter{Find: find, Major: trial.Java.Major}, withHandles)
 	if err != nil {
 		return nil, err
 	}
-	options := []string{"-XX:+ReplayCompiles", "-XX:ReplayDataFile=" + replayFile}
+	if fitting != nil {
+		notes = append(notes, "Added, so that the JVM lays out profiles as the file has them: "+strings.Join(fitting, " "))
+	}
+	options := append([]string{"-XX:+ReplayCompiles", "-XX:ReplayDataFile=" + replayFile}, fitting...)
 	text, linked := links.Activate(text)
 	if linked {
 		options = append(options, links.IgnoreErrors)
@@ -60,6 +69,7 @@ func (Engine) Prepare(trial engine.Trial) (*engine.Setup, error) {
 	}
 	output := reader{
 		text:          text,
+		damage:        damage(trial.Case.MainCompilation().Document),
 		tagsMayDiffer: slices.Contains(trial.Case.Options, links.IgnoreErrors),
 		passesErrors:  slices.Contains(trial.User.Options, links.IgnoreErrors),
 	}

@@ -13,13 +13,15 @@ import (
 
 // A reader reads what a JVM printed as it replayed one file.
 type reader struct {
-	text []byte // of that file
+	text   []byte // of that file
+	damage string // to its profiles
 	// tagsMayDiffer is set where the case expects errors at the constants of some classes; see isForeseen.
 	tagsMayDiffer bool
 	passesErrors  bool // the user told the JVM to pass over what it cannot load
 }
 
 func (r reader) read(output string) (reading engine.Reading) {
+	reading.Partial = r.damage
 	var exception string
 	lines := bytes.Split(r.text, []byte("\n"))
 	for line := range strings.Lines(output) {

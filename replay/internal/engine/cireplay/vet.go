@@ -6,18 +6,13 @@ import (
 	"fmt"
 
 	"github.com/replay/replay/replay"
-	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/engine"
 	"github.com/replay/replay/replay/internal/engine/vetting"
 )
 
 // vet returns the main replay file less the names that would make the JVM run the application's code.
-func vet(trial engine.Trial, classes casefile.Classes, withHandles bool) (text []byte, notes []string, err error) {
-	path := vetting.ClassPath{Entries: trial.User.ClassPath, Own: classes, Partial: trial.User.MoreClasses}
-	find, done := path.Finder()
-	defer done()
-	vetter := vetting.Vetter{Find: find, Major: trial.Java.Major}
+func vet(trial engine.Trial, vetter vetting.Vetter, withHandles bool) (text []byte, notes []string, err error) {
 	text = links.KeepDormant(trial.Case.MainCompilation().Text(), func(line []byte) bool {
 		return (withHandles || !links.NeedsHandles(line)) && (trial.TrustCode || vetter.VetText(line) == nil)
 	})

@@ -73,7 +73,7 @@ func TestNamesOfGeneratedClasses(t *testing.T) {
 func taskOfA(attributes, body string) string {
 	return strings.ReplaceAll("<task "+attributes+" method='A m ()V'><klass id='8' name='A'/><klass id='9' name='B'/>"+
 		"<method id='1' holder='8' name='m'/><method id='2' holder='9' name='f'/><method id='3' holder='9' name='g'/>"+
-		"<phase name='parse'><parse method='1'>"+body+"</task>", "><", ">\n<") + "\n"
+		"<parse method='1'>"+body+"</task>", "><", ">\n<") + "\n"
 }
 
 const (
@@ -104,7 +104,7 @@ func TestWhyTreesPart(t *testing.T) {
 func TestOnlyTheLastTryCounts(t *testing.T) {
 	compile := compileLine(t, withF)
 	gaveUp := "<failure reason='out of nodes'/><task_done success='0'/>"
-	retried := "<bc bci='1'/><call method='3'/>" + inlined + "<failure reason='retry'/><phase name='parse'><parse method='1'>"
+	retried := "<bc bci='1'/><call method='3'/>" + inlined + "<failure reason='retry'/><parse method='1'>"
 	log := taskOfA("compile_id='7'", retried+callF+inlined+"<task_done success='1'/>") + taskOfA("compile_id='3'", gaveUp) +
 		taskOfA("compile_id='9' osr_bci='2'", gaveUp)
 	if got := readLog(t, log, compile); got.Bailout != "" || !Compare(TreeOf(compile), got.Tree).Same() {

@@ -54,7 +54,8 @@ type task struct {
 	id      int
 	root    *Call
 	calls   int
-	failure string // the first reason why this try at the method failed
+	failed  bool   // this try at the method has
+	failure string // the first reason
 	bailout string
 	classes map[string]string // by id
 	methods map[string]Name   // likewise
@@ -91,6 +92,7 @@ func (t *task) read(tag string, e element) {
 	case "method":
 		t.methods[e.text("id")] = ParseName(t.classes[e.text("holder")], java.Unescape(e.text("name")))
 	case "failure":
+		t.failed = true
 		if e.text("phase") == "" { // the others repeat it in more words
 			t.failure = cmp.Or(t.failure, e.text("reason"))
 		}
@@ -98,12 +100,10 @@ func (t *task) read(tag string, e element) {
 		if e.text("success") == "0" {
 			t.bailout = cmp.Or(t.failure, "no reason given")
 		}
-	case "phase":
-		if e.text("name") == "parse" { // C2 may start again, with an optimisation switched off
-			t.root, t.calls, t.failure = &Call{Method: t.root.Method}, 0, ""
-			t.parsing, t.lateSite = nil, site{}
-		}
 	case "parse":
+		if t.failed { // C2 starts again, with an optimisation switched off
+			*t = task{id: t.id, root: &Call{Method: t.root.Method}, classes: t.classes, methods: t.methods}
+		}
 		t.enter(e.text("method"))
 	case "/parse":
 		t.parsing = t.parsing[:max(len(t.parsing)-1, 0)]
