@@ -42,6 +42,7 @@ func FromVM(vm *hotspot.VM, options Options) (*Result, error) {
 		targets = targets[:1]
 	} else {
 		j.addOptions()
+		j.noteLackingFlags()
 		j.addCrash(targets[0])
 	}
 	for i, t := range targets {
