@@ -53,7 +53,8 @@ func TestARenamedFieldOrFlagIsNeverPassedOver(t *testing.T) {
 				r := renamer{t: t, command: command, dir: filepath.Join(t.TempDir(), name), named: named}
 				rows := r.open(fixtures.CoreNamed(t, name))
 				r.want = r.output(nil)
-				r.try(slices.DeleteFunc(rows, func(row tableRow) bool { return named[row.String()] && !*everyCore }))
+				settled := func(row tableRow) bool { return named[row.String()] && !*everyCore }
+				r.try(slices.DeleteFunc(rows, settled))
 			}
 			if len(named) < 50 {
 				t.Errorf("only %d names made a difference", len(named))
@@ -70,37 +71,38 @@ func (r *renamer) try(rows []tableRow) {
 	if got == r.want {
 		return
 	}
+	added := newLines(r.want, got)
+	words := strings.FieldsFunc(added, func(c rune) bool { return strings.ContainsRune(" ,\n\"()", c) })
+	rest := slices.DeleteFunc(slices.Clone(rows), func(row tableRow) bool {
+		name := strings.TrimPrefix(row.String(), "flag::")
+		found := slices.ContainsFunc(words, func(word string) bool { return strings.TrimRight(word, ".:;") == name })
+		// A message may name the field by a subtype, or by the name that other releases have for its type.
+		if found || len(rows) == 1 && strings.Contains(added, row.name[1:]) {
+			r.named[row.String()] = true
+			return true
+		}
+		return false
+	})
+	switch {
+	case len(rest) == 0:
+	case len(rest) < len(rows):
+		r.try(rest)
+	case len(rows) > 1:
+		r.try(rows[:len(rows)/2])
+		r.try(rows[len(rows)/2:])
+	default:
+		r.t.Errorf("%s: without %v the output differs, and does not name it: %.300q",
+			filepath.Base(r.dir), rows[0], added)
+	}
+}
+
+func newLines(before, after string) string {
 	old := map[string]bool{}
-	for line := range strings.Lines(r.want) {
+	for line := range strings.Lines(before) {
 		old[line] = true
 	}
-	added := strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(got)), func(line string) bool { return old[line] }), "")
-	if len(rows) > 1 {
-		// The message is a better guide than halving.
-		var suspects, rest []tableRow
-		for _, row := range rows {
-			if strings.Contains(added, "::"+row.name+" ") {
-				suspects = append(suspects, row)
-			} else {
-				rest = append(rest, row)
-			}
-		}
-		if i := slices.IndexFunc(rows, func(row tableRow) bool { return strings.Contains(added, row.String()+" ") }); i >= 0 {
-			suspects, rest = rows[i:i+1], slices.Delete(slices.Clone(rows), i, i+1)
-		}
-		if len(suspects) == 0 || len(rest) == 0 {
-			suspects, rest = rows[:len(rows)/2], rows[len(rows)/2:]
-		}
-		r.try(suspects)
-		r.try(rest)
-		return
-	}
-	row := rows[0]
-	if strings.Contains(added, row.name[1:]) {
-		r.named[row.String()] = true
-		return
-	}
-	r.t.Errorf("%s: without %v the output differs, and does not name it: %.300q", filepath.Base(r.dir), row, added)
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(after)), func(line string) bool { return old[line] })
+	return strings.Join(lines, "")
 }
 
 // output returns all that the command prints and writes, once each row's name has lost its first letter.

@@ -24,7 +24,8 @@ func (vm *VM) LackingFlags() (lacking []string) {
 		if heading, ok := strings.CutPrefix(line, "["); ok {
 			expected = covers(strings.TrimRight(heading, "]\r\n"), vm.Image.Arch, vm.Version.Major())
 		} else if expected {
-			lacking = append(lacking, slices.DeleteFunc(strings.Fields(line), func(n string) bool { return present[n] })...)
+			absent := slices.DeleteFunc(strings.Fields(line), func(name string) bool { return present[name] })
+			lacking = append(lacking, absent...)
 		}
 	}
 	return lacking
