@@ -40,6 +40,9 @@ type entry struct {
 	When *condition `json:"when,omitempty"`
 	Then []entry    `json:"then,omitempty"`
 
+	// OneBuild says that the entries below were read from one build, and so cannot contradict that build's tables.
+	OneBuild bool `json:"one_build,omitempty"`
+
 	Origin Origin `json:"origin,omitempty"` // written for people, and ignored when read
 	Note   string `json:"note,omitempty"`
 }
@@ -57,13 +60,13 @@ type fieldEntry struct {
 }
 
 type condition struct {
-	Has         []string  `json:"has"`
-	Lacks       []string  `json:"lacks"`
-	Since       *Version  `json:"since"`
-	Before      *Version  `json:"before"`
-	PointerSize int       `json:"pointer_size"`
-	OS          core.OS   `json:"os"`
-	Arch        core.Arch `json:"arch"`
+	Has         []string  `json:"has,omitempty"`
+	Lacks       []string  `json:"lacks,omitempty"`
+	Since       *Version  `json:"since,omitempty"`
+	Before      *Version  `json:"before,omitempty"`
+	PointerSize int       `json:"pointer_size,omitempty"`
+	OS          core.OS   `json:"os,omitempty"`
+	Arch        core.Arch `json:"arch,omitempty"`
 }
 
 // Parse reads a layout file. The name is shown in errors and as the origin of its facts.
@@ -155,32 +158,4 @@ func (c *condition) holds(db *DB) bool {
 			(c.Before == nil || db.Version.Before(*c.Before)) &&
 			!slices.ContainsFunc(c.Has, func(name string) bool { return !db.Has(name) }) &&
 			!slices.ContainsFunc(c.Lacks, db.Has)
-}
-
-// Write writes types and constants as a layout file, one to a line.
-func Write(w io.Writer, types []*Type, constants []Constant) error {
-	entries := make([]entry, 0, len(types)+len(constants))
-	for _, t := range types {
-		e := entry{Type: t.Name, Size: t.Size, Origin: t.Origin}
-		if t.Super != nil {
-			e.Super = t.Super.Name
-		}
-		for _, f := range t.Fields {
-			e.Fields = append(e.Fields, fieldEntry{
-				Name: f.Name, CType: f.CType, Offset: &f.Offset, Static: f.Static, Range: f.Range, Origin: f.Origin,
-			})
-		}
-		entries = append(entries, e)
-	}
-	for _, c := range constants {
-		entries = append(entries, entry{Constant: c.Name, Value: &c.Value, Origin: c.Origin})
-	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	for _, e := range entries {
-		if err := encoder.Encode(e); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -95,6 +95,13 @@ func (m *merger) entries(entries []entry) error {
 		if !e.When.holds(m.db) {
 			continue
 		}
+		if e.OneBuild {
+			rest, err := m.db.unexported(e.Then)
+			if err != nil {
+				return err
+			}
+			e = &entry{Then: rest}
+		}
 		if _, known := m.db.constants[e.Constant]; e.Constant != "" && (m.override || !known) {
 			m.db.constants[e.Constant] = Constant{e.Constant, *e.Value, m.origin}
 		}

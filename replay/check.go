@@ -7,8 +7,6 @@ import (
 	"strings"
 )
 
-const newestVersion = 2
-
 // Check returns every reason that the file itself gives why a JVM would reject
 // or misread it, by ascending line. It assumes the JVM's default of running the
 // initializers of boot classes, and ignoring what the file says of their statics.
@@ -33,6 +31,9 @@ func (d *Document) check(supplied Supplied) *checker {
 		doc: d, supplied: supplied, layout: d.InferLayout(), problems: slices.Clone(d.Misspelled),
 		faults: make([]kindSet, len(d.Lines)), pools: map[Class]int{}, methods: map[Method]int{},
 	}
+	if d.Newer() != nil {
+		return c // none of the rules below is known to hold
+	}
 	checkClass := c.class
 	for i, line := range d.Lines {
 		c.index, c.faults[i] = i, d.sources[i].faults
@@ -40,11 +41,6 @@ func (d *Document) check(supplied Supplied) *checker {
 			EachClass(line, checkClass)
 		}
 		switch l := line.(type) {
-		case *Version:
-			if l.Number > newestVersion {
-				c.note(NewerFormat, "", "version %d is newer than the version %d that JDK %d reads",
-					l.Number, newestVersion, newestRelease)
-			}
 		case *ClassState:
 			c.classState(l)
 		case *StaticField:

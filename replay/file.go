@@ -1,5 +1,5 @@
 // Package replay is HotSpot's compiler replay file as a value, in the dialects
-// of JDK 8 to 25.
+// of JDK 8 to 27.
 //
 // Names are held as the VM holds them: in internal form (java/lang/String) and
 // in modified UTF-8, with no escapes. How they are spelled in a file is a

@@ -247,6 +247,9 @@ func (p *parser) finish() {
 	if compile := p.doc.Compile(); compile == nil || compile.Inline == nil {
 		d.LateFlag = p.version >= 2
 	}
+	if newer := p.doc.Newer(); newer != nil {
+		p.doc.withdrawProblems(newer)
+	}
 	if len(p.hiddenNames) == 0 {
 		return
 	}

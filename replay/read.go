@@ -90,7 +90,7 @@ func ReadFile(path string) (*Document, error) {
 	return doc, err
 }
 
-// Read parses a replay file of any JDK from 8 to 25. Damage is no error: the
+// Read parses a replay file of any JDK from 8 to 27. Damage is no error: the
 // document holds what could be read, and lists the rest among its problems.
 // Writing a sound file's document gives the same text, with LF line ends.
 //

@@ -9,6 +9,9 @@ type Releases struct {
 }
 
 func (r Releases) String() string {
+	if r.Oldest > newestRelease {
+		return fmt.Sprintf("JDK %d or later", r.Oldest)
+	}
 	if r.Oldest == r.Newest {
 		return fmt.Sprintf("JDK %d", r.Oldest)
 	}
@@ -27,11 +30,14 @@ func (f *File) Releases() Releases {
 				return Releases{release, release}
 			}
 		case *Version:
+			if l.Number > NewestVersion {
+				return Releases{newestRelease + 1, newestRelease + 1}
+			}
 			hasVersion = true
 		case *MethodData:
 			hasProfile = true
 		case *StaticField:
-			// An older compiler knows the last landmark too if it meets a method handle.
+			// An older compiler knows the landmark of JDK 25 too if it meets a method handle.
 			before25 = before25 || l.Name == "LF_zero" && l.Class.Name == "java/lang/invoke/LambdaForm"
 		case *ClassState:
 			for i := range landmarks {
@@ -40,8 +46,8 @@ func (f *File) Releases() Releases {
 		}
 	}
 
-	if before25 {
-		present[len(present)-1] = false
+	for i, landmark := range landmarks {
+		present[i] = present[i] && (!before25 || landmark.class != methodHandleImpl)
 	}
 
 	r := Releases{Oldest: oldestRelease, Newest: traits[hasVersionLine].since - 1}

@@ -9,6 +9,9 @@ import "slices"
 // It works on text that has been read, and leaves the document unchanged. For a
 // file that was built from true values, use [File.Mend].
 func (d *Document) Repair(supplied Supplied) []byte {
+	if d.Newer() != nil {
+		return d.unchanged()
+	}
 	c := d.check(supplied)
 	w := writer{Dialect: d.Dialect}
 	w.Faults = Faults{}

@@ -11,7 +11,7 @@ import (
 // The releases whose files are known.
 const (
 	oldestRelease = 8
-	newestRelease = 25
+	newestRelease = 27
 	never         = math.MaxInt
 )
 
@@ -59,6 +59,8 @@ func (r Releases) some(t trait) bool {
 // later has as class files. All others are spun when they are first needed.
 const shippedSpecies = " D DL I IL L LJ LL LLJ LLL LLLJ "
 
+const methodHandleImpl = "java/lang/invoke/MethodHandleImpl"
+
 // landmarks are classes that every compilation has known since some release,
 // oldest first. Each has a ciInstanceKlass line in every whole file from then on.
 var landmarks = [...]struct {
@@ -74,7 +76,9 @@ var landmarks = [...]struct {
 	{"java/lang/ThreadBuilders$BoundVirtualThread", 21},
 	{"java/lang/ClassFrameInfo", 22},
 	{"java/lang/IllegalCallerException", 24},
-	{"java/lang/invoke/MethodHandleImpl", 25},
+	{methodHandleImpl, 25},
+	{"jdk/internal/vm/PreemptedException", 26},
+	{"java/lang/ScopedValue$Carrier", 27},
 }
 
 // trapReasons lists the reasons for a trap in the order of their numbers, in runs that came and went together.
@@ -93,7 +97,9 @@ var trapReasons = [...]struct {
 	{"unstable_if", span{8, never}},
 	{"unstable_fused_if", span{9, never}},
 	{"receiver_constraint", span{16, never}},
-	{"aliasing transfer_to_interpreter not_compiled_exception_handler unresolved jsr_mismatch", span{9, never}},
+	{"aliasing transfer_to_interpreter not_compiled_exception_handler unresolved jsr_mismatch", span{9, 26}},
+	{"not_compiled_exception_handler short_running_long_loop", span{26, never}},
+	{"transfer_to_interpreter unresolved jsr_mismatch", span{26, 27}},
 }
 
 // TrapReasons lists a release's reasons for a trap, by their number.

@@ -25,7 +25,7 @@ func newCheck() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check REPLAY [--fix -o FILE]",
 		Short: "Say why a JVM would reject or misread a replay file, and repair it",
-		Long: `Summarises a replay file of JDK 8 to 25, and lists each reason why a JVM would
+		Long: `Summarises a replay file of JDK 8 to 27, and lists each reason why a JVM would
 reject or misread it, with the line. Exits with 1 if there is any.
 
 --fix writes a copy in which only the faulty lines change. It makes no value up:

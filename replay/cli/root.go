@@ -44,6 +44,7 @@ Exit status: 0 for a whole answer, 1 if the answer is no or is incomplete,
 		newDiff(),
 		newProfile(),
 		newTypes(),
+		newLayout(),
 		newCounters(),
 		newTraces(),
 	)

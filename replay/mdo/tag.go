@@ -2,7 +2,7 @@ package mdo
 
 import "strconv"
 
-// Tag is the kind of a record. The values are HotSpot's, and the same on JDK 8 to 25.
+// Tag is the kind of a record. The values are HotSpot's, and the same on JDK 8 to 27.
 type Tag uint8
 
 // The kinds of record, and where HotSpot uses each.

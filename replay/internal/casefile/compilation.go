@@ -2,6 +2,7 @@ package casefile
 
 import (
 	"bytes"
+	"fmt"
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/snapshot"
@@ -33,6 +34,14 @@ func ParseCompilation(text []byte) (*Compilation, error) {
 	document, err := replay.Read(bytes.NewReader(text))
 	if err != nil {
 		return nil, err
+	}
+	return fromDocument(document, text)
+}
+
+func fromDocument(document *replay.Document, text []byte) (*Compilation, error) {
+	if err := document.Newer(); err != nil {
+		return nil, fmt.Errorf("%w, or give the file to its own JDK: "+
+			"java -XX:+UnlockDiagnosticVMOptions -XX:+ReplayCompiles -XX:ReplayDataFile=FILE", err)
 	}
 	return &Compilation{Replay: &document.File, Document: document, text: text}, nil
 }

@@ -62,7 +62,10 @@ func readBare(path string) (*Compilation, error) {
 		return nil, fmt.Errorf("%s: %w\nTo replay a core, first make a case of it with `replay extract`", path, err)
 	}
 	text, err := decode(raw.Bytes())
-	return &Compilation{Replay: &document.File, Document: document, text: text}, err
+	if err != nil {
+		return nil, err
+	}
+	return fromDocument(document, text)
 }
 
 func isFileName(name string) bool { return isWord(name, ".-+") }

@@ -71,7 +71,12 @@ func (c Class) IsHidden() bool {
 }
 
 // Access returns the access flags, with any bits that the VM keeps among them.
-func (c Class) Access() classfile.Access { return classfile.Access(c.Uint("_access_flags")) }
+func (c Class) Access() classfile.Access {
+	if !c.VM.Provides("Klass::_access_flags") && c.IsArray() { // from JDK 27 on, an array has none
+		return 0
+	}
+	return classfile.Access(c.Uint("_access_flags"))
+}
 
 // State returns how far the class is loaded, as one of the InstanceKlass constants.
 func (c Class) State() int64 { return c.Int("_init_state") }

@@ -119,6 +119,9 @@ func (vm *VM) arenaAt(at core.Address, counted map[core.Address]bool) (size uint
 		if chunk == 0 || counted[chunk] || length == 0 || length >= chunk || len(chunks) == maxChunks {
 			return 0
 		}
+		if length > maxChunkSize || !vm.Image.Mapped(chunk+length) {
+			return 0
+		}
 		chunks = append(chunks, chunk)
 	}
 	vm.Bytes(at, int(4*word))
@@ -129,4 +132,4 @@ func (vm *VM) arenaAt(at core.Address, counted map[core.Address]bool) (size uint
 	return size
 }
 
-const maxChunks = 1 << 20
+const maxChunks, maxChunkSize = 1 << 20, 1 << 35

@@ -111,8 +111,16 @@ func (vm *VM) TrapReasons() []string {
 	return names
 }
 
+// RequireKnownFormat fails for a VM whose profiles and replay files have a form that is newer than this program.
+func (vm *VM) RequireKnownFormat() {
+	if version := int(vm.Constant("replay::version")); version > replay.NewestVersion {
+		layout.Failf("this is JDK %d, whose %w", vm.Version.Major(), &replay.NewerFormatError{Version: version})
+	}
+}
+
 // ProfileShape returns the widths of the VM's profile records.
 func (vm *VM) ProfileShape() mdo.Shape {
+	vm.RequireKnownFormat()
 	return mdo.Shape{
 		WordSize:           vm.Image.PointerSize,
 		TypeProfileWidth:   int(vm.IntFlag("TypeProfileWidth")),

@@ -24,7 +24,10 @@ func Open(ctx context.Context, path string, options core.Options) (doc *replay.D
 	head, _ := input.Peek(input.Size()) // a short file is no error, and any other comes again
 	switch info, statErr := file.Stat(); {
 	case replay.Recognize(head):
-		if doc, err = replay.Read(input); err != nil {
+		if doc, err = replay.Read(input); err == nil {
+			err = doc.Newer()
+		}
+		if err != nil {
 			err = fmt.Errorf("%s: %w", name, err)
 		}
 	case path != "-" && statErr == nil && (info.Mode().IsRegular() || info.IsDir()):

@@ -47,7 +47,8 @@ func Check(w io.Writer, name string, s replay.Summary, all bool) error {
 	if counts != nil {
 		p.line("  lines     %s", strings.Join(counts, ", "))
 	}
-	if s.Counts["ciMethodData"] > 0 {
+	newer := slices.ContainsFunc(s.Problems, func(p replay.Problem) bool { return p.Kind == replay.NewerFormat })
+	if s.Counts["ciMethodData"] > 0 && !newer {
 		p.line("  profiles  %s", describeShapes(s.Layout.Shape, s.Layout.Alternatives))
 	}
 	p.line("")

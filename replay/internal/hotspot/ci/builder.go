@@ -53,6 +53,7 @@ func newBuilder(vm *hotspot.VM, options Options) *builder {
 }
 
 func dialectOf(vm *hotspot.VM) replay.Dialect {
+	vm.RequireKnownFormat()
 	return replay.Dialect{
 		MethodList: vm.Is("replay::method_list"),
 		LateFlag:   vm.Constant("replay::version") >= 2,

@@ -197,7 +197,24 @@ func (s *snapshot) classState(seen layout.Object, class hotspot.Class) int64 {
 		seen.Reject("_init_state", "it holds %d, but the class %s has reached %d", state, class.Name(), live)
 	}
 	if seen.Bool("_is_shared") {
-		return live // one that all compilations share keeps no state of its own
+		return s.sharedState(seen, live)
+	}
+	return state
+}
+
+// sharedState returns the state of a class that all compilations share. Until JDK 27 each asked the live class.
+func (s *snapshot) sharedState(seen layout.Object, live int64) int64 {
+	if !s.vm.Provides("ciObjectFactory::_cached_init_state") {
+		return live
+	}
+	factory := s.Env.Follow("_factory", "ciObjectFactory")
+	states, id := factory.Embedded("_cached_init_state", "GrowableArray"), s.vm.At("ciBaseObject", seen.Address).Int("_ident")
+	if id < 0 || id >= states.Int("_len") {
+		factory.Reject("_cached_init_state", "it has no entry for the shared class number %d", id)
+	}
+	state := s.vm.Int(states.Pointer("_data").Add(id), 1)
+	if state < s.vm.Constant("InstanceKlass::loaded") || state > live {
+		factory.Reject("_cached_init_state", "it holds %d for a class that has reached %d", state, live)
 	}
 	return state
 }

@@ -22,7 +22,7 @@ type MissedClass struct {
 	Name   string
 }
 
-// factory is a ciObjectFactory. It has six lists of one size, then a number, a hash table of the
+// factory is a ciObjectFactory. It has six lists of one size, or seven, then a number, a hash table of the
 // objects, and their count. Only the first list and the last are exported.
 type factory struct {
 	layout.Object
@@ -31,11 +31,15 @@ type factory struct {
 	listSize int64
 }
 
-const factoryLists, missedList, objectBuckets = 6, 2, 61
+const listsAfterMissed, objectBuckets = 3, 61
 
 func (s *snapshot) factory() factory {
 	f := factory{Object: s.Env.Follow("_factory", "ciObjectFactory"), vm: s.vm, heap: s.javaHeap()}
-	f.listSize = int64(f.AddressOf("_symbols")-f.AddressOf("_ci_metadata")) / (factoryLists - 1)
+	lists := int64(6)
+	if f.Has("_cached_init_state") {
+		lists++
+	}
+	f.listSize = int64(f.AddressOf("_symbols")-f.AddressOf("_ci_metadata")) / (lists - 1)
 	return f
 }
 
@@ -69,7 +73,7 @@ func (f factory) objects() *SeenObjects {
 }
 
 func (f factory) missedClasses() []MissedClass {
-	list := f.AddressOf("_ci_metadata").Add(missedList * f.listSize)
+	list := f.AddressOf("_symbols").Add(-listsAfterMissed * f.listSize)
 	if strings.HasSuffix(f.Field("_ci_metadata").CType, "*") {
 		list = f.vm.Pointer(list)
 	}
