@@ -109,7 +109,11 @@ func newLines(before, after string) string {
 func (r *renamer) output(rows []tableRow) string {
 	file, order := bytes.Clone(r.file), r.image.ByteOrder
 	for _, row := range rows {
-		order.PutUint64(file[row.slot:], order.Uint64(file[row.slot:])+1)
+		lost := uint64(1)
+		if row.name == "_flags" {
+			lost++ // JVMFlag has another field called flags
+		}
+		order.PutUint64(file[row.slot:], order.Uint64(file[row.slot:])+lost)
 	}
 	path, folder := filepath.Join(r.dir, "core"), filepath.Join(r.dir, "case")
 	r.check(os.RemoveAll(r.dir))
