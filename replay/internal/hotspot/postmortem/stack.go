@@ -67,11 +67,11 @@ func (x *Death) stack(trace unwind.Trace) {
 	}
 }
 
-// blamesCaller reports a call through a wild pointer, for which a VM names the caller from JDK 17 on.
+// blamesCaller reports a call through a wild pointer, for which newer VMs name the caller.
 func (x *Death) blamesCaller(pc core.Address) bool {
 	_, err := x.image.Peek(pc, 1)
 	fault, failed := errors.AsType[*core.Fault](err)
-	return failed && fault.Reason == core.Unmapped && x.vm != nil && x.vm.Version.Major() >= 17
+	return failed && fault.Reason == core.Unmapped && x.vm != nil && x.vm.Is("hotspot::blames_wild_caller")
 }
 
 // addNative adds frames up to the first one of generated code, and returns that.
