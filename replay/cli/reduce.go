@@ -27,7 +27,8 @@ func newReduce() *cobra.Command {
 		Long: `Reduce removes inlined calls, profiles, classes and options from a case until
 no single one can go without losing the crash, and writes a new case. It then
 turns off the compiler's optimisations one at a time, and lists those that stop
-the crash. An interrupt keeps the best case so far.`,
+the crash. A compilation that outlasts --timeout is reduced in the same way.
+An interrupt keeps the best case so far.`,
 		Example: `  replay reduce core.4242.replay
   replay reduce core.4242.replay -o small --java-home /usr/lib/jvm/temurin-21`,
 		Args: arguments(1, 1),
@@ -44,6 +45,9 @@ the crash. An interrupt keeps the best case so far.`,
 			runner, c, err := flags.open(cmd, args)
 			if err != nil {
 				return err
+			}
+			if len(flags.javas) > 1 {
+				return errors.New("reduce works on one JVM: name the build that crashed alone with --java-home")
 			}
 			if err := c.CanWrite(output, force); err != nil {
 				return err
@@ -113,11 +117,14 @@ func printReduction(
 		}{dir, reduction})
 	} else {
 		next := []string{"replay", "run", dir}
-		if flags.javaHome != "" {
-			next = append(next, "--java-home", flags.javaHome)
+		if flags.javaHomes != nil {
+			next = append(next, "--java-home", flags.javaHomes[0])
 		}
 		if flags.engine != "" {
 			next = append(next, "--engine", flags.engine)
+		}
+		if cmd.Flags().Changed("timeout") {
+			next = append(next, "--timeout", flags.timeout.String())
 		}
 		if flags.trustCode {
 			next = append(next, "--trust-code")

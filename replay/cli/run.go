@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os/signal"
 	"slices"
 	"strings"
@@ -13,29 +14,31 @@ import (
 
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/outfile"
 	"github.com/replay/replay/replay/internal/plain"
 	"github.com/replay/replay/replay/internal/report"
 )
 
 // runFlags are the flags of the commands that start a JVM.
 type runFlags struct {
-	javaHome        string
+	javaHomes       []string
 	engine          string
 	timeout         time.Duration
 	trustCode, json bool
 
 	engines []engine.Engine // that --engine allows; set by open
+	javas   []*engine.Java  // likewise for --java-home
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.javaHome, "java-home", "",
-		"`DIR` of the JDK to replay on (default $JAVA_HOME, then the java on the PATH)")
+	flags.StringArrayVar(&f.javaHomes, "java-home", nil,
+		"`DIR` of the JDK to replay on, or a folder of JDKs (default $JAVA_HOME, then the java on the PATH)")
 	flags.StringVar(&f.engine, "engine", "",
 		"`NAME` of the way to replay: "+engineNames()+" (default: whichever repeats the compilation)")
 	flags.DurationVar(&f.timeout, "timeout", engine.DefaultTimeout, "how long one replay may take, such as 30s or 10m")
 	flags.BoolVar(&f.trustCode, "trust-code", false, "let the JVM run the application's own bootstrap methods")
-	flags.BoolVar(&f.json, "json", false, "print one JSON object")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object for each JVM")
 }
 
 // open reads the case that args[0] names, and finds the JVM. The other arguments are for that JVM.
@@ -61,8 +64,16 @@ func (f *runFlags) open(cmd *cobra.Command, args []string) (engine.Runner, *case
 	if runner.User.Program != nil {
 		warn(cmd, "A replay starts no program, so this is ignored: %s", strings.Join(runner.User.Program, " "))
 	}
-	runner.Java, err = engine.FindJava(cmd.Context(), f.javaHome)
-	return runner, c, err
+	var passed []error
+	if f.javas, passed, err = engine.FindJavas(cmd.Context(), f.javaHomes, c.JVM); err != nil {
+		return runner, nil, err
+	}
+	for _, why := range passed {
+		line, _, _ := strings.Cut(why.Error(), "\n")
+		warn(cmd, "passing over a JDK: %s", line)
+	}
+	runner.Java = f.javas[0]
+	return runner, c, nil
 }
 
 // outliveClosedPipe makes a closed output interrupt the command and not kill it, so that it ends its JVMs.
@@ -72,9 +83,14 @@ func outliveClosedPipe(cmd *cobra.Command) (done func()) {
 	return stop
 }
 
+type runCommand struct {
+	runFlags
+	export         string
+	verbose, force bool
+}
+
 func newRun() *cobra.Command {
-	var flags runFlags
-	var verbose bool
+	var r runCommand
 	cmd := &cobra.Command{
 		Use:   "run CASE|REPLAY [-- JVM_OPTIONS...]",
 		Short: "Repeat a case's compilation on a JVM, and compare the crashes",
@@ -82,44 +98,97 @@ func newRun() *cobra.Command {
 compiled, diverged, bailed-out, not-loaded and timeout. It says compiled only if
 the inline tree is the original's. The exit status is 0 for same-crash only.
 
-It needs JDK 20 or later, or a debug build of an older one; use the build that
-crashed. It leaves out the options and names of a case that could run code, but
-a JVM is no sandbox: replay a stranger's case in a container.`,
+Use the build that crashed; any JDK from 8 on can replay. Give --java-home again
+for newer ones, and run says of each whether it still crashes or is fixed.
+
+It leaves out the options and names of a case that could run code, but a JVM is
+no sandbox: replay a stranger's case in a container.`,
 		Example: `  replay run core.4242.replay --java-home /usr/lib/jvm/temurin-21
+  replay run core.4242.replay --java-home jdk-17.0.3 --java-home jdk-21.0.10
+  replay run core.4242.replay --export for-gdb
   replay run core.4242.replay -- -XX:-UseLoopPredicate
   replay run replay_pid4242.log -- -cp app.jar`,
 		Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			defer outliveClosedPipe(cmd)()
-			runner, c, err := flags.open(cmd, args)
-			if err != nil {
-				return err
-			}
-			if verbose || slices.ContainsFunc(args[1:], asksForOutput) {
-				runner.Echo = func(line string) { cmd.PrintErrln(plain.Lines(line)) }
-			}
-			result, err := runner.Choose(cmd.Context(), flags.engines, c)
-			if err != nil {
-				return err
-			}
-			if flags.json {
-				err = printJSON(cmd.OutOrStdout(), result)
-			} else {
-				_, err = fmt.Fprint(cmd.OutOrStdout(), plain.Lines(report.Run(result)))
-			}
-			for _, note := range result.Notes {
-				warn(cmd, "%s", note)
-			}
-			if err == nil && result.Outcome != engine.SameCrash {
-				return errNegative
-			}
-			return err
-		},
+		RunE: r.run,
 	}
-	flags.register(cmd)
-	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false,
+	r.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&r.export, "export", "", "replay nothing, but write a `DIR` in which java alone repeats it")
+	flags.BoolVar(&r.force, "force", false, "with --export, replace files that exist with other content")
+	flags.BoolVarP(&r.verbose, "verbose", "v", false,
 		"show the JVM's output, as a Print or Trace option after -- also does")
 	return cmd
+}
+
+func (r *runCommand) run(cmd *cobra.Command, args []string) error {
+	defer outliveClosedPipe(cmd)()
+	runner, c, err := r.open(cmd, args)
+	if err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("export") {
+		return r.writeExport(cmd, runner, c, args[0])
+	}
+	if r.verbose || slices.ContainsFunc(args[1:], asksForOutput) {
+		runner.Echo = func(line string) { cmd.PrintErrln(plain.Lines(line)) }
+	}
+	var results []*engine.Result
+	var told []string
+	err = runner.Survey(cmd.Context(), r.engines, c, r.javas, func(result *engine.Result) error {
+		results = append(results, result)
+		err := r.print(cmd, result, report.Run(result)+strings.Repeat("\n", min(len(r.javas)-1, 1)))
+		for _, note := range result.Notes {
+			if !slices.Contains(told, note) {
+				warn(cmd, "%s", note)
+			}
+		}
+		told = append(told, result.Notes...)
+		return err
+	})
+	if err == nil && len(results) > 1 && !r.json {
+		err = r.print(cmd, nil, report.Survey(results))
+	}
+	if err == nil && !slices.ContainsFunc(results, func(r *engine.Result) bool { return r.Outcome == engine.SameCrash }) {
+		return errNegative
+	}
+	return err
+}
+
+func (f *runFlags) print(cmd *cobra.Command, value any, text string) error {
+	if f.json {
+		return printJSON(cmd.OutOrStdout(), value)
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), plain.Lines(text))
+	return err
+}
+
+func (r *runCommand) writeExport(cmd *cobra.Command, runner engine.Runner, c *casefile.Case, input string) error {
+	switch {
+	case r.export == "":
+		return errors.New("--export needs the folder to write")
+	case len(r.javas) > 1:
+		return errors.New("an export is made for one JVM: name that alone with --java-home")
+	}
+	runner.Engine = r.engines[len(r.engines)-1]
+	export, err := runner.Export(c)
+	if err != nil {
+		return err
+	}
+	inputs := append(inputsOf(cmd, input), runner.User.ClassPath...)
+	files := map[string]func(io.Writer) error{}
+	for name, content := range export.Files {
+		files[name] = func(w io.Writer) error { _, err := w.Write(content); return err }
+	}
+	if err := outfile.WriteFolder(r.export, files, engine.ExportedArgs, r.force, inputs); err != nil {
+		return err
+	}
+	for _, note := range export.Notes {
+		warn(cmd, "%s", note)
+	}
+	return r.print(cmd, struct {
+		Folder string `json:"export"`
+		*engine.Export
+	}{r.export, export}, report.Export(export, r.export))
 }
 
 func asksForOutput(option string) bool {

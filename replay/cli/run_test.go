@@ -18,18 +18,22 @@ grep -q '^instanceKlass no/Such' replay.log && play no-class 1
 given -XX:CompileCommand=MaxNodeLimit,Blur::render,0 && play bailout 0
 given -XX:-Inline && play diverged 0
 given -XX:LoopUnrollLimit=0 && play compiled 0
-given -XX:CompileCommand=MemLimit,Blur::render,1500K~crash && grep -q '^compile .* smooth ' replay.log && play crash 1
+if given -XX:CompileCommand=MemLimit,Blur::render,1500K~crash && grep -q '^compile .* smooth ' replay.log; then
+	grep -q '^compile .* corner ' replay.log && play crash 1
+	(play crash 1); head -n 1 "$saved/crash.log" >compilation.log; exit 1 # it inlines no more than it is told to
+fi
 play compiled 0`
 
 // TestReplayScripts runs and reduces cases on a JDK that plays back recordings.
 func TestReplayScripts(t *testing.T) {
-	home := fakejdk.Install(t, 25, blurJVM)
+	home, fixed := fakejdk.Install(t, 25, blurJVM), fakejdk.Install(t, 25, "play compiled 0")
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/replaying",
 		UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("FIXTURES", filepath.Join(fixtures.Root(t), "fixtures"))
 			env.Setenv("JAVA_HOME", home)
+			env.Setenv("FIXED_HOME", fixed)
 			return nil
 		},
 	})

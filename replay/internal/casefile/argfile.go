@@ -37,19 +37,14 @@ func (c *Case) startOptions() []string {
 }
 
 // formatArgs spells jvm.args. It names no main class, so more options may follow it.
-func (c *Case) formatArgs(hasLinked bool) []byte {
+func (c *Case) formatArgs() []byte {
 	var text strings.Builder
 	text.WriteString("# In this folder, type: java @" + ArgsFile + "\n")
-	if hasLinked {
-		text.WriteString("# " + LinkedFile + " is " + c.Main +
-			" with its method handle calls linked, as `replay run` has it.\n")
+	if c.Linked {
+		text.WriteString("# " + LinkedFile + " is " + c.Main + " with its method handle calls linked.\n")
 	}
-	if c.hasDormantLines() {
+	if c.Linked && c.hasDormantLines() {
 		text.WriteString("# The JVM reports \"expected hidden class\" for such a link, once it has made it.\n")
-	}
-	if hasLinked && !c.Linked {
-		text.WriteString("# If the crash needs them, add: " + replayFileOption + LinkedFile + " " +
-			links.IgnoreErrors + "\n")
 	}
 	if c.Defaults != nil {
 		text.WriteString("# On another kind of machine, the crash may need the machine_defaults of " + ManifestFile + " too.\n")

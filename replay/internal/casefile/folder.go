@@ -42,7 +42,7 @@ func (c *Case) files() (map[string]Content, error) {
 	files := map[string][]byte{ClassesFile: classes, SnapshotFile: snapshot, HandlesFile: handles, TracesFile: c.Traces}
 	if c.Main != "" {
 		files[LinkedFile] = c.linkedReplay()
-		files[ArgsFile] = c.formatArgs(files[LinkedFile] != nil)
+		files[ArgsFile] = c.formatArgs()
 	}
 	for name, compilation := range c.Compilations {
 		files[name] = compilation.Text()

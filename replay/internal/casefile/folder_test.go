@@ -232,7 +232,7 @@ func TestQuotedArgumentsReadBack(t *testing.T) {
 }
 
 func FuzzSplitArgs(f *testing.F) {
-	f.Add(string(sampleCase().formatArgs(true)))
+	f.Add(string(sampleCase().formatArgs()))
 	f.Fuzz(func(t *testing.T, text string) {
 		args, _ := SplitArgs(text)
 		for _, arg := range args {

@@ -25,12 +25,12 @@ func (c *Case) handlesJar() ([]byte, error) {
 	return c.Handles.jarWith(map[string][]byte{"META-INF/MANIFEST.MF": []byte(manifest)})
 }
 
-// linkedReplay returns the content of [LinkedFile], or nil if the main file has no dormant lines.
+// linkedReplay returns the content of [LinkedFile], or nil if jvm.args does not name it.
 func (c *Case) linkedReplay() []byte {
-	text, changed := links.Activate(c.MainCompilation().Text())
-	if !changed && !c.Linked {
+	if !c.Linked {
 		return nil
 	}
+	text, _ := links.Activate(c.MainCompilation().Text())
 	text, _ = links.Rehearse(text)
 	return text
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,54 +13,21 @@ import (
 
 // Write writes the case into a folder, which it makes if need be. Unless force is set, a file
 // that exists with other content is an error, and then no file is changed. Not even force changes an input.
-func (c *Case) Write(dir string, force bool, inputs ...string) (err error) {
+func (c *Case) Write(dir string, force bool, inputs ...string) error {
 	files, err := c.files()
 	if err != nil {
 		return err
 	}
 	earlier, _ := readStored(dir) // without a case there, nothing is stale
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(files)), earlier.Files) {
+	for _, name := range earlier.Files {
 		if err := outfile.RefuseInput(filepath.Join(dir, name), inputs...); err != nil {
 			return err
 		}
 	}
-	_, absent := os.Lstat(dir)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return fmt.Errorf("cannot make the case folder: %w; write elsewhere with -o", err)
+	if err := outfile.WriteFolder(dir, files, ManifestFile, force, inputs); err != nil || !force {
+		return err
 	}
-	defer func() {
-		if err != nil && absent != nil {
-			_ = os.Remove(dir) // only if it is empty
-		}
-	}()
-
-	// The manifest comes last, so that a folder with one is whole.
-	names := slices.Sorted(maps.Keys(files))
-	names = slices.DeleteFunc(names, func(name string) bool { return name == ManifestFile })
-	var staged []*outfile.File
-	for _, name := range append(names, ManifestFile) {
-		file, err := outfile.Create(filepath.Join(dir, name), force)
-		if err != nil {
-			return err
-		}
-		defer file.Discard()
-		if err := files[name](file); err != nil {
-			return fmt.Errorf("cannot write %s in %s: %w; free some space, or write elsewhere with -o", name, dir, err)
-		}
-		if err := file.Check(); err != nil {
-			return err
-		}
-		staged = append(staged, file)
-	}
-	for _, file := range staged {
-		if err := file.Commit(); err != nil {
-			return err
-		}
-	}
-	if force {
-		return removeStale(dir, earlier.Files, files)
-	}
-	return nil
+	return removeStale(dir, earlier.Files, files)
 }
 
 // removeStale removes the files of an earlier case that would pass for parts of this one.

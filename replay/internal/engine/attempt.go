@@ -20,7 +20,8 @@ type Attempt struct {
 	// Compilation is empty if the JVM's log does not have it.
 	inlining.Compilation
 
-	refusal      string // why the JVM did not start
+	refusal      string   // why the JVM did not start
+	doubts       []string // see Setup
 	cpuFeatures  []string
 	saidOverflow bool
 }

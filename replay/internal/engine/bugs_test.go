@@ -33,9 +33,15 @@ func TestRealCompilerBugs(t *testing.T) {
 			b := bench{binary: binary, home: filepath.Join(bug, "home")}
 			reproduces := func(dir string) {
 				t.Helper()
-				frames := []string{b.want(t, engine.SameCrash, dir).Frame, frameIn(t, b.java(t, dir))}
-				if frames[0] != original.Frame.Text || frames[1] != original.Frame.Text {
-					t.Errorf("run and java crashed in %q, the original in %q", frames, original.Frame.Text)
+				result, out := b.want(t, engine.SameCrash, dir), filepath.Join(t.TempDir(), "export")
+				b.answer(t, "run", dir, "--export", out)
+				b.start(t, out, "sh", "-c", "xargs java -XX:ErrorFile=hs_err.log <java.args")
+				frames := []string{result.Frame, frameIn(t, read(t, out, "hs_err.log"))}
+				if result.Engine == "hotspot" {
+					frames = append(frames, frameIn(t, b.java(t, dir)))
+				}
+				if slices.ContainsFunc(frames, func(frame string) bool { return frame != original.Frame.Text }) {
+					t.Errorf("run, its export and java crashed in %q, the original in %q", frames, original.Frame.Text)
 				}
 			}
 			core, packed := filepath.Join(bug, "core"), filepath.Join(t.TempDir(), "packed.zst")
@@ -51,7 +57,7 @@ func TestRealCompilerBugs(t *testing.T) {
 			reproduces(small)
 			b.wantMinimal(t, small)
 			for _, option := range reduction.Workarounds {
-				if output := b.java(t, dir, option); strings.Contains(output, "A fatal error") {
+				if b.outcome(t, dir, "--", option).Signature != "" {
 					t.Errorf("%s does not stop the crash", option)
 				}
 			}

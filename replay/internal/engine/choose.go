@@ -39,7 +39,8 @@ func (r Runner) Choose(ctx context.Context, engines []Engine, c *casefile.Case) 
 			best = result
 		}
 		tried = append(tried, alternative(r.Engine, result, err))
-		if best != nil && best.Outcome == SameCrash {
+		// A case without a crash may be of a compiler that hung, and to see that twice takes long.
+		if best != nil && (best.Outcome == SameCrash || best.Outcome == TimedOut && best.Attempt.Started && c.Crash == nil) {
 			break
 		}
 	}
@@ -69,7 +70,7 @@ func (r *Result) likeness() int {
 	switch {
 	case r.Outcome == SameCrash:
 		return 4
-	case r.Outcome == NotLoaded:
+	case r.Outcome == NotLoaded, r.Outcome == TimedOut && !r.Attempt.Started:
 		return 0
 	case r.Outcome == OtherCrash && !r.inCompilation:
 		return 1

@@ -53,6 +53,7 @@ type Setup struct {
 	ClassPath []string // the user's own entries come before these
 	Main      []string // the main class and its arguments, if there is one
 	Notes     []string // what the user should know, such as what was left out; a sentence each
+	Doubts    []string // more such, for when the crash does not recur
 
 	// Read picks what concerns the engine out of all that the JVM printed, which may end in a crash.
 	Read func(output string) Reading

@@ -31,6 +31,7 @@ type Result struct {
 	Message    string  `json:"message,omitempty"` // of a failed assertion or guarantee
 	*Rejection         // for BailedOut, it holds the compiler's reason
 	TreeCheck
+	Answer
 	Alternatives []Alternative   `json:"other_engines,omitempty"`
 	Original     *casefile.Crash `json:"original,omitempty"`
 	Java         Java            `json:"jvm"`
@@ -53,6 +54,9 @@ func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
 	}
 	result.Java.CPUFeatures = a.cpuFeatures
 	original := originalOf(c)
+	if first := r.reference; original.tree == nil && first != nil && first.Outcome == SameCrash {
+		original = replayed(first.Attempt)
+	}
 	result.TreeCheck = original.check(a.Tree, !a.Survived() || a.Bailout != "")
 	switch {
 	case a.Crash != nil && a.Rejection != nil && a.Crash.Thread.Compiler() == "": // it read on past the error
@@ -62,6 +66,9 @@ func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
 	case a.TimedOut:
 		result.Outcome = TimedOut
 		result.note("The JVM was stopped after %v; --timeout gives it longer.", r.Timeout)
+		if a.Started {
+			result.note("The compiler was still at work. If it hangs, `replay reduce` finds the options that end that.")
+		}
 	case a.Died():
 		result.judgeDeath(c, a)
 	case !a.Survived() || !a.Finished || a.Tree == nil:
@@ -77,9 +84,7 @@ func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
 			result.note("The inline tree was not compared, since %s.", original.absent)
 		}
 	}
-	if c.Lost != nil {
-		result.note("The case has lost %s. Copy the whole folder, or extract it again.", strings.Join(c.Lost, " and "))
-	}
+	result.Notes = append(result.Notes, lostNote(c)...)
 	if c.JVM != nil {
 		result.Notes = append(result.Notes, differences(*c.JVM, result.Java.JVM)...)
 	}
@@ -88,8 +93,16 @@ func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
 	}
 	if result.Outcome != SameCrash {
 		result.addDoubts(c.Manifest)
+		result.Notes = append(result.Notes, a.doubts...)
 	}
 	return result
+}
+
+func lostNote(c *casefile.Case) []string {
+	if c.Lost == nil {
+		return nil
+	}
+	return []string{"The case has lost " + strings.Join(c.Lost, " and ") + ". Copy the whole folder, or extract it again."}
 }
 
 func (a *Attempt) whyNotLoaded() *Rejection {
@@ -122,10 +135,6 @@ func (r *Result) addDoubts(m casefile.Manifest) {
 	if m.MaskedStrings > 0 {
 		r.note("The case masks static strings (%d). If the crash depends on one, extract again with --keep-strings.",
 			m.MaskedStrings)
-	}
-	if m.UntrustedCode > 0 {
-		r.note("The case leaves out classes (%d) that only the application's own code can make. "+
-			"If you trust it, extract and run again with --trust-code.", m.UntrustedCode)
 	}
 	for _, missing := range m.Missing {
 		r.note("Missing from the dump: %s", missing)

@@ -11,7 +11,7 @@ import (
 	"github.com/replay/replay/replay/internal/casefile"
 )
 
-// DefaultTimeout leaves a debug JVM time for a large compilation.
+// DefaultTimeout leaves time for the largest compilation, on a slow machine.
 const DefaultTimeout = 2 * time.Minute
 
 // ErrNoCompilation means that a case has nothing for a JVM.
@@ -25,6 +25,8 @@ type Runner struct {
 	TrustCode bool          // keep the names that make the JVM run the application's code
 	User      UserOptions
 	Echo      func(line string) // if set, it gets the JVM's output
+
+	reference *Result // in a survey, that of the first JVM
 }
 
 // Run replays a case, and compares what happens with what the case records.
@@ -53,7 +55,7 @@ func (r Runner) Try(ctx context.Context, c *casefile.Case) (*Attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.Notes = slices.Concat(setup.Notes, a.Notes)
+	a.Notes, a.doubts = slices.Concat(setup.Notes, a.Notes), setup.Doubts
 	return a, nil
 }
 
@@ -83,6 +85,7 @@ func (r Runner) vetOptions(options []string) (kept, notes []string) {
 		switch {
 		case !casefile.Allowed(option):
 			refused = append(refused, Excerpt(option))
+		case !r.Java.Has(option) && strings.HasPrefix(casefile.FlagName(option), "Replay"): // it has no use for them
 		case !r.Java.Has(option):
 			unknown = append(unknown, option)
 		default:

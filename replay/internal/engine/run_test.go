@@ -30,7 +30,7 @@ func (s scripted) Supports(*engine.Java, *casefile.Case) error { return s.unfit 
 
 func (s scripted) Prepare(trial engine.Trial) (*engine.Setup, error) {
 	return &engine.Setup{
-		Rejection: s.refusal, Files: s.files, Options: trial.Case.Options,
+		Rejection: s.refusal, Files: s.files, Options: trial.Case.Options, Doubts: []string{"A doubt."},
 		ClassPath: []string{"own.jar"}, Main: []string{"Main", "plan" + s.name},
 		Read: func(string) engine.Reading { return s.reading },
 	}, nil
@@ -113,10 +113,10 @@ func TestJudging(t *testing.T) {
 
 func TestDoubtsAreToldOnlyWithoutTheCrash(t *testing.T) {
 	c := blurCase(t)
-	c.MaskedStrings, c.UntrustedCode, c.Missing = 2, 3, []string{"a profile"}
+	c.MaskedStrings, c.Missing = 2, []string{"a profile"}
 	result, err := fakeRunner(t, finishing, "play compiled 0").Run(t.Context(), c)
 	must(t, err)
-	contains(t, told(result), "static strings (2)", "classes (3)", "Missing from the dump: a profile")
+	contains(t, told(result), "static strings (2)", "A doubt.", "Missing from the dump: a profile")
 	result, err = fakeRunner(t, finishing, "play crash 1").Run(t.Context(), c)
 	must(t, err)
 	if len(result.Notes) > 0 {

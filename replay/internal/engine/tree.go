@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/engine/inlining"
@@ -29,6 +30,15 @@ func originalOf(c *casefile.Case) original {
 	o := original{tree: inlining.TreeOf(compile)}
 	if c.Crash != nil {
 		o.stage = c.Crash.Stage
+	}
+	return o
+}
+
+// replayed takes the tree of a replay that crashed, for an original whose own is not on record.
+func replayed(a *Attempt) original {
+	o := original{tree: a.Tree, stage: casefile.Parsing, absent: "the original's is not on record"}
+	if a.Crash != nil {
+		o.stage = cmp.Or(casefile.CrashOf(a.Crash).Stage, o.stage)
 	}
 	return o
 }

@@ -1,4 +1,4 @@
-// Package reduce shrinks a case for as long as it keeps its crash, with any engine, and finds the
+// Package reduce shrinks a case for as long as it keeps its crash or its timeout, with any engine, and finds the
 // options that stop that crash.
 package reduce
 
@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/engine"
@@ -52,6 +53,7 @@ var (
 // A reducer replays variants of a case and compares them with its first replay.
 type reducer struct {
 	runner   engine.Runner
+	patience time.Duration // for the whole case
 	first    *engine.Attempt
 	progress Progress
 	replays  atomic.Int64
@@ -82,20 +84,19 @@ func Reduce(
 	// A variant that takes far longer than the whole case is in some other trouble.
 	runner.Timeout = min(runner.Timeout, 10*time.Second+10*time.Since(start))
 	runner.Engine = result.Used
-	r := &reducer{runner: runner, first: result.Attempt, progress: progress}
+	r := &reducer{runner: runner, patience: runner.Timeout, first: result.Attempt, progress: progress}
 	r.replays.Store(1)
 	return reduction, r.reduce(ctx, reduction, newSubset(c))
 }
 
 func (r *reducer) reduce(ctx context.Context, into *Reduction, all subset) error {
 	whole := all.variant()
-	if again, err := r.crashes(ctx, whole); ctx.Err() == nil && !again {
-		return cmp.Or(err, errUnsteady)
+	shrink := r.shrinkCrash
+	if into.Before.Outcome == engine.TimedOut {
+		shrink = r.shrinkHang
 	}
-	s := shrinker{best: all, workers: runtime.GOMAXPROCS(0), crashes: r.crashes}
-	s.progress = func(kind partKind, left int) { r.progress(kind.String(), left, r.replays.Load()) }
-	err := s.shrink(ctx)
-	small := s.best.variant()
+	best, err := shrink(ctx, all)
+	small := best.variant()
 	into.Minimal = err == nil
 	if into.Minimal {
 		err = r.findWorkarounds(ctx, into, small, whole)
@@ -107,8 +108,11 @@ func (r *reducer) reduce(ctx context.Context, into *Reduction, all subset) error
 	into.Replays = r.replays.Load()
 	into.Options = small.Options
 	for kind := range partKinds {
-		size := Size{Kind: kind.String(), Before: len(all.parts(kind)), After: len(s.best.parts(kind))}
+		size := Size{Kind: kind.String(), Before: len(all.parts(kind)), After: len(best.parts(kind))}
 		into.Sizes = append(into.Sizes, size)
+	}
+	if into.Minimal && into.Before.Outcome != engine.TimedOut {
+		small = r.withTrueTree(ctx, small, into)
 	}
 	for _, option := range whole.Options {
 		if r.runner.Java.IsDefault(option) && !slices.Contains(small.Options, option) {
@@ -119,17 +123,48 @@ func (r *reducer) reduce(ctx context.Context, into *Reduction, all subset) error
 	return nil
 }
 
-// reducible accepts the original crash, and the assertion that stands in for it on a debug JVM.
+func (r *reducer) shrinkCrash(ctx context.Context, all subset) (subset, error) {
+	if again, err := r.crashes(ctx, all.variant()); ctx.Err() == nil && !again {
+		return all, cmp.Or(err, errUnsteady)
+	}
+	return r.shrink(ctx, all)
+}
+
+func (r *reducer) shrink(ctx context.Context, all subset) (subset, error) {
+	s := shrinker{best: all, workers: runtime.GOMAXPROCS(0), crashes: r.crashes}
+	s.progress = func(kind partKind, left int) { r.progress(kind.String(), left, r.replays.Load()) }
+	err := s.shrink(ctx)
+	return s.best, err
+}
+
+// withTrueTree takes the inline tree out of a case whose replay inlines more than that lists, as it does with an
+// engine that does not force the tree. The list would then be no record of the crash, but only what was left of one.
+func (r *reducer) withTrueTree(ctx context.Context, small *casefile.Case, into *Reduction) *casefile.Case {
+	calls, main := &into.Sizes[callPart], small.MainCompilation()
+	if a, err := r.try(ctx, small); err == nil && a.Tree != nil && a.Tree.Count() > calls.After && calls.Before > 0 {
+		calls.After = a.Tree.Count()
+		file := *main.Replay
+		compile := *file.Compile()
+		compile.Inline, file.Lines = nil, slices.Clone(file.Lines)
+		file.Lines[slices.Index(file.Lines, replay.Line(file.Compile()))] = &compile
+		return small.WithMain(main.WithReplay(&file))
+	}
+	return small
+}
+
+// reducible accepts the original crash, the assertion that stands in for it on a debug JVM, and a compilation
+// that does not end.
 func reducible(result *engine.Result) bool {
-	crash := result.Attempt.Crash
-	return result.Outcome == engine.SameCrash ||
-		result.Outcome == engine.OtherCrash && result.Java.Debug && crash != nil && crash.Failure != nil && crash.Thread.Compiler() != ""
+	a := result.Attempt
+	asserted := result.Java.Debug && a.Crash != nil && a.Crash.Failure != nil && a.Crash.Thread.Compiler() != ""
+	return result.Outcome == engine.SameCrash || result.Outcome == engine.OtherCrash && asserted ||
+		result.Outcome == engine.TimedOut && a.Started
 }
 
 // finish makes a variant into a case that stands alone.
 func finish(small *casefile.Case, before *engine.Result) *casefile.Case {
 	switch {
-	case small.Crash != nil && before.Outcome == engine.SameCrash:
+	case small.Crash != nil && before.Outcome == engine.SameCrash, before.Outcome == engine.TimedOut:
 	case before.Attempt.Crash != nil:
 		small.JVM, small.Crash = &before.Java.JVM, casefile.CrashOf(before.Attempt.Crash)
 	default:
@@ -152,7 +187,7 @@ func (r *reducer) try(ctx context.Context, variant *casefile.Case, options ...st
 	return a, err
 }
 
-// crashes reports whether a variant dies at the very instruction where the whole case did.
+// crashes reports whether a variant dies at the very instruction where the whole case did, or hangs as that did.
 func (r *reducer) crashes(ctx context.Context, variant *casefile.Case) (bool, error) {
 	for range repeats(variant.Options) {
 		a, err := r.try(ctx, variant)
@@ -170,6 +205,8 @@ func sameEnd(want, got *engine.Attempt) bool {
 	switch {
 	case got.Rejection != nil && want.Rejection == nil, !got.Started:
 		return false
+	case want.TimedOut && want.Crash == nil:
+		return got.TimedOut && got.Crash == nil
 	case want.Overflowed():
 		return got.Overflowed()
 	}

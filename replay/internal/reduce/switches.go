@@ -26,6 +26,7 @@ func (r *reducer) findWorkarounds(ctx context.Context, into *Reduction, small, w
 	candidates := slices.Concat(first, switches(r.runner.Java, compile.Level, small.Options), last)
 	helps, _, err := r.helping(ctx, small, candidates, slices.Concat(first, last))
 	if err == nil {
+		r.runner.Timeout = r.patience
 		into.Workarounds, into.ReducedOnly, err = r.helping(ctx, whole, helps, slices.Concat(first, last))
 	}
 	if withoutC2 != nil && slices.Contains(into.Workarounds, withoutC2[0]) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/replay/replay/replay/internal/engine"
 	"github.com/replay/replay/replay/internal/plain"
@@ -64,7 +65,7 @@ func engines(r *engine.Result) string {
 			text += fmt.Sprintf("; the %s gave %s", other.Engine, cmp.Or(other.Outcome, "no answer"))
 		case other.Outcome == "":
 			text += "; HotSpot's own replay cannot run the case on this JVM"
-		case r.Original != nil || r.Outcome == engine.SameCrash:
+		case other.Outcome != engine.TimedOut && (r.Original != nil || r.Outcome == engine.SameCrash):
 			text += fmt.Sprintf("; HotSpot's own replay does not repeat the crash (%s)", other.Outcome)
 		default:
 			text += fmt.Sprintf("; HotSpot's own replay gave %s", other.Outcome)
@@ -84,7 +85,11 @@ func Reduction(r *reduce.Reduction, dir string, next []string) string {
 			fmt.Fprintf(&text, "  %s\n", plain.Shell(option))
 		}
 	}
-	fmt.Fprintf(&text, "Wrote %s, which keeps the crash: %s\n", dir, r.Before.Signature)
+	fault, detail := "crash", r.Before.Signature
+	if r.Before.Outcome == engine.TimedOut {
+		fault, detail = "timeout", "the compilation does not end"
+	}
+	fmt.Fprintf(&text, "Wrote %s, which keeps the %s: %s\n", dir, fault, detail)
 	fmt.Fprintf(&text, "  %-16s %s\n", "engine", engines(r.Before))
 	for _, size := range r.Sizes {
 		if size.Before > 0 {
@@ -93,13 +98,13 @@ func Reduction(r *reduce.Reduction, dir string, next []string) string {
 	}
 	if r.Minimal {
 		fmt.Fprintf(&text, "None of what is left can be removed alone (%d replays).\n", r.Replays)
-		list("The crash needs:", r.Options)
+		list("The "+fault+" needs:", r.Options)
 	} else {
 		fmt.Fprintf(&text, "Interrupted after %d replays: this is the best case so far. Reduce it to go on.\n",
 			r.Replays)
 	}
 	list("To keep running, use these together. They leave the method to C1, at little cost:", r.WithoutC2)
-	list("Each of these stopped the crash, in the whole case too:", r.Workarounds[min(len(r.WithoutC2), 1):])
+	list("Each of these stopped the "+fault+", in the whole case too:", r.Workarounds[min(len(r.WithoutC2), 1):])
 	list("Each of these stopped it in the reduced case only:", r.ReducedOnly)
 	if r.Minimal && !r.Whole {
 		text.WriteString("\nInterrupted before every switch was tried.\n")
@@ -109,4 +114,38 @@ func Reduction(r *reduce.Reduction, dir string, next []string) string {
 		text.WriteString(" " + plain.Shell(word))
 	}
 	return text.String() + "\n"
+}
+
+// Survey sums up the answer of each JVM in a line.
+func Survey(results []*engine.Result) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, r := range results {
+		answer := "cannot tell: " + r.CannotTell
+		switch {
+		case r.Fixed == nil:
+		case *r.Fixed && r.Java.IsOlderThan(&results[0].Java):
+			answer = "does not crash; it is older than the first"
+		case *r.Fixed:
+			answer = "fixed"
+		case r.Outcome == engine.SameCrash:
+			answer = "still crashes"
+		default:
+			answer = "still crashes, now with " + r.Signature
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\n", r.Java.Version, answer)
+	}
+	_ = table.Flush() // into memory
+	return text.String()
+}
+
+// Export says how to use an export that was written to dir.
+func Export(e *engine.Export, dir string) string {
+	java := plain.Shell(e.Java.Path)
+	command := java + " @" + engine.ExportedArgs
+	if !e.Java.ReadsArgFiles() {
+		command = "xargs " + java + " <" + engine.ExportedArgs
+	}
+	return fmt.Sprintf("Wrote %s, which repeats the compilation on JDK %s with the engine %s:\n  cd %s\n  %s\n",
+		dir, e.Java.Version, e.Engine, plain.Shell(dir), command)
 }

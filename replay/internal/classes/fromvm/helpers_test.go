@@ -109,11 +109,12 @@ const ignoreErrors = "-XX:+ReplayIgnoreInitErrors"
 func replayCase(t testing.TB, jdk jvm.JDK, c *casefile.Case, link bool) trial {
 	t.Helper()
 	dir, args := t.TempDir(), []string{"@" + casefile.ArgsFile}
-	if err := c.Write(dir, false); err != nil {
-		t.Fatal(err)
-	}
+	written := *c
 	if link && strings.Contains(mainFile(c), links.DormantMark) {
-		args = append(args, "-XX:ReplayDataFile="+casefile.LinkedFile, ignoreErrors)
+		written.Linked, args = true, append(args, ignoreErrors)
+	}
+	if err := written.Write(dir, false); err != nil {
+		t.Fatal(err)
 	}
 	return replayWith(t, jdk, dir, args...)
 }

@@ -55,9 +55,12 @@ func (Engine) Prepare(trial engine.Trial) (*engine.Setup, error) {
 		notes = append(notes, "Added, so that the JVM lays out profiles as the file has them: "+strings.Join(fitting, " "))
 	}
 	options := append([]string{"-XX:+ReplayCompiles", "-XX:ReplayDataFile=" + replayFile}, fitting...)
-	text, linked := links.Activate(text)
-	if linked {
-		options = append(options, links.IgnoreErrors)
+	// With a snapshot the driver does better than any link, so this shows what `java @jvm.args` does.
+	if trial.Case.Linked || trial.Case.MainCompilation().Snapshot == nil {
+		var linked bool
+		if text, linked = links.Activate(text); linked {
+			options = append(options, links.IgnoreErrors)
+		}
 	}
 	text, rehearsal := links.Rehearse(text)
 	if rehearsal != nil {
@@ -78,6 +81,15 @@ func (Engine) Prepare(trial engine.Trial) (*engine.Setup, error) {
 		Options:   append(options, trial.Case.Options...),
 		ClassPath: []string{casefile.ClassesFile},
 		Notes:     notes,
+		Doubts:    doubts(trial.Case),
 		Read:      output.read,
 	}, nil
+}
+
+func doubts(c *casefile.Case) []string {
+	if c.UntrustedCode == 0 || c.Crash == nil || c.Approximate {
+		return nil
+	}
+	return []string{fmt.Sprintf("The replay file leaves out classes (%d) that only the application's own code can make. "+
+		"If you trust it, extract and run again with --trust-code.", c.UntrustedCode)}
 }

@@ -3,6 +3,7 @@ package cireplay
 import (
 	"archive/zip"
 	"bytes"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,10 +60,13 @@ func TestPrepareSwitchesOnLinksAndRehearsals(t *testing.T) {
 		t.Errorf("options %q, notes %q", setup.Options, setup.Notes)
 	}
 	jar := setup.Files[casefile.ClassesFile]
-	if _, err := zip.NewReader(bytes.NewReader(jar), int64(len(jar))); err != nil {
-		t.Fatal(err)
-	}
-	if bytes.Contains(jar, []byte("a stranger's")) || !bytes.Contains(jar, trial.Case.Handles["Tariff"]) {
+	archive, err := zip.NewReader(bytes.NewReader(jar), int64(len(jar)))
+	check(t, err)
+	rehearsal, err := fs.ReadFile(archive, links.RehearsalClass+".class")
+	check(t, err)
+	tariff, err := fs.ReadFile(archive, "Tariff.class")
+	check(t, err)
+	if string(rehearsal) == "a stranger's" || !bytes.Equal(tariff, trial.Case.Handles["Tariff"]) {
 		t.Error("the jar must hold the copy of Tariff, and a rehearsal class that is made afresh")
 	}
 }

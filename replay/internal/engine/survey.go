@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/casefile"
+)
+
+// An Answer says whether a JVM still has the original's bug.
+type Answer struct {
+	Fixed      *bool  `json:"fixed,omitempty"`       // nil if there is no telling
+	CannotTell string `json:"cannot_tell,omitempty"` // why not, as a clause
+}
+
+// Survey replays a case on each JVM in turn, and hands over each result with its answer.
+// The first JVM should be the build that crashed: a bug counts as fixed only where that one showed it.
+func (r Runner) Survey(
+	ctx context.Context, engines []Engine, c *casefile.Case, javas []*Java, each func(*Result) error,
+) error {
+	r.Java = javas[0]
+	first, err := r.Choose(ctx, engines, c)
+	if err != nil {
+		return err
+	}
+	switch {
+	case first.Outcome == SameCrash:
+		first.Fixed = new(false)
+	case len(javas) > 1:
+		first.CannotTell = "the case does not repeat the crash on this JVM, which came first"
+	}
+	if err := each(first); err != nil || len(javas) == 1 {
+		return err
+	}
+	if first.Outcome == SameCrash {
+		if engines, err = r.repeating(ctx, engines, c, first); err != nil {
+			return err
+		}
+	}
+	for _, r.Java = range javas[1:] {
+		result, err := r.answer(ctx, engines, c, first)
+		if err == nil {
+			err = each(result)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// repeating returns the engines that crash the first JVM. That another does not crash a later one shows nothing.
+func (r Runner) repeating(ctx context.Context, engines []Engine, c *casefile.Case, first *Result) ([]Engine, error) {
+	at := slices.IndexFunc(engines, func(e Engine) bool { return e.Name() == first.Engine })
+	repeating := []Engine{first.Used}
+	r.Echo = nil
+	for _, r.Engine = range engines[at+1:] {
+		if result, err := r.Run(ctx, c); err == nil && result.Outcome == SameCrash {
+			repeating = append(repeating, r.Engine)
+		}
+	}
+	return repeating, ctx.Err()
+}
+
+// stressSeeds is how many seeds a JVM must survive. A stress option finds a bug by chance, and
+// one seed means other choices on another build.
+const stressSeeds = 20
+
+func (r Runner) answer(ctx context.Context, engines []Engine, c *casefile.Case, first *Result) (*Result, error) {
+	r.reference = first
+	result, err := r.Choose(ctx, engines, c)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil { // one JVM that refuses the case must not end the survey
+		result = &Result{Outcome: NotLoaded, Java: *r.Java, Original: c.Crash, Rejection: &Rejection{Reason: err.Error()}}
+	}
+	result.decide(first)
+	if !isStressed(slices.Concat(c.Options, r.User.Options)) {
+		return result, nil
+	}
+	r.Engine, r.Echo = result.Used, nil
+	typed := r.User.Options
+	for seed := 1; seed < stressSeeds && result.Fixed != nil && *result.Fixed; seed++ {
+		option := fmt.Sprint("-XX:StressSeed=", seed)
+		if r.Java.Has(option) { // else each run draws its own
+			r.User.Options = append(slices.Clip(typed), option)
+		}
+		again, err := r.Run(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		if again.decide(first); again.Fixed != nil && !*again.Fixed {
+			again.note("It crashed in one of %d tries under the case's stress options.", seed+1)
+			if r.Java.Has(option) {
+				again.note("To see that again, add -- %s.", option)
+			}
+			result = again
+		}
+	}
+	return result, nil
+}
+
+func isStressed(options []string) bool {
+	return slices.ContainsFunc(options, func(option string) bool { return strings.HasPrefix(option, "-XX:+Stress") })
+}
+
+// decide gives the answer for a JVM other than the first.
+func (r *Result) decide(first *Result) {
+	switch {
+	case r.Outcome == SameCrash:
+		r.Fixed = new(false)
+	case first.Outcome != SameCrash:
+		r.CannotTell = "the case does not repeat the crash on the first JVM"
+	case r.Outcome == NotLoaded:
+		r.CannotTell = "the case did not load"
+	case r.Outcome == TimedOut:
+		r.CannotTell = "the compilation did not end"
+	case r.Outcome == BailedOut:
+		r.CannotTell = "the compiler gave up, perhaps before it came to the bug"
+	case r.DivergedAt != "":
+		r.CannotTell = "this JVM made another compilation"
+	case r.Attempt.Partial != "":
+		r.CannotTell = "this JVM could not be given the whole case, since " + r.Attempt.Partial
+	case r.Outcome == OtherCrash && (!r.inCompilation || r.Java.Debug):
+		r.CannotTell = "it crashed, but perhaps for another reason"
+	default:
+		r.Fixed = new(r.Outcome == Compiled)
+	}
+}

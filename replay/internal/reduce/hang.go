@@ -1,0 +1,31 @@
+package reduce
+
+import (
+	"context"
+	"time"
+)
+
+// firstPatience is how long a variant must first run to count as hung. Each that does costs that long, and
+// the user's own limit may be minutes.
+const firstPatience = 4 * time.Second
+
+// shrinkHang shrinks a case whose compilation does not end. It goes by a short time limit, and starts again
+// with a longer one if the result is only slow, and ends within the user's.
+func (r *reducer) shrinkHang(ctx context.Context, all subset) (subset, error) {
+	const growth = 4
+	full := r.runner.Timeout
+	for limit := min(firstPatience, full); ; limit = min(growth*limit, full) {
+		r.runner.Timeout = limit
+		best, err := r.shrink(ctx, all)
+		if err != nil || limit == full {
+			return best, err
+		}
+		r.progress("checks under the full time limit", 1, r.replays.Load())
+		r.runner.Timeout = full
+		hangs, err := r.crashes(ctx, best.variant())
+		r.runner.Timeout = limit
+		if err != nil || hangs {
+			return best, err
+		}
+	}
+}
