@@ -85,15 +85,21 @@ func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
 		}
 	}
 	result.Notes = append(result.Notes, lostNote(c)...)
-	if c.JVM != nil {
+	if c.JVM != nil && r.reference == nil { // a survey's later JVMs are meant to differ
 		result.Notes = append(result.Notes, differences(*c.JVM, result.Java.JVM)...)
 	}
 	if result.Rejection != nil && result.Advice != "" {
 		result.Notes = append(result.Notes, result.Advice)
 	}
-	if result.Outcome != SameCrash {
-		result.addDoubts(c.Manifest)
-		result.Notes = append(result.Notes, a.doubts...)
+	if result.Outcome == SameCrash || r.reference != nil && r.reference.Outcome == SameCrash {
+		return result // so the case has all that the crash needs
+	}
+	result.addDoubts(c.Manifest)
+	result.Notes = append(result.Notes, a.doubts...)
+	ended := result.Outcome == Compiled || result.Outcome == Diverged
+	if main := c.MainCompilation(); ended && c.Crash != nil && !c.Approximate && main.Snapshot == nil && !main.Edited {
+		result.note("The case has no %s, so any object that the compiler took for a constant was blank.",
+			casefile.SnapshotFile)
 	}
 	return result
 }
