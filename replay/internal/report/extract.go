@@ -31,8 +31,8 @@ func (e Extraction) AllNotes() []string {
 			english.Plural(n, "static string", "")))
 	}
 	if n := e.Case.KeptNumbers; n > 0 {
-		notes = append(notes, fmt.Sprintf("Kept %s computed at run time; see the staticfield lines.",
-			english.Plural(n, "static number", "")))
+		notes = append(notes, fmt.Sprintf("Kept %s computed at run time, which the compiler read.",
+			english.Plural(n, "number", "")))
 	}
 	if len(e.Withheld) > 0 {
 		notes = append(notes, withheld(e.Withheld))

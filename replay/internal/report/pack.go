@@ -35,7 +35,11 @@ func Packed(job pack.Job, packed pack.Packed) string {
 		item("profiles")
 	}
 	if n := packed.Case.KeptNumbers; n > 0 {
-		item("%s computed at run time", english.Plural(n, "static final number", ""))
+		item("static final numbers and numbers in constant objects (%d), which were computed at run time", n)
+	}
+	if main := packed.Case.MainCompilation(); main != nil && main.Snapshot != nil && len(main.Snapshot.Objects) > 0 {
+		item("the constant objects that the compiler used (%d), with only the fields that it read",
+			len(main.Snapshot.Objects))
 	}
 	if job.KeepStrings {
 		item("static final strings, even those computed at run time, which may be secrets")

@@ -115,7 +115,8 @@ func isTiered(options []string) bool { return !slices.Contains(options, "-XX:-Ti
 
 // ownOptions returns what the driver needs beside the case's options.
 func ownOptions(release int) []string {
-	own := []string{"-XX:+WhiteBoxAPI", "-Xbatch", "-Xbootclasspath/a:" + jarFile}
+	// With -Xrs no signal makes the JDK run its hooks while the case's values are in its fields.
+	own := []string{"-XX:+WhiteBoxAPI", "-Xbatch", "-Xrs", "-Xbootclasspath/a:" + jarFile}
 	// Reflection must not generate classes, which would change the class hierarchy.
 	if release < 18 {
 		own = append(own, "-Dsun.reflect.inflationThreshold=2147483647")

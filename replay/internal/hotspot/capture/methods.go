@@ -7,6 +7,7 @@ import (
 	"github.com/replay/replay/replay/internal/hotspot/ci"
 	"github.com/replay/replay/replay/internal/hotspot/codecache"
 	"github.com/replay/replay/replay/internal/hotspot/heap"
+	"github.com/replay/replay/replay/internal/hotspot/rebuild"
 	"github.com/replay/replay/replay/internal/snapshot"
 	"github.com/replay/replay/replay/mdo"
 )
@@ -16,10 +17,14 @@ func (c *capturer) methodID(method hotspot.Method) snapshot.MethodID {
 	if id := c.methodIDs[method]; id != 0 || method.IsNull() {
 		return id
 	}
-	c.Methods = append(c.Methods, snapshot.Method{
+	added := snapshot.Method{
 		Class: c.classID(method.Holder()), Name: snapshot.Name(method.Name()),
-		Descriptor: snapshot.Name(method.Descriptor()), CodeSize: method.CodeSize(),
-	})
+		Descriptor: snapshot.Name(method.Descriptor()),
+	}
+	if !rebuild.IsOverpass(method) { // whose size depends on that of the pool
+		added.CodeSize = method.CodeSize()
+	}
+	c.Methods = append(c.Methods, added)
 	c.methodIDs[method] = snapshot.MethodID(len(c.Methods))
 	return c.methodIDs[method]
 }
@@ -69,7 +74,7 @@ func (c *capturer) hasSites(method hotspot.Method) bool {
 	if c.view.IsEstimate() && !c.compiled.has[method] {
 		return false
 	}
-	return method.CodeSize() > 0 && c.stateOf(method.Holder()) != snapshot.Loaded
+	return method.CodeSize() > 0 && !rebuild.IsOverpass(method) && c.stateOf(method.Holder()) != snapshot.Loaded
 }
 
 // reference returns one of a pool's resolved references.

@@ -99,7 +99,11 @@ final class Jdk {
 
     /** Resolves a class's nest host, which a compiler thread cannot do. */
     void joinNest(Class<?> type) throws ReflectiveOperationException {
-        getNestHost.invoke(type);
+        try {
+            getNestHost.invoke(type);
+        } catch (InvocationTargetException e) {
+            // The host is not in the case, so no code that was compiled needs it.
+        }
     }
 
     /** Links a class without initialising it, which is the first thing that looking for a member does. */
