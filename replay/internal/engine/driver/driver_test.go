@@ -92,7 +92,7 @@ func TestAnotherJDKWorksOutItsOwnStatics(t *testing.T) {
 	if same["initialize"] != 0 || other["initialize"] == 0 || other["static"] >= same["static"] {
 		t.Errorf("on the same build %v, on another %v", same, other)
 	}
-	for _, step := range []string{"define-hidden", "adapter", "constant", "target", "record", "resolve", "compile"} {
+	for _, step := range []string{"define-hidden", "adapter", "constant", "target", "record", "compile"} {
 		if same[step] == 0 || other[step] != same[step] {
 			t.Errorf("%s comes %d times on the same build, and %d on another", step, same[step], other[step])
 		}

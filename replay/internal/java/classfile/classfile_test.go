@@ -155,5 +155,11 @@ func FuzzParse(f *testing.F) {
 				}
 			}
 		}
+		class.KeepCode(func(name, _ string) bool { return len(name)%2 == 0 })
+		if class.Compact() == nil {
+			if _, err := classfile.Parse(class.Bytes()); err != nil {
+				t.Fatalf("compacting broke the file: %v", err)
+			}
+		}
 	})
 }

@@ -1,6 +1,7 @@
 package replay.driver;
 
 import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 
 /** The private services of the JDK that the driver needs. The plan's options open their packages. */
