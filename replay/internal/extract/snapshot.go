@@ -28,6 +28,20 @@ func (j *jvmJob) addSnapshot(main target) {
 	default:
 		j.Case.Compilations[j.Case.Main] = j.Case.MainCompilation().WithSnapshot(s)
 		j.countValues(s)
+		j.supersede(s)
+	}
+}
+
+// supersede makes the summary describe the snapshot, where the replay file has less.
+func (j *jvmJob) supersede(s *snapshot.Snapshot) {
+	if calls := len(s.Task.Inlined) - 1; calls > 0 {
+		j.Compilations[0].Inlined = calls
+	}
+	before := len(j.Notes)
+	j.Notes = slices.DeleteFunc(j.Notes, func(note string) bool { return slices.Contains(j.classes.Notes, note) })
+	if len(j.Notes) < before {
+		j.note("HotSpot's own replay, `java @jvm.args`, cannot load every class of this case, and may compile " +
+			"differently. `replay run` has them all.")
 	}
 }
 

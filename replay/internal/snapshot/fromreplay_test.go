@@ -2,6 +2,7 @@ package snapshot_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -18,7 +19,7 @@ func profileOf(s *snapshot.Snapshot) (profile snapshot.Profile, receivers []stri
 	profile = *s.Method(s.Task.Method).Profile
 	for _, record := range profile.Records {
 		for _, receiver := range record.Receivers {
-			if receiver.Class != 0 && !s.Class(receiver.Class).Hidden {
+			if receiver.Class != 0 && !strings.Contains(string(s.Class(receiver.Class).Name), "Lambda") {
 				receivers = append(receivers, fmt.Sprint(record.BCI, s.Class(receiver.Class).Name, receiver.Count))
 			}
 		}
