@@ -148,7 +148,8 @@ func (r *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err == nil && len(results) > 1 && !r.json {
 		err = r.print(cmd, nil, report.Survey(results))
 	}
-	if err == nil && !slices.ContainsFunc(results, func(r *engine.Result) bool { return r.Outcome == engine.SameCrash }) {
+	repeated := slices.ContainsFunc(results, func(r *engine.Result) bool { return r.Outcome == engine.SameCrash })
+	if err == nil && !repeated {
 		return errNegative
 	}
 	return err

@@ -47,7 +47,7 @@ func (c *Case) formatArgs() []byte {
 		text.WriteString("# The JVM reports \"expected hidden class\" for such a link, once it has made it.\n")
 	}
 	if c.Defaults != nil {
-		text.WriteString("# On another kind of machine, the crash may need the machine_defaults of " + ManifestFile + " too.\n")
+		text.WriteString("# Another machine may also need the machine_defaults of " + ManifestFile + ".\n")
 	}
 	for _, option := range slices.Concat(c.startOptions(), c.Options) {
 		text.WriteString(QuoteArg(option))

@@ -22,7 +22,7 @@ func stageOf(stack []crash.Frame) Stage {
 	within := func(prefixes ...string) bool {
 		return slices.ContainsFunc(stack, func(f crash.Frame) bool {
 			function := f.Function()
-			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(function, prefix) })
+			return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(function, p) })
 		})
 	}
 	switch {

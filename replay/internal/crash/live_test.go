@@ -17,7 +17,8 @@ import (
 func TestOptionsOnRealJVMs(t *testing.T) {
 	names := []string{"plain", "log", "foo-impl", "a*b", "f (x)", "q'r", "w\"é"}
 	placeholders := []string{"m0", "m1", "m2", "m3", "m4", "m5", "m6"}
-	path := filepath.Join(fixtures.Compile(t, fixtures.JDK(t, fixtures.JDK8), os.DirFS("testdata"), "Odd.java"), "Odd.class")
+	classes := fixtures.Compile(t, fixtures.JDK(t, fixtures.JDK8), os.DirFS("testdata"), "Odd.java")
+	path := filepath.Join(classes, "Odd.class")
 	content, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -44,7 +45,7 @@ func TestOptionsOnRealJVMs(t *testing.T) {
 			options         []string
 			started, gaveUp int
 		}{{nil, len(names), 0}, {excludes, 0, 0}, {withoutC2, len(names), len(names)}} {
-			args := slices.Concat([]string{"-cp", filepath.Dir(path), "-Xcomp", "-XX:-TieredCompilation",
+			args := slices.Concat([]string{"-cp", classes, "-Xcomp", "-XX:-TieredCompilation",
 				"-XX:+PrintCompilation", "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,Odd::*",
 				"-XX:CompileCommand=exclude,Odd::main"}, test.options, []string{"Odd"})
 			output, err := exec.CommandContext(t.Context(), fixtures.JDK(t, version).Tool("java"), args...).Output()

@@ -40,7 +40,8 @@ func (r Runner) Choose(ctx context.Context, engines []Engine, c *casefile.Case) 
 		}
 		tried = append(tried, alternative(r.Engine, result, err))
 		// A case without a crash may be of a compiler that hung, and to see that twice takes long.
-		if best != nil && (best.Outcome == SameCrash || best.Outcome == TimedOut && best.Attempt.Started && c.Crash == nil) {
+		hung := best != nil && best.Outcome == TimedOut && best.Attempt.Started && c.Crash == nil
+		if hung || best != nil && best.Outcome == SameCrash {
 			break
 		}
 	}

@@ -22,7 +22,7 @@ const (
 
 func TestWhichCrashesAreTheSame(t *testing.T) {
 	bare := func(c *casefile.Case) { c.JVM, c.Crash = nil, nil }
-	overflowed := func(c *casefile.Case) { c.Crash = &casefile.Crash{Signature: "SIGSEGV in A::b", StackOverflow: true} }
+	overflowed := func(c *casefile.Case) { c.Crash = &casefile.Crash{Signature: "SIGSEGV", StackOverflow: true} }
 	exhausted := func(c *casefile.Case) { c.Crash = &casefile.Crash{Signature: "out of native memory"} }
 	movedCheck := func(version string) func(*casefile.Case) {
 		return func(c *casefile.Case) {
@@ -42,17 +42,17 @@ func TestWhichCrashesAreTheSame(t *testing.T) {
 		want     engine.Outcome
 		says     string
 	}{
-		"before the compilation":    {func(*casefile.Case) {}, scripted{}, "play crash 1", engine.NotLoaded, "before it"},
-		"a bare file":               {bare, finishing, "play crash 1", engine.SameCrash, "not compared"},
-		"a profile that is misread": {bare, finishing, editedCrash(asFault), engine.NotLoaded, "does not fit"},
-		"a damaged file":            {bare, damaged, "play crash 1", engine.OtherCrash, "a profile is damaged"},
-		"no memory to start":        {exhausted, scripted{}, editedCrash(asExhaustion), engine.NotLoaded, "smaller heap"},
-		"no memory to compile":      {exhausted, finishing, editedCrash(asExhaustion), engine.SameCrash, ""},
-		"a check that moved":        {movedCheck("25.0.1"), finishing, "play abort 1", engine.SameCrash, ""},
-		"another check":             {movedCheck(blurCase(t).JVM.Version), finishing, "play abort 1", engine.OtherCrash, ""},
-		"an overflow again":         {overflowed, finishing, "kill -SEGV $$", engine.SameCrash, "overflows its stack"},
-		"killed, not overflowed":    {overflowed, finishing, "kill -KILL $$", engine.OtherCrash, "kills it"},
-		"an overflow that is new":   {func(*casefile.Case) {}, finishing, "kill -SEGV $$", engine.OtherCrash, "stack"},
+		"too early":          {func(*casefile.Case) {}, scripted{}, "play crash 1", engine.NotLoaded, "before it"},
+		"a bare file":        {bare, finishing, "play crash 1", engine.SameCrash, "not compared"},
+		"a misread profile":  {bare, finishing, editedCrash(asFault), engine.NotLoaded, "does not fit"},
+		"a damaged file":     {bare, damaged, "play crash 1", engine.OtherCrash, "a profile is damaged"},
+		"no memory to start": {exhausted, scripted{}, editedCrash(asExhaustion), engine.NotLoaded, "smaller heap"},
+		"no memory later":    {exhausted, finishing, editedCrash(asExhaustion), engine.SameCrash, ""},
+		"a check that moved": {movedCheck("25.0.1"), finishing, "play abort 1", engine.SameCrash, ""},
+		"another check":      {movedCheck(blurCase(t).JVM.Version), finishing, "play abort 1", engine.OtherCrash, ""},
+		"an overflow again":  {overflowed, finishing, "kill -SEGV $$", engine.SameCrash, "overflows its stack"},
+		"killed":             {overflowed, finishing, "kill -KILL $$", engine.OtherCrash, "kills it"},
+		"a new overflow":     {func(*casefile.Case) {}, finishing, "kill -SEGV $$", engine.OtherCrash, "stack"},
 	} {
 		c := blurCase(t)
 		test.original(c)

@@ -35,7 +35,8 @@ func differences(original, here casefile.JVM) (notes []string) {
 		notes = append(notes, "This CPU has features that the original lacked: "+adds+".")
 	}
 	if original.IsCascadeLake() && slices.Contains(here.CPUFeatures, "avx512_vbmi") {
-		notes = append(notes, "On the original's CPU, C2 makes narrower vectors; -- -XX:MaxVectorSize=32 comes nearest.")
+		notes = append(notes, "On the original's CPU, C2 makes narrower vectors; "+
+			"-- -XX:MaxVectorSize=32 comes nearest.")
 	}
 	return notes
 }

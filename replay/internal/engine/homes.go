@@ -72,7 +72,7 @@ func homesIn(folder string) (homes []string) {
 func (j *Java) isSameFile(other *Java) bool {
 	a, errA := os.Stat(j.Path)
 	b, errB := os.Stat(other.Path)
-	return errA == nil && errB == nil && os.SameFile(a, b) && j.JVM.Version == other.JVM.Version
+	return errA == nil && errB == nil && os.SameFile(a, b) && j.Version == other.Version
 }
 
 func release(jvm *casefile.JVM) jdk.Version {

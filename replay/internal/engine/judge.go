@@ -108,7 +108,8 @@ func lostNote(c *casefile.Case) []string {
 	if c.Lost == nil {
 		return nil
 	}
-	return []string{"The case has lost " + strings.Join(c.Lost, " and ") + ". Copy the whole folder, or extract it again."}
+	lost := strings.Join(c.Lost, " and ")
+	return []string{"The case has lost " + lost + ". Copy the whole folder, or extract it again."}
 }
 
 func (a *Attempt) whyNotLoaded() *Rejection {

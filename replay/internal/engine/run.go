@@ -68,7 +68,8 @@ func (r Runner) prepare(c *casefile.Case) (*Setup, error) {
 	}
 	vetted := *c
 	var notes []string
-	vetted.Options, notes = r.vetOptions(slices.Concat(slices.DeleteFunc(slices.Clone(c.Defaults), r.Java.IsDefault), c.Options))
+	otherDefaults := slices.DeleteFunc(slices.Clone(c.Defaults), r.Java.IsDefault)
+	vetted.Options, notes = r.vetOptions(append(otherDefaults, c.Options...))
 	setup, err := r.Engine.Prepare(Trial{Case: &vetted, Java: r.Java, User: r.User, TrustCode: r.TrustCode})
 	if err != nil {
 		return nil, err

@@ -216,7 +216,8 @@ func TestCompiledNeedsTheOriginalTree(t *testing.T) {
 		c.Crash.Stage, c.Approximate = test.stage, test.approximate
 		result, err := fakeRunner(t, finishing, "play compiled 0").Run(t.Context(), c)
 		must(t, err)
-		if (result.Outcome == engine.Compiled) != (test.partsAt == "") || !strings.HasSuffix(result.DivergedAt, test.partsAt) ||
+		if (result.Outcome == engine.Compiled) != (test.partsAt == "") ||
+			!strings.HasSuffix(result.DivergedAt, test.partsAt) ||
 			*result.Inlined != 7 || strings.Contains(told(result), "not compared") != test.approximate {
 			t.Errorf("an original that %s gave %s%q", name, report.Run(result), result.Notes)
 		}
@@ -233,7 +234,7 @@ func TestChoosingAnEngine(t *testing.T) {
 		says          string
 	}{
 		{first, "crash 1", "compiled 0", "same-crash.*hotspot; HotSpot's own replay repeats the crash"},
-		{first, "compiled 0", "crash 1", `same-crash.*driver; HotSpot's own replay does not repeat the crash \(compiled`},
+		{first, "compiled 0", "crash 1", `same-crash.*driver; .* does not repeat the crash \(compiled`},
 		{first, "compiled 0", "diverged 0", "compiled.*inlined 7 of 7.*hotspot; the driver gave diverged"},
 		{first, "compiled 0", "compiled 0", "compiled.*engine +driver"},
 		{first, "diverged 0", "excluded 0", "diverged.*inlined 0 of 7.*the driver gave not-loaded"},

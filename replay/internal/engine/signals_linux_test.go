@@ -44,7 +44,8 @@ func TestAnEndedRunLeavesNothingBehind(t *testing.T) {
 func TestAReplayGivesACoreHandlerNothing(t *testing.T) {
 	// The limit is set just after the start, so the script waits for it.
 	runner := fakeRunner(t, finishing, `for try in $(seq 500); do
-		grep -q '^Max core file size  *1 ' /proc/$$/limits || grep -q '^00000000' /proc/$$/coredump_filter && play compiled 0
+		grep -q '^Max core file size  *1 ' /proc/$$/limits && play compiled 0
+		grep -q '^00000000' /proc/$$/coredump_filter && play compiled 0
 		sleep 0.01
 	done; exit 3`)
 	attempt, err := runner.Try(t.Context(), blurCase(t))

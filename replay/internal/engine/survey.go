@@ -75,7 +75,8 @@ func (r Runner) answer(ctx context.Context, engines []Engine, c *casefile.Case, 
 		return nil, ctx.Err()
 	}
 	if err != nil { // one JVM that refuses the case must not end the survey
-		result = &Result{Outcome: NotLoaded, Java: *r.Java, Original: c.Crash, Rejection: &Rejection{Reason: err.Error()}}
+		result = &Result{Engine: engines[len(engines)-1].Name(), Java: *r.Java, Original: c.Crash}
+		result.reject(err.Error(), "")
 	}
 	result.decide(first)
 	if !isStressed(slices.Concat(c.Options, r.User.Options)) {

@@ -67,7 +67,8 @@ func TestIsItFixed(t *testing.T) {
 
 	stressed := blurCase(t)
 	stressed.Options = []string{"-XX:+StressGCM", "-XX:StressSeed=99"}
-	contains(t, lastAnswer(t, one, stressed, crashes, "given -XX:StressSeed=3 && "+crashes+"; "+compiles), "still crashes")
+	byChance := "given -XX:StressSeed=3 && " + crashes + "; " + compiles
+	contains(t, lastAnswer(t, one, stressed, crashes, byChance), "still crashes")
 }
 
 func TestAFolderOfJDKs(t *testing.T) {
@@ -121,7 +122,9 @@ func TestExportedArgumentsAreReadBack(t *testing.T) {
 }
 
 func TestAnExportNeedsOnlyJava(t *testing.T) {
-	for version, typed := range map[string]string{fixtures.JDK11: "java @java.args", fixtures.JDK8: "xargs java <java.args"} {
+	for version, typed := range map[string]string{
+		fixtures.JDK11: "java @java.args", fixtures.JDK8: "xargs java <java.args",
+	} {
 		b, out := newBench(t, version), filepath.Join(t.TempDir(), "made")
 		contains(t, b.answer(t, "run", b.extract(t, fixtures.Core(t, version)), "--export", out), typed[len(typed)-10:])
 		moved := filepath.Join(t.TempDir(), "moved")

@@ -147,7 +147,7 @@ func (r *optionReader) addArguments() {
 		case err != nil: // it is overlong, or a core that was packed in format 1 kept only its start
 		case slices.Contains(r.adjusted, name) && casefile.Allowed(argument):
 			carried = argument
-			r.options = slices.DeleteFunc(r.options, func(option string) bool { return casefile.FlagName(option) == name })
+			r.options = slices.DeleteFunc(r.options, func(old string) bool { return casefile.FlagName(old) == name })
 		default:
 			carried = casefile.CarriedArgument(argument)
 		}

@@ -33,7 +33,8 @@ func TestVectorFlagsAreNotTypedForCascadeLake(t *testing.T) {
 			t.Fatal(err)
 		}
 		options := result.Case.Options
-		if slices.Contains(options, "-XX:UseAVX=3") != typed || slices.Contains(options, "-XX:MaxVectorSize=64") != typed {
+		if slices.Contains(options, "-XX:UseAVX=3") != typed ||
+			slices.Contains(options, "-XX:MaxVectorSize=64") != typed {
 			t.Errorf("with %s: %q", feature, options)
 		}
 		_ = image.Close()

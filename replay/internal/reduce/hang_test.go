@@ -20,16 +20,20 @@ func TestATimeoutIsKept(t *testing.T) {
 		t.Fatal(err)
 	}
 	java.Flags = map[string]engine.Flag{ // few, since each that is tried costs the time limit
-		"ReplayCompiles": {}, "LogFile": {}, "UseSerialGC": {}, "UseTLAB": {}, "UseSuperWord": java.Flags["UseSuperWord"],
+		"ReplayCompiles": {}, "LogFile": {}, "UseSerialGC": {}, "UseTLAB": {},
+		"UseSuperWord": java.Flags["UseSuperWord"],
 	}
 	main, err := casefile.ParseCompilation([]byte("compile Blur render ([B[BLBlur$Tint;)I -1 4\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := &casefile.Case{Manifest: casefile.Manifest{Main: "r.log"}, Options: []string{"-XX:-UseTLAB", "-XX:+UseSerialGC"}}
+	c := &casefile.Case{Options: []string{"-XX:-UseTLAB", "-XX:+UseSerialGC"}}
+	c.Main = "replay.log"
 	runner := engine.Runner{Java: java, Timeout: time.Second}
-	got, err := Reduce(t.Context(), runner, []engine.Engine{cireplay.Engine{}}, c.WithMain(main), func(string, int, int64) {})
-	if err != nil || got.Case == nil || got.Case.Crash != nil || !slices.Equal(got.Options, []string{"-XX:+UseSerialGC"}) ||
+	got, err := Reduce(t.Context(), runner, []engine.Engine{cireplay.Engine{}}, c.WithMain(main),
+		func(string, int, int64) {})
+	if err != nil || got.Case == nil || got.Case.Crash != nil ||
+		!slices.Equal(got.Options, []string{"-XX:+UseSerialGC"}) ||
 		!slices.Contains(got.Workarounds, "-XX:-UseSuperWord") || len(got.Workarounds) != 2 {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -31,7 +31,7 @@ type Reduction struct {
 	Options     []string `json:"options,omitempty"`      // those that the crash needs
 	Workarounds []string `json:"workarounds,omitempty"`  // each stopped the crash in both cases
 	ReducedOnly []string `json:"reduced_only,omitempty"` // each stopped it only in the reduced case
-	WithoutC2   []string `json:"without_c2,omitempty"`   // the first of Workarounds, and what a real run needs beside it
+	WithoutC2   []string `json:"without_c2,omitempty"`   // the first of Workarounds, and its companion in a real run
 }
 
 // A Size counts one kind of part in the whole case and in the reduced one.
@@ -210,8 +210,8 @@ func sameEnd(want, got *engine.Attempt) bool {
 	case want.Overflowed():
 		return got.Overflowed()
 	}
-	return got.Crash != nil && got.Crash.Signature() == want.Crash.Signature() && got.Crash.Site() == want.Crash.Site() &&
-		got.Crash.Thread.Compiler() == want.Crash.Thread.Compiler()
+	return got.Crash != nil && got.Crash.Signature() == want.Crash.Signature() &&
+		got.Crash.Site() == want.Crash.Site() && got.Crash.Thread.Compiler() == want.Crash.Thread.Compiler()
 }
 
 // repeats is how often a variant must crash to count. A stress option without its seed crashes by chance.

@@ -58,20 +58,20 @@ func engines(r *engine.Result) string {
 	if r.Engine == hotspot && r.Outcome == engine.SameCrash {
 		return hotspot + "; HotSpot's own replay repeats the crash"
 	}
-	text := r.Engine
+	parts := []string{r.Engine}
 	for _, other := range r.Alternatives {
 		switch {
 		case other.Engine != hotspot:
-			text += fmt.Sprintf("; the %s gave %s", other.Engine, cmp.Or(other.Outcome, "no answer"))
+			parts = append(parts, fmt.Sprintf("the %s gave %s", other.Engine, cmp.Or(other.Outcome, "no answer")))
 		case other.Outcome == "":
-			text += "; HotSpot's own replay cannot run the case on this JVM"
+			parts = append(parts, "HotSpot's own replay cannot run the case on this JVM")
 		case other.Outcome != engine.TimedOut && (r.Original != nil || r.Outcome == engine.SameCrash):
-			text += fmt.Sprintf("; HotSpot's own replay does not repeat the crash (%s)", other.Outcome)
+			parts = append(parts, fmt.Sprintf("HotSpot's own replay does not repeat the crash (%s)", other.Outcome))
 		default:
-			text += fmt.Sprintf("; HotSpot's own replay gave %s", other.Outcome)
+			parts = append(parts, fmt.Sprintf("HotSpot's own replay gave %s", other.Outcome))
 		}
 	}
-	return text
+	return strings.Join(parts, "; ")
 }
 
 // Reduction describes a reduction that was written to dir, and ends with the command that replays it.

@@ -52,7 +52,8 @@ func (Engine) Prepare(trial engine.Trial) (*engine.Setup, error) {
 		return nil, err
 	}
 	if fitting != nil {
-		notes = append(notes, "Added, so that the JVM lays out profiles as the file has them: "+strings.Join(fitting, " "))
+		notes = append(notes, "Added, so that the JVM lays out profiles as the file has them: "+
+			strings.Join(fitting, " "))
 	}
 	options := append([]string{"-XX:+ReplayCompiles", "-XX:ReplayDataFile=" + replayFile}, fitting...)
 	// With a snapshot the driver does better than any link, so this shows what `java @jvm.args` does.
@@ -90,6 +91,6 @@ func doubts(c *casefile.Case) []string {
 	if c.UntrustedCode == 0 || c.Crash == nil || c.Approximate {
 		return nil
 	}
-	return []string{fmt.Sprintf("The replay file leaves out classes (%d) that only the application's own code can make. "+
-		"If you trust it, extract and run again with --trust-code.", c.UntrustedCode)}
+	return []string{fmt.Sprintf("The replay file leaves out classes (%d) that only the application's own code "+
+		"can make. If you trust it, extract and run again with --trust-code.", c.UntrustedCode)}
 }

@@ -18,7 +18,8 @@ const newRecords = 22
 // A JVM copies the file's cells over its own profile without looking, and crashes on those of another shape.
 func fit(trial engine.Trial, find func(string) (vetting.Code, error)) ([]string, *engine.Rejection) {
 	file, java := trial.Case.MainCompilation().Replay, trial.Java
-	if !slices.ContainsFunc(slices.Collect(file.Profiles()), func(d *replay.MethodData) bool { return len(d.Cells) > 0 }) {
+	hasCells := func(profile *replay.MethodData) bool { return len(profile.Cells) > 0 }
+	if !slices.ContainsFunc(slices.Collect(file.Profiles()), hasCells) {
 		return nil, nil
 	}
 	releases := file.Releases()
@@ -26,10 +27,12 @@ func fit(trial engine.Trial, find func(string) (vetting.Code, error)) ([]string,
 		releases = replay.Releases{Oldest: jvm.Major, Newest: jvm.Major}
 	}
 	otherRelease := &engine.Rejection{
-		Reason: fmt.Sprintf("the profiles are of JDK %v, and HotSpot's own replay cannot fit them to this JVM's", releases),
+		Reason: fmt.Sprintf("the profiles are of JDK %v, and HotSpot's own replay cannot fit them to this JVM's",
+			releases),
 		Advice: "Use the build that crashed. Only the driver carries profiles to another release.",
 	}
-	if java.Major >= newRecords && releases.Newest < newRecords || java.Major < newRecords && releases.Oldest >= newRecords {
+	if java.Major >= newRecords && releases.Newest < newRecords ||
+		java.Major < newRecords && releases.Oldest >= newRecords {
 		return nil, otherRelease
 	}
 
@@ -44,8 +47,8 @@ func fit(trial engine.Trial, find func(string) (vetting.Code, error)) ([]string,
 		width, given := trial.Setting("TypeProfileWidth")
 		at := slices.IndexFunc(shapes, func(s mdo.Shape) bool { return strconv.Itoa(s.TypeProfileWidth) == width })
 		if at < 0 && given {
-			return nil, &engine.Rejection{Reason: fmt.Sprintf("the profiles have a TypeProfileWidth of %d, and an option "+
-				"sets it to %s", shapes[0].TypeProfileWidth, width)}
+			const reason = "the profiles have a TypeProfileWidth of %d, and an option sets it to %s"
+			return nil, &engine.Rejection{Reason: fmt.Sprintf(reason, shapes[0].TypeProfileWidth, width)}
 		}
 		layout.Shape = shapes[max(at, 0)]
 	}

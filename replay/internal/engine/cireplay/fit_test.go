@@ -28,7 +28,7 @@ func TestTheJVMGetsTheFilesLevel(t *testing.T) {
 	for own, want := range map[string][]string{"111": nil, "0": {"-XX:TypeProfileLevel=111"}} {
 		trial.Java.Flags["TypeProfileLevel"] = engine.Flag{Value: own}
 		setup, _ := prepared(t, trial)
-		got := slices.DeleteFunc(setup.Options, func(option string) bool { return !strings.Contains(option, "Profile") })
+		got := slices.DeleteFunc(setup.Options, func(o string) bool { return !strings.Contains(o, "Profile") })
 		if !slices.Equal(got, want) {
 			t.Errorf("a JVM of level %s is given %q", own, got)
 		}
@@ -40,7 +40,9 @@ func TestProfileOptionsAreInferred(t *testing.T) {
 	jdk := fixtures.JDK(t, fixtures.JDK21)
 	java, err := engine.FindJava(t.Context(), jdk.Home)
 	check(t, err)
-	for _, typed := range [][]string{{"-XX:TypeProfileWidth=4", "-XX:TypeProfileLevel=222"}, {"-XX:TypeProfileLevel=0"}} {
+	for _, typed := range [][]string{
+		{"-XX:TypeProfileWidth=4", "-XX:TypeProfileLevel=222"}, {"-XX:TypeProfileLevel=0"},
+	} {
 		crash, classes := fixtures.CrashTariff(t, fixtures.JDK21, typed...)
 		c, err := casefile.Open(crash.Replay)
 		check(t, err)

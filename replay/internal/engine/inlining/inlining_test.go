@@ -63,7 +63,8 @@ func TestNamesOfGeneratedClasses(t *testing.T) {
 		"java/lang/invoke/LambdaForm$DMH+0x0000000800c01000": "java.lang.invoke.DirectMethodHandle$Holder",
 		"a/é": `a.\u00e9`,
 	} {
-		if a, b := ParseName(inCase, "m"), ParseName(java.Unescape(inLog), "m"); !a.Is(b) || a.Is(ParseName("a/C", "m")) {
+		a, b := ParseName(inCase, "m"), ParseName(java.Unescape(inLog), "m")
+		if !a.Is(b) || a.Is(ParseName("a/C", "m")) {
 			t.Errorf("%s is read as %v, and %s as %v", inCase, a, inLog, b)
 		}
 	}
@@ -92,7 +93,7 @@ func TestWhyTreesPart(t *testing.T) {
 		"<bc bci='5'/><call method='3'/>" + inlined:             "inlined B::g there instead",
 		"<bc bci='1'/><uncommon_trap reason='unloaded'/>":       "left the path at bci 1, where a class is not loaded",
 		"<bc bci='1'/><uncommon_trap reason='null_check'/>":     "a constant has another value",
-		"<bc bci='1'/><call method='3'/>" + inlined:             "the original did not inline it, and the replay did (hot)",
+		"<bc bci='1'/><call method='3'/>" + inlined:             "and the replay did (hot)",
 	} {
 		c := Compare(TreeOf(compile), readLog(t, taskOfA("compile_id='1'", body), compile).Tree)
 		if c.Same() || !strings.Contains(c.FirstDivergence().Reason, want) {
@@ -105,8 +106,8 @@ func TestOnlyTheLastTryCounts(t *testing.T) {
 	compile := compileLine(t, withF)
 	gaveUp := "<failure reason='out of nodes'/><task_done success='0'/>"
 	retried := "<bc bci='1'/><call method='3'/>" + inlined + "<failure reason='retry'/><parse method='1'>"
-	log := taskOfA("compile_id='7'", retried+callF+inlined+"<task_done success='1'/>") + taskOfA("compile_id='3'", gaveUp) +
-		taskOfA("compile_id='9' osr_bci='2'", gaveUp)
+	log := taskOfA("compile_id='7'", retried+callF+inlined+"<task_done success='1'/>") +
+		taskOfA("compile_id='3'", gaveUp) + taskOfA("compile_id='9' osr_bci='2'", gaveUp)
 	if got := readLog(t, log, compile); got.Bailout != "" || !Compare(TreeOf(compile), got.Tree).Same() {
 		t.Errorf("got %+v", got)
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"html"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -168,12 +169,12 @@ func (t *task) add(at site, method string) *Call {
 
 func (t *task) find(callers []frame) site {
 	var at site
-	for i := len(callers) - 1; i >= 0; i-- {
+	for _, caller := range slices.Backward(callers) {
 		in := t.root
 		if at.in != nil {
-			in = t.add(at, callers[i].method)
+			in = t.add(at, caller.method)
 		}
-		at = site{in: in, bci: callers[i].bci}
+		at = site{in: in, bci: caller.bci}
 	}
 	return at
 }
