@@ -82,10 +82,12 @@ func (l ProfileLayout) Counters(d *MethodData) (counters mdo.Counters, ok bool) 
 	at, word := 0, l.Shape.WordSize
 	switch name := bytes.Index(d.Orig, []byte(lockName)); {
 	case name >= 0: // the whole header, in which the counters follow the lock
-		at, word = name+lockNameSize, 8
-		if at%8 != 0 {
+		const shortestLongLock = 64 // before its name, on a 64-bit VM
+		word = 8
+		if name < shortestLongLock {
 			word = 4
 		}
+		at = (name + lockNameSize + word - 1) / word * word
 	case len(d.Orig) > countersAtMost:
 		return counters, false
 	case l.releases.all(creationMileage):

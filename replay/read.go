@@ -69,6 +69,12 @@ func (d *Document) Unread(keyword string) []Problem {
 	return problems
 }
 
+// TreeIsCut reports whether the compile line breaks off within its inline tree.
+func (d *Document) TreeIsCut() bool {
+	at := slices.Index(d.Lines, Line(d.Compile()))
+	return at >= 0 && (d.sources[at].faults.has(CutOff) || d.sources[at].faults.has(Syntax))
+}
+
 // LineNumber returns the number, from 1, of the line of text that Lines[i] was read from.
 func (d *Document) LineNumber(i int) int { return int(d.sources[i].number) }
 

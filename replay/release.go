@@ -73,3 +73,8 @@ func (f *File) Releases() Releases {
 	}
 	return r
 }
+
+// SetRelease settles the traits of the file's dialect that its text leaves open, given the release that wrote it.
+func (f *File) SetRelease(release int) {
+	f.Dialect.BareArrays = traits[takesBareArrays].has(release)
+}

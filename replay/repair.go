@@ -1,6 +1,9 @@
 package replay
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Repair returns the file's text with the repairs that [Document.Check] names.
 // A line without a problem stays as it is, but for its line end. No value is
@@ -38,6 +41,18 @@ func (d *Document) Sound() *File {
 		}
 	}
 	return file
+}
+
+// Damaged returns the problems of the lines that [Document.Sound] leaves out because they make no sense.
+func (d *Document) Damaged() []Problem {
+	damaged := slices.DeleteFunc(d.Check(nil), func(p Problem) bool { return p.Kind != DamagedProfile })
+	for _, record := range d.unread {
+		if word, _, _ := strings.Cut(strings.TrimSpace(record.text), " "); isKeyword(word) { // and so no title or the like
+			damaged = append(damaged, record.why)
+		}
+	}
+	slices.SortFunc(damaged, func(a, b Problem) int { return a.Line - b.Line })
+	return damaged
 }
 
 func (c *checker) soundCopy(line Line, faults kindSet) Line {

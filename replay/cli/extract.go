@@ -3,18 +3,22 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/extract"
+	"github.com/replay/replay/replay/internal/input"
 	"github.com/replay/replay/replay/internal/report"
 )
 
 type extractCommand struct {
 	dumpFlags
 	extract.Options
+	classPath     string
 	output        string
 	force, asJSON bool
 }
@@ -22,19 +26,23 @@ type extractCommand struct {
 func newExtract() *cobra.Command {
 	var c extractCommand
 	cmd := &cobra.Command{
-		Use:   "extract CORE",
-		Short: "Write the case that repeats a core's compilation",
+		Use:   "extract CORE | HS_ERR [REPLAY] [--class-path PATH]",
+		Short: "Write the case that repeats a compilation, from a core or from a log and jars",
 		Long: `Write a folder that repeats the compilation that crashed: a replay file for each
 compilation in flight, the classes that they need, and the JVM's options.
+
+Without a core, give the hs_err file or the replay file that the JVM wrote, and
+the application's --class-path. Each file finds the other in its folder.
 
 The replay files load where the JVM's own would not, and static strings that were
 computed at run time are masked, since one may be a password.
 
 From the core of a Dart VM on MIPS it writes counters.tsv, and from Dalvik's, traces.txt.`,
 		Example: `  replay extract core.4242
+  replay extract hs_err_pid4242.log --class-path app.jar
   replay extract --exact -o - core.4242 > replay_pid4242.log
   replay extract --method java.util.HashMap::putVal -o putval core.4242`,
-		Args: arguments(1, 1),
+		Args: arguments(1, 2),
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
@@ -48,6 +56,7 @@ From the core of a Dart VM on MIPS it writes counters.tsv, and from Dalvik's, tr
 		"keep every static string and number that was computed at run time")
 	flags.BoolVar(&c.TrustCode, "trust-code", false,
 		"keep names that make a replay run the application's bootstrap methods")
+	flags.StringVar(&c.classPath, "class-path", "", classPathUsage+"; only without a core")
 	flags.StringVar(&c.VMVersion, "vm-version", "", "`VERSION` of Dart or Android, if the core does not tell")
 	flags.BoolVar(&c.force, "force", false, "replace files that exist with other content")
 	flags.BoolVar(&c.asJSON, "json", false, "print the summary as JSON")
@@ -70,14 +79,10 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
 	if c.MainOnly && c.asJSON {
 		return errors.New("--json describes a case folder, and -o - writes none; leave out one of them")
 	}
-	var result *extract.Result
-	err := c.with(cmd, args[0], func(image *core.Image, overlay *layout.File) (err error) {
-		c.Overlay = overlay
-		if result, err = extract.Extract(image, c.Options); err != nil {
-			return err
-		}
-		return c.deliver(cmd, result)
-	})
+	result, err := c.fromFiles(cmd, args)
+	if errors.Is(err, errNoFiles) {
+		result, err = c.fromDump(cmd, args[0])
+	}
 	if fault, ok := errors.AsType[*core.Fault](err); ok && fault.Reason == core.Unmapped && c.layoutFile != "" {
 		// The fault is not wrapped, since the dump lacks nothing.
 		return fmt.Errorf("%s\nOr %s does not fit this JVM: a layout file suits only the build that it was made for. "+
@@ -92,13 +97,59 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
 	for _, gap := range result.Case.Missing {
 		warn(cmd, "missing: %s", gap)
 	}
+	if result.Advice != "" {
+		warn(cmd, "%s", result.Advice)
+	}
 	if len(result.Case.Missing) > 0 {
 		return errNegative
 	}
 	return nil
 }
 
-func (c *extractCommand) deliver(cmd *cobra.Command, result *extract.Result) error {
+func (c *extractCommand) fromDump(cmd *cobra.Command, path string) (*extract.Result, error) {
+	var result *extract.Result
+	err := c.with(cmd, path, func(image *core.Image, overlay *layout.File) (err error) {
+		c.Overlay = overlay
+		if result, err = extract.Extract(image, c.Options); err != nil {
+			return err
+		}
+		return c.deliver(cmd, result)
+	})
+	return result, err
+}
+
+// errNoFiles means that the input is no log and no replay file, and so may be a dump.
+var errNoFiles = errors.New("not a JVM's own files")
+
+func (c *extractCommand) fromFiles(cmd *cobra.Command, args []string) (*extract.Result, error) {
+	meant := c.classPath != "" || len(args) > 1
+	if !meant && !isPlainFile(args[0]) { // a pipe can be read only once
+		return nil, errNoFiles
+	}
+	pair, err := openPair(cmd, args)
+	switch other, unusable := errors.AsType[*input.UnusableError](err); {
+	case err != nil && !meant: // the dump's reader says what is wrong with it
+		return nil, errNoFiles
+	case unusable && other.Found == input.Dump:
+		return nil, fmt.Errorf("%s is a core, which holds all that a case needs: give it alone, with no --class-path",
+			other.Name)
+	case err != nil:
+		return nil, err
+	}
+	for _, name := range []string{"exact", "method", "compile-id", "vm-version", "layout", "sysroot"} {
+		if cmd.Flags().Changed(name) {
+			return nil, fmt.Errorf("--%s is for a core, and %s is none; leave it out", name, args[0])
+		}
+	}
+	c.ClassPath = filepath.SplitList(c.classPath)
+	result, err := extract.FromFiles(pair, c.Options)
+	if err != nil {
+		return nil, err
+	}
+	return result, c.deliver(cmd, result, pair.Paths()...)
+}
+
+func (c *extractCommand) deliver(cmd *cobra.Command, result *extract.Result, inputs ...string) error {
 	out := cmd.OutOrStdout()
 	made := report.Extraction{Summary: result.Summary, Case: result.Case, Folder: c.output}
 	if c.MainOnly {
@@ -107,7 +158,8 @@ func (c *extractCommand) deliver(cmd *cobra.Command, result *extract.Result) err
 		}
 		return result.WriteMain(out)
 	}
-	if err := result.Case.Write(c.output, c.force, cmd.Flags().Arg(0), c.layoutFile); err != nil {
+	inputs = slices.Concat(inputs, c.ClassPath, []string{cmd.Flags().Arg(0), c.layoutFile})
+	if err := result.Case.Write(c.output, c.force, inputs...); err != nil {
 		return err
 	}
 	if c.asJSON {

@@ -52,6 +52,13 @@ An interrupt keeps the best case so far.`,
 			if err := c.CanWrite(output, force); err != nil {
 				return err
 			}
+			options := args[1:]
+			if flags.bare != nil {
+				if c, err = flags.bare.toReduce(cmd, &runner, flags.engines, c); err != nil {
+					return err
+				}
+				options = runner.User.Options
+			}
 			progress, done := reduceProgress(cmd)
 			reduction, err := reduce.Reduce(cmd.Context(), runner, flags.engines, c, progress)
 			done()
@@ -73,7 +80,7 @@ An interrupt keeps the best case so far.`,
 			if err := saveReduced(reduction.Case, output, force, inputs); err != nil {
 				return err
 			}
-			return printReduction(cmd, flags, reduction, output, args[1:])
+			return printReduction(cmd, flags, reduction, output, options)
 		},
 	}
 	flags.register(cmd)
@@ -87,7 +94,7 @@ func reducedName(input string) string {
 	if path, err := filepath.Abs(input); err == nil {
 		input = path // so that "." has a name
 	}
-	return filepath.Base(input) + ".reduced"
+	return strings.TrimSuffix(filepath.Base(input), ".zip") + ".reduced"
 }
 
 // saveReduced does not lose minutes of work to a name that is taken, or to a disk that has filled up.

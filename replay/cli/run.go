@@ -25,9 +25,11 @@ type runFlags struct {
 	engine          string
 	timeout         time.Duration
 	trustCode, json bool
+	classPath       string
 
 	engines []engine.Engine // that --engine allows; set by open
 	javas   []*engine.Java  // likewise for --java-home
+	bare    *bareCase       // nil unless open was given a JVM's own files
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
@@ -38,6 +40,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 		"`NAME` of the way to replay: "+engineNames()+" (default: whichever repeats the compilation)")
 	flags.DurationVar(&f.timeout, "timeout", engine.DefaultTimeout, "how long one replay may take, such as 30s or 10m")
 	flags.BoolVar(&f.trustCode, "trust-code", false, "let the JVM run the application's own bootstrap methods")
+	flags.StringVar(&f.classPath, "class-path", "", classPathUsage+"; only for a JVM's own files")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object for each JVM")
 }
 
@@ -51,18 +54,15 @@ func (f *runFlags) open(cmd *cobra.Command, args []string) (engine.Runner, *case
 	if f.engines, err = enginesNamed(f.engine); err != nil {
 		return runner, nil, err
 	}
-	c, err := casefile.Open(args[0])
-	if err != nil {
-		return runner, nil, err
-	}
-	if c.Main == "" {
-		return runner, nil, negative(engine.ErrNoCompilation)
-	}
 	if runner.User, err = engine.ParseUserOptions(args[1:]); err != nil {
 		return runner, nil, err
 	}
 	if runner.User.Program != nil {
 		warn(cmd, "A replay starts no program, so this is ignored: %s", strings.Join(runner.User.Program, " "))
+	}
+	c, err := f.openCase(cmd, args[0], &runner.User)
+	if err != nil {
+		return runner, nil, err
 	}
 	var passed []error
 	if f.javas, passed, err = engine.FindJavas(cmd.Context(), f.javaHomes, c.JVM); err != nil {
@@ -92,7 +92,7 @@ type runCommand struct {
 func newRun() *cobra.Command {
 	var r runCommand
 	cmd := &cobra.Command{
-		Use:   "run CASE|REPLAY [-- JVM_OPTIONS...]",
+		Use:   "run CASE|HS_ERR|REPLAY [-- JVM_OPTIONS...]",
 		Short: "Repeat a case's compilation on a JVM, and compare the crashes",
 		Long: `Run replays a case in a scratch folder and prints one of same-crash, other-crash,
 compiled, diverged, bailed-out, not-loaded and timeout. It says compiled only if
@@ -107,7 +107,7 @@ no sandbox: replay a stranger's case in a container.`,
   replay run core.4242.replay --java-home jdk-17.0.3 --java-home jdk-21.0.10
   replay run core.4242.replay --export for-gdb
   replay run core.4242.replay -- -XX:-UseLoopPredicate
-  replay run replay_pid4242.log -- -cp app.jar`,
+  replay run hs_err_pid4242.log --class-path app.jar`,
 		Args: arguments(1, 1),
 		RunE: r.run,
 	}

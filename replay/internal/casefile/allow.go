@@ -192,3 +192,17 @@ func isWord(text, extra string) bool {
 func isPrintable(text string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == 0x7f })
 }
+
+// IsCollector reports whether an option chooses a garbage collector.
+func IsCollector(option string) bool {
+	return strings.HasPrefix(option, "-XX:+Use") && strings.HasSuffix(option, "GC")
+}
+
+// Overridden returns the options less those that others take the place of. A JVM lets the last value of a flag win,
+// but does not start with two collectors.
+func Overridden(options, by []string) []string {
+	if !slices.ContainsFunc(by, IsCollector) {
+		return options
+	}
+	return slices.DeleteFunc(slices.Clone(options), IsCollector)
+}

@@ -121,7 +121,7 @@ func Paths(path string) (paths []string) {
 	return paths
 }
 
-// Read reads what a replay needs of a case folder: the manifest, the main replay file, the options
+// Read reads what a replay needs of a case folder, or of its zip file: the manifest, the main replay file, the options
 // and the classes. Nothing in the result is vetted yet.
 func Read(dir string) (*Case, error) {
 	stored, err := readStored(dir)
@@ -130,7 +130,7 @@ func Read(dir string) (*Case, error) {
 	}
 	c := &Case{Manifest: stored.Manifest}
 	for _, name := range stored.Files {
-		if _, err := os.Lstat(filepath.Join(dir, name)); isFileName(name) && errors.Is(err, fs.ErrNotExist) {
+		if isFileName(name) && isLost(dir, name) {
 			c.Lost = append(c.Lost, name)
 		}
 	}
@@ -181,20 +181,33 @@ func readClasses(dir, name string) (Classes, error) {
 }
 
 // readFile reads a file of a stranger's folder, where a name may be a link to a private file or a pipe.
-func readFile(dir, name string) ([]byte, error) {
+func readFile(dir, name string) (content []byte, _ error) {
 	path := filepath.Join(dir, name)
-	info, err := os.Lstat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	err := withFiles(dir, func(files fs.FS) error {
+		info, err := fs.Lstat(files, name)
+		switch {
+		case err != nil && fs.ValidPath(name):
+		case err != nil || !info.Mode().IsRegular():
+			return fmt.Errorf("%s is not a plain file: a case holds no links, folders or devices", path)
+		case info.Size() > maxFileSize || info.Size() < 0:
+			return fmt.Errorf("%s is larger than the limit of %s", path, humanize.IBytes(maxFileSize))
+		default:
+			content, err = fs.ReadFile(files, name)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		return nil
+	})
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w; copy the whole case folder, or extract it again", path, fs.ErrNotExist)
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a plain file: a case holds no links, folders or devices", path)
-	case info.Size() > maxFileSize:
-		return nil, fmt.Errorf("%s is larger than the limit of %s", path, humanize.IBytes(maxFileSize))
 	}
-	return os.ReadFile(path)
+	return content, err
+}
+
+func isLost(dir, name string) bool {
+	err := withFiles(dir, func(files fs.FS) error { _, err := fs.Lstat(files, name); return err })
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func readText(dir, name string) ([]byte, error) {

@@ -7,17 +7,18 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/replay/replay/replay"
-	"github.com/replay/replay/replay/internal/hserr"
-	"github.com/replay/replay/replay/internal/java"
 )
 
 // plainName stands in for a name of a replay file that a case cannot hold.
 const plainName = "replay.log"
 
-// Open returns the case that a path stands for: a case folder, one of its files, or a bare replay file.
+// ErrBare means that a file is no part of a case. It may be one from which a case can be made.
+var ErrBare = errors.New("the file lies in no case")
+
+// Open returns the case that a path stands for: a case folder or its zip file, one of its files, or another replay
+// file in it.
 func Open(path string) (*Case, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -26,17 +27,23 @@ func Open(path string) (*Case, error) {
 	if info.IsDir() {
 		return Read(path)
 	}
+	if isZip(path) {
+		if c, err := Read(path); !errors.Is(err, errNotCase) {
+			return c, err
+		}
+	}
 	dir, name := filepath.Dir(path), filepath.Base(path)
 	c, err := Read(dir)
 	if err == nil && (name == ManifestFile || name == ArgsFile || name == LinkedFile || name == c.Main) {
 		return c, nil
 	}
+	if errors.Is(err, errNotCase) {
+		return nil, fmt.Errorf("%s: %w", path, ErrBare)
+	}
 	bare, bareErr := readBare(path)
 	switch {
 	case bareErr != nil:
 		return nil, bareErr
-	case errors.Is(err, errNotCase):
-		c = &Case{Manifest: Manifest{Crash: crashBeside(path, bare.Replay.Compile())}}
 	case err != nil:
 		return nil, err
 	case isReplayName(name): // another compilation of the same VM; any other name is an edited copy of the main file
@@ -69,23 +76,3 @@ func readBare(path string) (*Compilation, error) {
 }
 
 func isFileName(name string) bool { return isWord(name, ".-+") }
-
-// crashBeside returns the crash of the hs_err file that a JVM wrote with a replay file, or nil.
-func crashBeside(path string, compile *replay.Compile) *Crash {
-	dir, name := filepath.Split(path)
-	if report, ok := strings.CutPrefix(name, "replay_pid"); ok {
-		return crashIn(filepath.Join(dir, "hs_err_pid"+report), compile)
-	}
-	return crashIn(filepath.Join(dir, "hs_err.log"), compile)
-}
-
-func crashIn(report string, compile *replay.Compile) *Crash {
-	crash, err := hserr.ReadFile(report)
-	if err != nil || compile == nil {
-		return nil
-	}
-	if crash.Task != nil && !strings.HasSuffix(crash.Task.Method, "::"+java.Decode(compile.Method.Name)) {
-		return nil
-	}
-	return CrashOf(crash)
-}

@@ -133,8 +133,7 @@ func (r *Result) addDoubts(m casefile.Manifest) {
 	case m.Crash == nil && m.JVM != nil:
 		r.note("The dump recorded no crash in this compilation.")
 	case m.JVM == nil:
-		r.note("A bare replay file holds no classes and no options: " +
-			"give the application's class path and its -XX options after --.")
+		r.note("No log gave the options of the JVM that wrote this replay file; its -XX options can follow --.")
 	}
 	if m.Crash == nil || m.Approximate {
 		return

@@ -2,13 +2,13 @@ package engine
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/java/classpath"
 )
 
 // UserOptions are the JVM options that the user typed. They are not vetted, but their
@@ -158,19 +158,21 @@ func absolute(list string) []string {
 
 func joinPaths(paths []string) string { return strings.Join(paths, string(filepath.ListSeparator)) }
 
-// expandWildcards replaces "lib/*" by the jars in lib, as the java launcher does.
 func expandWildcards(entries []string) (expanded []string) {
 	for _, entry := range entries {
-		if filepath.Base(entry) != "*" {
-			expanded = append(expanded, entry)
-			continue
-		}
-		files, _ := os.ReadDir(filepath.Dir(entry)) // the JVM ignores a missing folder too
-		for _, file := range files {
-			if strings.EqualFold(filepath.Ext(file.Name()), ".jar") {
-				expanded = append(expanded, filepath.Join(filepath.Dir(entry), file.Name()))
+		expanded = append(expanded, classpath.Expand(entry)...)
+	}
+	return expanded
+}
+
+// OtherClassPaths returns the entries of the module path and of the appended boot class path.
+func (u *UserOptions) OtherClassPaths() (entries []string) {
+	for _, option := range u.Options {
+		for _, prefix := range [...]string{"--module-path=", "-Xbootclasspath/a:"} {
+			if list, ok := strings.CutPrefix(option, prefix); ok {
+				entries = append(entries, filepath.SplitList(list)...)
 			}
 		}
 	}
-	return expanded
+	return entries
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/replay/replay/replay/internal/classes/fromvm"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/java/classfile"
 )
 
 // replayFile reads a compilation, and notes the classes that it needs.
@@ -46,11 +47,7 @@ func (j *jvmJob) addClasses() error {
 		return nil
 	}
 	if !j.MainOnly {
-		files := j.classes.Files()
-		contents := make(map[string][]byte, len(files))
-		for name, file := range files {
-			contents[name] = file.Bytes()
-		}
+		contents := jarOf(j.classes.Files())
 		j.Case.Classes = contents
 		copies, err := j.classes.Copies(contents)
 		if err != nil {
@@ -65,6 +62,14 @@ func (j *jvmJob) addClasses() error {
 	}
 	j.Notes = append(j.Notes, j.classes.Notes...)
 	return nil
+}
+
+func jarOf(files map[string]*classfile.Class) casefile.Classes {
+	contents := make(casefile.Classes, len(files))
+	for name, file := range files {
+		contents[name] = file.Bytes()
+	}
+	return contents
 }
 
 // doWithoutJar makes a file that goes out alone load with the application's own class path. Before

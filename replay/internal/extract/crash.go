@@ -2,6 +2,7 @@ package extract
 
 import (
 	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/diagnose"
 	"github.com/replay/replay/replay/internal/hotspot/postmortem"
 )
@@ -24,19 +25,24 @@ func (j *jvmJob) addCrash(main target) {
 	if !main.crashed && !inCode || v.Process.Alive {
 		return
 	}
-	verdict := diagnose.Of(v.Crash)
+	j.recordCrash(v.Crash, inCode)
+}
+
+// recordCrash puts a crash into the case, if it can be told again.
+func (r *Result) recordCrash(c *crash.Crash, inCode bool) {
+	verdict := diagnose.Of(c)
 	if verdict.Cause == diagnose.Unknown || verdict.Identity.Signature == "" {
-		j.note("The original crash is not on record, so `replay run` cannot tell whether it recurs; " +
+		r.note("The original crash is not on record, so `replay run` cannot tell whether it recurs; " +
 			"`replay triage` says why.")
 		return
 	}
-	j.Case.Crash = casefile.CrashOf(v.Crash)
-	j.Case.Crash.Cause = string(verdict.Cause)
+	r.Case.Crash = casefile.CrashOf(c)
+	r.Case.Crash.Cause = string(verdict.Cause)
 	if inCode {
-		j.note("The crash (%s) was in this compilation's code, "+
+		r.note("The crash (%s) was in this compilation's code, "+
 			"so a replay compiles it again and does not crash.", verdict.Identity.Signature)
 	} else if verdict.Cause == diagnose.OutOfMemory {
-		j.note("The JVM ran out of native memory. The method is not to blame, " +
+		r.note("The JVM ran out of native memory. The method is not to blame, " +
 			"and a replay will probably just compile it.")
 	}
 }

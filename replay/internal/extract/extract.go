@@ -25,6 +25,8 @@ type Options struct {
 	Overlay   *layout.File
 	VMVersion string // of Dart or Android, if the dump does not tell
 
+	ClassPath []string // the application's, for a case that is made without a dump
+
 	Method    string // a profiled method, in place of the compilations in flight
 	CompileID int    // a compilation or a compiled method, likewise
 
@@ -60,6 +62,11 @@ func (r *Result) count(tally statics.Tally) {
 // missing lists something that the case lacks.
 func (r *Result) missing(format string, args ...any) {
 	r.Case.Missing = append(r.Case.Missing, fmt.Sprintf(format, args...))
+}
+
+// missingCommands lists the file of compile commands that a flag named.
+func (r *Result) missingCommands(flag string) {
+	r.missing("what the file of -XX:%s said; to replay with it, add that option after --", flag)
 }
 
 // Extract makes the case of a dump. What the dump lacks is listed in the case, and is no error.

@@ -36,7 +36,7 @@ func (j *jvmJob) addOptions() {
 	r.gaps.Attempt("the JVM's vector width", func() { r.keepNarrowVectors(j.Case.JVM) })
 	for _, flag := range files {
 		if flag != "CompileCommandFile" || !r.addParsedCommands() {
-			j.missing("what the file of -XX:%s said; to replay with it, add that option after --", flag)
+			j.missingCommands(flag)
 		}
 	}
 	r.gaps.Attempt("the JVM's arguments", r.addArguments)

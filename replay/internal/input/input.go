@@ -39,7 +39,7 @@ type File struct {
 	Image  *core.Image
 	Log    *crash.Crash
 	Replay *replay.Document
-	Text   []byte // of a replay file, decompressed
+	Text   []byte // of a log or a replay file, decompressed
 }
 
 // Close releases a dump.
@@ -102,7 +102,7 @@ type sizedReader struct {
 func (r sizedReader) Len() int { return r.size }
 
 func (o *opener) refuse(why string) error {
-	return &UnusableError{Name: o.Name, Accept: o.Accept, Why: why}
+	return &UnusableError{Name: o.Name, Accept: o.Accept, Found: o.Kind, Why: why}
 }
 
 func (o *opener) openPath(path string) error {
@@ -202,7 +202,14 @@ func (o *opener) readReplay(r io.Reader) (err error) {
 func (o *opener) readLog(r io.Reader, whyNot string) (err error) {
 	counted := &io.LimitedReader{R: r, N: unlimited}
 	o.Kind = Log
-	o.Log, err = hserr.Parse(counted)
+	var text io.Reader = counted
+	if o.KeepText {
+		if o.Text, err = io.ReadAll(io.LimitReader(counted, hserr.MaxPreamble+maxLog)); err != nil {
+			return fmt.Errorf("%s: %w", o.Name, err)
+		}
+		text = bytes.NewReader(o.Text)
+	}
+	o.Log, err = hserr.Parse(text)
 	switch {
 	case errors.Is(err, hserr.ErrReformatted):
 		return o.refuse(reformatted)

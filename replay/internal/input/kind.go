@@ -52,6 +52,7 @@ func (k Kind) String() string {
 type UnusableError struct {
 	Name   string
 	Accept Kind
+	Found  Kind   // zero if that is not known
 	Why    string // what it is, and what to do
 }
 
@@ -65,6 +66,7 @@ func (e *UnusableError) Is(target error) bool {
 const (
 	magicSize = 512
 	headSize  = 64 << 10
+	maxLog    = 64 << 20 // what is kept of one; the longest have a few megabytes
 	unlimited = math.MaxInt64
 	zipMagic  = "PK\x03\x04"
 

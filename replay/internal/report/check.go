@@ -56,6 +56,15 @@ func Check(w io.Writer, name string, s replay.Summary, all bool) error {
 	return p.Flush()
 }
 
+// NeededOptions writes the options, if any, without which a JVM may refuse a file that has no problems.
+func NeededOptions(w io.Writer, options []string) error {
+	p := printer{bufio.NewWriter(w)}
+	if len(options) > 0 {
+		p.line("To load it, a JVM may need these options, which `replay run` adds: %s", strings.Join(options, " "))
+	}
+	return p.Flush()
+}
+
 // Repaired writes what became of a file's problems in the copy called name.
 func Repaired(w io.Writer, name string, left []replay.Problem, all bool) error {
 	p := printer{bufio.NewWriter(w)}

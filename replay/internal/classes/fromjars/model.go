@@ -7,6 +7,7 @@ import (
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/classes"
+	"github.com/replay/replay/replay/internal/engine/vetting"
 	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
@@ -30,9 +31,10 @@ type class struct {
 	kind kind
 	why  string // it is absent, generated, or unlike the one that the compiler saw: a clause
 
-	file    *classfile.Class // if it is on the path
-	content []byte
-	state   *replay.ClassState // nil if the compiler did not see it
+	file     *classfile.Class // if it is on the path
+	content  []byte
+	vettable func() (vetting.Code, error)
+	state    *replay.ClassState // nil if the compiler did not see it
 
 	super       *class
 	interfaces  []*class

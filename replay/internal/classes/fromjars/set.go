@@ -34,11 +34,15 @@ type Absent struct {
 	Why   string // a clause; empty if it is just not there
 }
 
-// Fit makes a file that a JVM wrote load with the classes of the path, and finds those that it then needs.
-func Fit(file *replay.File, u *Universe, ownNames bool) (*Set, error) {
-	s := &Set{Set: classes.NewSet(u), u: u, file: file}
-	s.OwnNames = ownNames
-	return s, layout.Try(func() {
+// NewSet returns an empty set for a file of a universe.
+func NewSet(file *replay.File, u *Universe) *Set {
+	return &Set{Set: classes.NewSet(u), u: u, file: file}
+}
+
+// Fit makes the file, which a JVM wrote, load with the classes of the path, and adds those that it then needs.
+func (s *Set) Fit() error {
+	file, u := s.file, s.u
+	return layout.Try(func() {
 		f := s.NewFitting(file)
 		f.Shipped = func(name string) bool { return u.named(name).kind == inJDK }
 		s.findAbsent()

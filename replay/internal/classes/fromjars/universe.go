@@ -7,8 +7,10 @@ package fromjars
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/classes"
@@ -157,6 +159,7 @@ func (c *class) locate() {
 	}
 	switch why := u.Releases.WhyUnloadable(c.ref, nil); {
 	case c.file != nil && (c.why == "" || !shipped):
+		c.vettable = sync.OnceValues(func() (vetting.Code, error) { return vetting.CodeOf(c.file) })
 		c.kind, c.isInterface = onPath, c.file.Access&classfile.Interface != 0
 		c.super = u.named(cmp.Or(c.file.Pool.ClassName(c.file.Super), objectClass))
 		for _, index := range c.file.Interfaces {
@@ -193,6 +196,7 @@ func (c *class) implement(name string) {
 // read takes the first class file that is as the compiler saw it, or else the first.
 func (c *class) read() {
 	for _, entry := range c.u.path.Find(java.Decode(c.ref.Name)) {
+		origin := filepath.Base(entry.Origin) // a case names no folders
 		content, err := entry.Read()
 		var file *classfile.Class
 		if err == nil {
@@ -201,12 +205,12 @@ func (c *class) read() {
 		const majorOfRelease0 = 44
 		switch {
 		case err != nil:
-			c.why = cmp.Or(c.why, fmt.Sprintf("cannot be read from %s (%v)", entry.Origin, err))
+			c.why = cmp.Or(c.why, fmt.Sprintf("cannot be read from %s (%v)", origin, err))
 			continue
 		case file.Name() != c.ref.Name: // on a file system that ignores case
 			continue
 		case int(file.Major)-majorOfRelease0 > c.u.Releases.Newest && c.u.Releases.Oldest == c.u.Releases.Newest:
-			c.why = cmp.Or(c.why, fmt.Sprintf("in %s is built for a later JDK", entry.Origin))
+			c.why = cmp.Or(c.why, fmt.Sprintf("in %s is built for a later JDK", origin))
 			continue
 		}
 		states := c.u.states[c.ref.Name]
@@ -219,7 +223,7 @@ func (c *class) read() {
 			return
 		}
 		if c.file == nil {
-			c.file, c.content, c.why = file, content, "has other constants in "+entry.Origin
+			c.file, c.content, c.why = file, content, "has other constants in "+origin
 		}
 	}
 }
@@ -248,7 +252,7 @@ func (c *class) locateAtSite() {
 
 // callAt returns the constant of the call at a path's site, or 0.
 func (c *class) callAt(path *replay.Path) classfile.Index {
-	code, err := vetting.CodeOf(c.file)
+	code, err := c.vettable()
 	if err != nil {
 		return 0
 	}
@@ -266,7 +270,7 @@ func (c *class) hasSite(path *replay.Path) bool {
 
 // lambdaType returns the interface that a site's lambda implements, or "" if that is not known.
 func (c *class) lambdaType(path *replay.Path) string {
-	if c.file == nil {
+	if c.kind != onPath {
 		return ""
 	}
 	_, descriptor := c.Pool().NameAndType(c.Pool().At(c.callAt(path)).Second)
@@ -290,8 +294,8 @@ func (u *Universe) mayLink(path *replay.Path) bool {
 }
 
 func (u *Universe) hostCode(name string) (vetting.Code, error) {
-	if host := u.named(name); host.file != nil {
-		return vetting.CodeOf(host.file)
+	if host := u.named(name); host.kind == onPath {
+		return host.vettable()
 	}
 	return nil, nil //nolint:nilnil // as a Vetter asks for the JDK's
 }

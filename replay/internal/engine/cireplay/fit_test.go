@@ -1,6 +1,7 @@
 package cireplay
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,8 +12,7 @@ import (
 )
 
 func TestProfilesThatCannotFitStartNoJVM(t *testing.T) {
-	older, err := casefile.Open(fixtures.Replay(t, fixtures.JDK21))
-	check(t, err)
+	older := caseOfFile(t, fixtures.Replay(t, fixtures.JDK21))
 	ofJDK21, otherWidth := tariffTrial(t), tariffTrial(t)
 	ofJDK21.Case, otherWidth.User.Options = older, []string{"-XX:TypeProfileWidth=4"}
 	for want, trial := range map[string]engine.Trial{"cannot fit them": ofJDK21, "Width of 2": otherWidth} {
@@ -44,12 +44,21 @@ func TestProfileOptionsAreInferred(t *testing.T) {
 		{"-XX:TypeProfileWidth=4", "-XX:TypeProfileLevel=222"}, {"-XX:TypeProfileLevel=0"},
 	} {
 		crash, classes := fixtures.CrashTariff(t, fixtures.JDK21, typed...)
-		c, err := casefile.Open(crash.Replay)
-		check(t, err)
+		c := caseOfFile(t, crash.Replay)
 		trial := engine.Trial{Case: c, Java: java, User: engine.UserOptions{ClassPath: []string{classes}}}
 		if setup, _ := prepared(t, trial); !strings.Contains(strings.Join(setup.Notes, "\n")+"\n",
 			"has them: "+strings.Join(typed, " ")+"\n") {
 			t.Errorf("a file that was written with %q gives %q", typed, setup.Notes)
 		}
 	}
+}
+
+// caseOfFile has the file as it is, with no options.
+func caseOfFile(t *testing.T, path string) *casefile.Case {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	check(t, err)
+	compilation, err := casefile.ParseCompilation(text)
+	check(t, err)
+	return (&casefile.Case{Manifest: casefile.Manifest{Main: "replay.log"}}).WithMain(compilation)
 }

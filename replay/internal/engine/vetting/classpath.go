@@ -82,6 +82,7 @@ func (p ClassPath) read(sources []fs.FS, name string) ([]byte, error) {
 type classCode struct {
 	class      *classfile.Class
 	bootstraps []classfile.Bootstrap
+	calls      map[string]map[int]classfile.Index // by method and bci, since one method may have thousands of sites
 }
 
 // CodeOf returns the [Code] of a class file.
@@ -90,25 +91,27 @@ func CodeOf(class *classfile.Class) (Code, error) {
 	if err != nil {
 		return nil, err
 	}
-	return classCode{class, bootstraps}, nil
+	return classCode{class, bootstraps, map[string]map[int]classfile.Index{}}, nil
 }
 
 func (c classCode) Pool() classfile.Pool              { return c.class.Pool }
 func (c classCode) Bootstraps() []classfile.Bootstrap { return c.bootstraps }
 
 func (c classCode) CallAt(name, descriptor string, bci int) classfile.Index {
-	method := c.class.Method(name, descriptor)
-	if method == nil {
-		return 0
+	calls, known := c.calls[name+descriptor]
+	if known {
+		return calls[bci]
 	}
-	code, err := c.class.Code(method)
-	if err != nil || code == nil {
-		return 0
-	}
-	for in, err := range classfile.Instructions(code.Bytecode, nil) {
-		if err == nil && in.BCI == bci {
-			return in.PoolIndex()
+	calls = map[int]classfile.Index{}
+	c.calls[name+descriptor] = calls
+	if method := c.class.Method(name, descriptor); method != nil {
+		if code, err := c.class.Code(method); err == nil && code != nil {
+			for in, err := range classfile.Instructions(code.Bytecode, nil) {
+				if err == nil && in.PoolIndex() != 0 {
+					calls[in.BCI] = in.PoolIndex()
+				}
+			}
 		}
 	}
-	return 0
+	return calls[bci]
 }

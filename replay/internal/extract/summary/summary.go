@@ -7,6 +7,7 @@ import "github.com/replay/replay/replay"
 type Summary struct {
 	Compilations []Compilation // the main one first
 	Notes        []string      // what its reader should know, a sentence each
+	Advice       string        // on how to get what the case is missing
 	// Withheld names what the main compilation read, but the case masks or leaves out, a phrase each.
 	// The crash may depend on it, so whoever holds the only copy of the dump must keep that.
 	Withheld []string
