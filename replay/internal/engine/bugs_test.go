@@ -31,10 +31,10 @@ func TestRealCompilerBugs(t *testing.T) {
 		bug := filepath.Dir(report)
 		t.Run(filepath.Base(bug), func(t *testing.T) {
 			b := bench{binary: binary, home: filepath.Join(bug, "home")}
-			reproduces := func(dir string) {
+			reproduces := func(dir string, flags ...string) {
 				t.Helper()
 				result, out := b.want(t, engine.SameCrash, dir), filepath.Join(t.TempDir(), "export")
-				b.answer(t, "run", dir, "--export", out)
+				b.answer(t, append([]string{"run", dir, "--export", out}, flags...)...)
 				b.start(t, out, "sh", "-c", "xargs java -XX:ErrorFile=hs_err.log <java.args")
 				frames := []string{result.Frame, frameIn(t, read(t, out, "hs_err.log"))}
 				if result.Engine == "hotspot" {
@@ -54,8 +54,8 @@ func TestRealCompilerBugs(t *testing.T) {
 			small, reduction := b.reduce(t, dir)
 			t.Logf("%d replays in %v: %v, %q", reduction.Replays, time.Since(start).Round(time.Second), reduction.Sizes,
 				reduction.Workarounds)
-			reproduces(small)
-			b.wantMinimal(t, small)
+			reproduces(small, "--engine", reduction.Before.Engine)
+			b.wantMinimal(t, small, reduction.Before.Engine)
 			for _, option := range reduction.Workarounds {
 				if b.outcome(t, dir, "--", option).Signature != "" {
 					t.Errorf("%s does not stop the crash", option)
@@ -76,10 +76,10 @@ func (b bench) reduce(t *testing.T, dir string) (small string, reduction reduce.
 }
 
 // wantMinimal removes each option, profile and inlined call of a case in turn, by editing its files.
-func (b bench) wantMinimal(t *testing.T, dir string) {
+func (b bench) wantMinimal(t *testing.T, dir, engineName string) {
 	t.Helper()
 	needed := func(what, file string, edit func(string) string) {
-		if b.outcome(t, edited(t, dir, file, edit)).Outcome == engine.SameCrash {
+		if b.outcome(t, edited(t, dir, file, edit), "--engine", engineName).Outcome == engine.SameCrash {
 			t.Errorf("%.200s can go", what)
 		}
 	}
@@ -109,5 +109,5 @@ func (b bench) wantMinimal(t *testing.T, dir string) {
 func TestTutorial(t *testing.T) {
 	b := newBench(t, fixtures.JDK25)
 	dir := fixtures.TypePage(t, "docs/tutorial.md", filepath.Dir(b.binary), filepath.Join(b.home, "bin"))
-	b.wantMinimal(t, filepath.Join(dir, "small"))
+	b.wantMinimal(t, filepath.Join(dir, "small"), "hotspot")
 }
