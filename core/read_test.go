@@ -49,7 +49,7 @@ func TestReadsEveryFormat(t *testing.T) {
 					im.MissingBytes(),
 				)
 			}
-			if want := (Signal{10, "SIGBUS", 2, 0xbad}); im.Signal != want {
+			if want := (Signal{Number: 10, Name: "SIGBUS", Code: 2, Address: 0xbad}); im.Signal != want {
 				t.Errorf("signal %#v, want %#v", im.Signal, want)
 			}
 			if th := im.Threads[0]; len(im.Threads) != 2 || th.ID != 41 || th.PC != 0x77 || th.SP != 0x8008 {

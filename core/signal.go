@@ -2,6 +2,7 @@ package core
 
 import (
 	"debug/elf"
+	"encoding/binary"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,7 @@ type Signal struct {
 	Name    string  // such as SIGSEGV
 	Code    int     // si_code: above 0 if the kernel raised the signal
 	Address Address // si_addr of a fault that the kernel raised
+	Sender  int     // the pid that sent any other signal; 0 if that is not known
 }
 
 // String returns the signal's name.
@@ -30,6 +32,11 @@ const (
 
 func (im *Image) signal(raw source.Signal) Signal {
 	s := Signal{Number: raw.Number, Name: im.signalName(raw.Number), Code: raw.Code}
+	if s.Code <= 0 && im.ByteOrder == binary.BigEndian && im.PointerSize == 8 { // si_pid lies where si_addr does
+		s.Sender = int(int32(raw.Address >> 32))
+	} else if s.Code <= 0 {
+		s.Sender = int(int32(raw.Address))
+	}
 	switch s.Name {
 	case "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP":
 		if s.Code > 0 {

@@ -106,6 +106,7 @@ type Crash struct {
 	Signature string `json:"signature,omitempty"` // stable across runs and load addresses
 	Site      string `json:"site,omitempty"`      // the faulting instruction, for when one side has no symbols
 	Cause     string `json:"cause,omitempty"`     // as triage names it
+	Rule      string `json:"rule,omitempty"`      // that gave the cause
 	Signal    string `json:"signal,omitempty"`
 	Thread    string `json:"thread,omitempty"`
 	Stage     Stage  `json:"stage,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/replay/replay/replay/internal/java/jdk"
 )
@@ -36,7 +37,19 @@ type Crash struct {
 	NativeStack []Frame // innermost first; may hold Java frames too
 	JavaStack   []Frame
 	Unnamed     UnnamedCode
-	Memory      Memory
+	Instruction *Instruction // at PC; nil if its bytes are not on record, or are of another processor
+
+	Fault     *Mapping // what lay at Siginfo.Address; nil if the memory map is not on record
+	Libraries []string // the paths of the mapped files, in address order
+	Launch    Launch
+	Host      Host
+	Memory    Memory
+	Heap      Heap
+	Warnings  Warnings
+	Uptime    time.Duration // 0 if not stated
+
+	Starting        bool // the JVM had not finished starting
+	SecondBusErrors int  // that the VM met while it wrote its log
 
 	CoreWritten bool // the VM expected the system to write a core
 	Console     bool // this is only the head of the log, which the VM also prints to its console
@@ -50,7 +63,12 @@ type Crash struct {
 type Siginfo struct {
 	Code    string   // SEGV_MAPERR, SI_USER
 	Address *Address // that the faulting instruction tried to use; nil if not stated
+	Access  Access   // where the system says
+	Sender  int      // the pid that sent the signal, or Outside; 0 if not stated
 }
+
+// Outside is the Sender of a signal from beyond the process's container.
+const Outside = -1
 
 // UnnamedCode is what it takes to look up a problematic frame in the VM that the log gives no name.
 type UnnamedCode struct {
@@ -80,19 +98,12 @@ type Exhaustion struct {
 	Purpose string
 }
 
-// Memory is the state of the machine. A nil figure was not reported.
-type Memory struct {
-	Physical, PhysicalFree         *uint64
-	Swap, SwapFree                 *uint64 // on Windows, the commit limit: RAM and page file together
-	ContainerLimit, ContainerUsage *uint64
-	AddressSpaceLimit              *uint64
-}
-
 // JVM names the build that crashed.
 type JVM struct {
 	Name     string // OpenJDK 64-Bit Server VM
 	Version  string // 21.0.1+12-29
 	Platform string // linux-amd64
+	Replaced bool   // its library was deleted from the disk while it ran
 }
 
 // ParseVMInfo reads a VM's description of itself: "NAME (VERSION) for linux-amd64 JRE (VERSION), built on …".
@@ -125,10 +136,14 @@ func (j JVM) Arch() string {
 // Thread is the thread that crashed.
 type Thread struct {
 	Name  string
-	Kind  string // JavaThread, GCTaskThread, VMThread; empty for a thread that the VM does not know
+	Kind  string // JavaThread, GCTaskThread, VMThread, ForeignThread; empty if not on record
 	State string // InJava, InVM, InNative or a rarer one
 	ID    int
+	Stack Span
 }
+
+// ForeignThread is the Kind of a thread that native code started, and that never joined the JVM.
+const ForeignThread = "native thread"
 
 // The common states of a Java thread, by the VM's names.
 const (
@@ -159,8 +174,17 @@ type Task struct {
 	EntryBCI int
 }
 
-// Sent reports whether the signal came from a call of kill, and not from a fault.
-func (c *Crash) Sent() bool { return c.Siginfo.Code == "SI_USER" }
+// Sent reports whether the signal was sent, so that it met the thread by chance.
+// One that a thread raises against itself, as abort does, is not.
+func (c *Crash) Sent() bool {
+	s := c.Siginfo
+	return s.Code == "SI_USER" || s.Code == "SI_QUEUE" || s.Code == "SI_TKILL" && s.Sender != 0 && s.Sender != c.PID
+}
+
+// IsFragment reports whether the record is only the head of a log, or a few lines of one.
+func (c *Crash) IsFragment() bool {
+	return c.Process == nil && !c.Complete && c.Thread.Kind == "" && len(c.NativeStack) == 0
+}
 
 // Halted reports whether generated code reached a point that its compiler had marked as impossible.
 func (c *Crash) Halted() bool {
@@ -175,7 +199,12 @@ func (c *Crash) Halted() bool {
 func (c *Crash) InCompiledCode() bool {
 	culprit := c.Culprit()
 	ranJava := culprit.Kind == Compiled && !culprit.IsNativeWrapper()
-	return c.Exhaustion == nil && !c.Sent() && (c.Halted() || ranJava)
+	return c.Exhaustion == nil && !c.Sent() && (c.Halted() && !c.HaltedInInterpreter() || ranJava)
+}
+
+// HaltedInInterpreter reports whether it was the interpreter that halted, which shares that means with the compilers.
+func (c *Crash) HaltedInInterpreter() bool {
+	return c.Halted() && (c.Culprit().Kind == Interpreted || strings.Contains(c.Failure.Message, " bytecode"))
 }
 
 // Culprit returns the frame to look at first. That is the problematic frame, but for a halt it is the

@@ -37,6 +37,9 @@ func (f Frame) IsNativeWrapper() bool {
 	return f.Kind == Compiled && f.Compiler == "" && f.CompileID != 0
 }
 
+// IsJava reports whether the frame runs a Java method, which may be a native one.
+func (f Frame) IsJava() bool { return f.Kind == Compiled || f.Kind == Interpreted }
+
 func (f Frame) String() string { return f.Text }
 
 // LibraryFrame returns the frame that HotSpot prints for a pc in a shared library. The symbol may be empty.
@@ -59,20 +62,26 @@ func (f Frame) Function() string {
 	if f.Kind == Stub { // a log puts the kind of block before its name
 		return strings.TrimPrefix(strings.TrimPrefix(symbol, "BufferBlob::"), "RuntimeStub::")
 	}
+	if strings.HasPrefix(symbol, "-[") || strings.HasPrefix(symbol, "+[") { // Objective-C
+		return symbol
+	}
 	var name []byte
 	depth := 0
 	for i := range len(symbol) {
 		switch c := symbol[i]; {
 		case depth == 0 && strings.HasPrefix(symbol[i:], "::operator"),
 			i == 0 && strings.HasPrefix(symbol, "operator "):
-			operator, _, _ := strings.Cut(symbol[i:], "(")
+			operator, parameters, _ := strings.Cut(symbol[i:], "(")
+			if strings.HasSuffix(operator, "operator") && strings.HasPrefix(parameters, ")") {
+				operator += "()"
+			}
 			return string(name) + operator
 		case c == '<':
 			depth++
 		case c == '>':
 			depth--
 		case depth > 0:
-		case c == '(' || c == '.' || strings.HasPrefix(symbol[i:], " ["):
+		case c == '(' && !isReceiver(symbol, i) || c == '.' && isClone(symbol[i+1:]) || strings.HasPrefix(symbol[i:], " ["):
 			return string(name)
 		case c == ' ':
 			name = name[:0]
@@ -81,6 +90,19 @@ func (f Frame) Function() string {
 		}
 	}
 	return string(name)
+}
+
+// isReceiver tells the parenthesis in Go's pkg.(*T).Method from one that opens parameters.
+func isReceiver(symbol string, at int) bool { return at > 0 && symbol[at-1] == '.' }
+
+// isClone tells what a C compiler appends to its copy of a function from the rest of a name that holds a dot.
+func isClone(suffix string) bool {
+	word, _, _ := strings.Cut(suffix, ".")
+	switch word {
+	case "isra", "part", "constprop", "cold", "clone", "lto_priv", "localalias", "llvm", "__uniq":
+		return true
+	}
+	return strings.Trim(word, "0123456789") == ""
 }
 
 // ReportsError tells the frames of the VM's error reporting from those of the code that met the error.

@@ -17,7 +17,9 @@ func (c *Crash) Identity() Identity {
 // Same reports whether two crashes show one bug. It allows for one side knowing less, as when a core is read
 // without its libjvm.so.
 func (a Identity) Same(b Identity) bool {
-	return a.Signature != "" && (a.Signature == b.Signature || a.Signature == b.Site || a.Site == b.Signature)
+	// Cases of format 1 spell operator() without its parentheses.
+	same := strings.TrimSuffix(a.Signature, "()") == strings.TrimSuffix(b.Signature, "()")
+	return a.Signature != "" && (same || a.Signature == b.Site || a.Site == b.Signature)
 }
 
 // SameCheck reports whether two builds of the JDK failed one check, whose line may have moved between them.

@@ -14,6 +14,13 @@ func (c *Crash) WithCore(core *Crash) *Crash {
 	both.StackOverflow = c.StackOverflow || core.StackOverflow
 	both.AbortsOnBailout = c.AbortsOnBailout || core.AbortsOnBailout
 	both.Siginfo = cmp.Or(c.Siginfo, core.Siginfo)
+	both.Instruction, both.Fault = cmp.Or(c.Instruction, core.Instruction), cmp.Or(c.Fault, core.Fault)
+	both.Warnings.Abort = cmp.Or(c.Warnings.Abort, core.Warnings.Abort)
+	both.Heap, both.Host = cmp.Or(c.Heap, core.Heap), cmp.Or(c.Host, core.Host)
+	both.Launch.Options = cmp.Or(c.Launch.Options, core.Launch.Options)
+	if len(c.Libraries) == 0 {
+		both.Libraries = core.Libraries
+	}
 	if c.Thread.Name == "" {
 		both.Thread = core.Thread
 	}
@@ -34,4 +41,6 @@ func (c *Crash) WithCore(core *Crash) *Crash {
 }
 
 // Abridge drops the bulk of a crash that has been diagnosed, and keeps what joins it to others and sums it up.
-func (c *Crash) Abridge() { c.NativeStack, c.JavaStack = nil, nil }
+func (c *Crash) Abridge() {
+	c.NativeStack, c.JavaStack, c.Libraries, c.Launch = nil, nil, nil, Launch{}
+}

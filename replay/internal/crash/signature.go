@@ -63,13 +63,13 @@ func (f Frame) place() string {
 	case f.Kind == Interpreted:
 		return "interpreted " + java.WithoutSerials(f.Method)
 	case f.Kind == Native && f.Symbol != "":
-		return lastingName(f.Library) + " " + f.Function()
+		return LastingName(f.Library) + " " + withoutRustHash(f.Function())
 	case f.Symbol != "":
 		return f.Function()
 	case f.Kind == Stub:
 		return "a stub"
 	case f.Library != "":
-		return fmt.Sprintf("%s+%#x", lastingName(f.Library), f.Offset)
+		return fmt.Sprintf("%s+%#x", LastingName(f.Library), f.Offset)
 	case f.Kind != 0:
 		return "unknown code"
 	}
@@ -78,7 +78,26 @@ func (f Frame) place() string {
 
 // temporary matches the random part in the name of a library that was unpacked to a temporary file.
 var temporary = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|\d{6,}`)
+	const uuid, digest = `[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`, `[-_.][[:xdigit:]]{12,}\b`
+	return regexp.MustCompile(`[-_]?` + uuid + `|` + digest + `|[-_]?\d{6,}`)
 })
 
-func lastingName(library string) string { return temporary().ReplaceAllString(library, "") }
+// LastingName returns a library's name without the part that differs from run to run.
+func LastingName(library string) string {
+	const shortestRandom = 6
+	if len(library) <= shortestRandom || !strings.ContainsAny(library, "0123456789") {
+		return library
+	}
+	return temporary().ReplaceAllString(library, "")
+}
+
+// withoutRustHash drops the last part of crate::function::h0123456789abcdef, which changes with each build.
+func withoutRustHash(function string) string {
+	const digits = 16
+	if at := strings.LastIndex(function, "::h"); at >= 0 && len(function) == at+len("::h")+digits {
+		if strings.Trim(function[at+len("::h"):], "0123456789abcdef") == "" {
+			return function[:at]
+		}
+	}
+	return function
+}

@@ -9,20 +9,21 @@ import (
 
 // Here is the advice that several rules give.
 
-func (f *Finding) adviseUpdate() {
-	f.advise("Try the latest update of this JDK. If that crashes too, report it to the JDK's vendor.")
-}
-
 // adviseLog is for a record that says too little.
 func (f *Finding) adviseLog(c *crash.Crash) {
+	f.adviseWholeLog(c)
+	f.adviseCore(c)
+}
+
+func (f *Finding) adviseWholeLog(c *crash.Crash) {
+	fragment := c.IsFragment()
 	f.adviseBy(func(files Files) []Step {
-		if files.Log != "" || files.Case != "" {
+		if files.Log != "" && !fragment || files.Case != "" {
 			return nil
 		}
-		return step("Look for the hs_err_pid*.log of this process, in its working folder or in /tmp, " +
-			"and triage both together.")
+		return step("Look for the whole hs_err_pid*.log of this process, in its working folder or else in the " +
+			"temporary folder, and triage that too.")
 	})
-	f.adviseCore(c)
 }
 
 func (f *Finding) adviseCore(c *crash.Crash) {
@@ -85,4 +86,22 @@ func ShellWords(options []string) string {
 		words[i] = plain.Shell(option)
 	}
 	return strings.Join(words, " ")
+}
+
+func (f *Finding) adviseCheckJNI() {
+	f.advise("To catch misuse of JNI where it happens, add this JVM option.", "-Xcheck:jni")
+}
+
+// surely returns the word that qualifies a sentence unless its evidence is whole.
+func surely(proven bool) string {
+	if proven {
+		return ""
+	}
+	return "likely "
+}
+
+// isBefore reports whether the JVM is known to be older than a release.
+func isBefore(c *crash.Crash, release int) bool {
+	major := c.JVM.Release().Major()
+	return major != 0 && major < release
 }

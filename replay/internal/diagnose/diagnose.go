@@ -35,14 +35,18 @@ type Diagnosis struct {
 	Method      string   // being compiled or, for a crash in compiled code, being run
 	Workarounds []string // JVM options, unquoted, to use together
 	Exclude     string   // one option that does as much, at a higher cost
+
+	// NamesSuspects says that a finding lists the application's native libraries, which a packed core must then keep.
+	NamesSuspects bool
+	blamesJDK     bool // a finding takes a bug in the JDK to be possible
 }
 
 // A rule recognises one kind of crash, or one circumstance of it. It brings its own advice,
 // so that no advice can contradict the verdict.
 type rule struct {
 	id     string
-	cause  Cause   // the verdict, if no stronger rule holds; empty for a rule that never leads
-	beside []Cause // the verdicts of stronger rules to which this one has something to add
+	cause  Cause                 // the verdict, if no stronger rule holds; empty for a rule that never leads
+	beside func(*Diagnosis) bool // tells the verdicts of stronger rules to which this one has something to add
 	holds  func(*crash.Crash) bool
 	tell   func(*crash.Crash, *Finding)
 }
@@ -59,7 +63,7 @@ func Of(c *crash.Crash) *Diagnosis {
 	}
 	for i := range rules {
 		r := &rules[i]
-		if slices.Contains(r.beside, d.Cause) && r.id != d.Findings[0].Rule && r.holds(c) {
+		if r.beside != nil && r.beside(d) && r.id != d.Findings[0].Rule && r.holds(c) {
 			d.apply(r, c)
 		}
 	}
@@ -80,6 +84,18 @@ func (d *Diagnosis) apply(r *rule, c *crash.Crash) {
 	d.Findings = append(d.Findings, f)
 	r.tell(c, f)
 }
+
+// Rules returns the id of each rule, the strongest first.
+func Rules() []string {
+	ids := make([]string, len(rules))
+	for i, r := range rules {
+		ids[i] = r.id
+	}
+	return ids
+}
+
+// Rule returns the id of the rule that gave the verdict.
+func (d *Diagnosis) Rule() string { return d.Findings[0].Rule }
 
 // Headline returns the verdict in a sentence.
 func (d *Diagnosis) Headline() string { return d.Findings[0].Text }

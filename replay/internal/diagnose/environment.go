@@ -1,18 +1,142 @@
 package diagnose
 
-import "github.com/replay/replay/replay/internal/crash"
+import (
+	"cmp"
+	"strings"
 
-func isBusErrorInJava(c *crash.Crash) bool { return c.Signal == "SIGBUS" && c.InCompiledCode() }
+	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/java/jdk"
+)
 
-func tellMappedFile(_ *crash.Crash, f *Finding) {
-	f.say("A file that the JVM had mapped into memory could no longer be read.")
-	f.note("SIGBUS in Java code mostly means that a mapped file shrank or that its disk is full.")
-	f.advise("Find what cut or rewrote the file while the JVM ran, and check its disk for space and for errors.")
-}
+// Here are the rules for the processor, the memory chips and other processes.
 
 func tellSent(c *crash.Crash, f *Finding) {
 	f.sign(c.Signal + " sent by kill")
 	f.say("The JVM was killed by a signal that was sent to it.")
-	f.note("%s came from a call of kill, not from a fault, so the thread and the frame are chance.", c.Signal)
-	f.adviseLog(c)
+	f.note("%s came from a call of kill or the like, not from a fault, so the thread and the frame are chance.", c.Signal)
+	switch sender := c.Siginfo.Sender; sender {
+	case 0:
+	case crash.Outside:
+		f.note("The sender was outside the JVM's container.")
+	case c.PID:
+		f.note("The process sent it to itself, so look to its native libraries.")
+	default:
+		f.note("The sender was process %d.", sender)
+	}
+	f.advise("Find the sender: a person, a watchdog or a test that wanted a core. Nothing need be wrong with the JVM.")
+	f.adviseWholeLog(c)
+}
+
+func isMemoryBroken(c *crash.Crash) bool { return strings.HasPrefix(c.Siginfo.Code, "BUS_MCEERR") }
+
+func tellBrokenMemory(c *crash.Crash, f *Finding) {
+	f.sign(c.Signal + " from faulty memory")
+	f.say("The machine's memory is faulty: the hardware reported an error that it could not correct.")
+	f.advise("Move the work to another machine, and have this one's memory replaced. The kernel's log names the module.")
+}
+
+func isIllegal(c *crash.Crash) bool {
+	return c.Signal == "SIGILL" || c.Signal == "EXCEPTION_ILLEGAL_INSTRUCTION"
+}
+
+// lacksSVE knows the virtual machines that claim SVE and do not have it. The JVM first uses it on its first return
+// from a native method.
+func lacksSVE(c *crash.Crash) bool {
+	if c.JVM.Platform != "linux-aarch64" || c.Frame.Kind == crash.Native {
+		return false
+	}
+	if in := c.Instruction; in != nil {
+		return in.Extension == "SVE"
+	}
+	return c.Starting && !c.JVM.Release().Before(jdk.Version{11})
+}
+
+func lacksFeature(c *crash.Crash) bool {
+	switch in := c.Instruction; {
+	case !isIllegal(c):
+		return false
+	case in != nil:
+		return in.Extension != ""
+	}
+	// On macOS, and in generated code, an illegal instruction is mostly a deliberate trap.
+	inForeignLibrary := c.Frame.Kind == crash.Native && c.Frame.Library != "" && !isSystem(c.Frame) &&
+		c.JVM.System() != "bsd"
+	return lacksSVE(c) || inForeignLibrary && !isJDKLibrary(c, c.Frame.Library)
+}
+
+func tellFeature(c *crash.Crash, f *Finding) {
+	feature := cmp.Or(c.Instruction, &crash.Instruction{}).Extension
+	if lacksSVE(c) {
+		feature = "SVE"
+	}
+	if c.Instruction != nil {
+		f.note("The instruction that it refused is %s.", c.Instruction.Text)
+	}
+	if c.Frame.Kind == crash.Native {
+		f.of.Library = c.Frame.Library
+		f.say("%s was %sbuilt for a newer processor than this one.", c.Frame.Library, surely(c.Instruction != nil))
+		if feature != "" {
+			f.note("It needs %s.", feature)
+		}
+		f.advise("Use a build of " + c.Frame.Library + " for older processors, or build it on this machine. " +
+			"In a virtual machine, pass the host's processor through.")
+		return
+	}
+	f.say("The processor %sclaims to have %s, but refuses its instructions.", surely(c.Instruction != nil), feature)
+	f.note("The JVM makes code for the features that the system reports. A hypervisor or an emulator can report wrongly.")
+	switch {
+	case feature == "SVE" && isBefore(c, 16): // it has no option for it
+	case feature == "SVE":
+		f.note("Docker on Apple's M4 under macOS 15.2 is the usual case.")
+		f.advise("Tell the JVM not to use it, as in JAVA_TOOL_OPTIONS.", "-XX:UseSVE=0")
+	case feature == "AVX-512":
+		f.advise("Tell the JVM not to use it.", "-XX:UseAVX=2")
+	case feature == "AVX":
+		f.advise("Tell the JVM not to use it.", "-XX:UseAVX=0")
+	}
+	f.advise("Update the hypervisor or the emulator. Move a running virtual machine only between like processors.")
+}
+
+func isEmulated(c *crash.Crash) bool { return c.Host.Emulator != "" }
+
+// failsEmulated is for x86 code, whose threads count on an order of memory accesses that an emulator on ARM may not
+// keep. macOS's own Rosetta has the processor keep it.
+func failsEmulated(c *crash.Crash) bool {
+	isX86 := c.JVM.Platform == "linux-amd64" || c.JVM.Platform == "linux-x86"
+	return isEmulated(c) && isX86 && (inVM(c) || c.Signal != "")
+}
+
+func tellEmulator(c *crash.Crash, f *Finding) {
+	f.say("The JVM ran under %s, and that emulator is likely what failed.", c.Host.Emulator)
+	f.note("A JVM rewrites its own code and uses signals between its threads, which emulators often get wrong. " +
+		"Such crashes strike anywhere.")
+	f.adviseNativeJDK(c)
+}
+
+func tellEmulated(c *crash.Crash, f *Finding) {
+	f.say("The JVM ran under the emulator %s, which can make crashes of its own.", c.Host.Emulator)
+	f.adviseNativeJDK(c)
+}
+
+func (f *Finding) adviseNativeJDK(c *crash.Crash) {
+	text := "Run a JDK that is built for the machine's own processor."
+	if c.JVM.Platform == "linux-amd64" {
+		text += " On Apple silicon, use an arm64 image, and drop --platform linux/amd64."
+	}
+	f.advise(text)
+}
+
+// hasUnstableCPU knows the desktop processors of Intel's 13th and 14th generations that too high a voltage damages.
+func hasUnstableCPU(c *crash.Crash) bool {
+	for word := range strings.FieldsSeq(c.Host.Processor) {
+		if startsWithAny(word, "i9-139", "i9-149", "i7-137", "i7-147") {
+			return !strings.Contains(word, "H") // which marks a laptop's
+		}
+	}
+	return false
+}
+
+func tellUnstableCPU(_ *crash.Crash, f *Finding) {
+	f.say("This processor is of a series that is known to become unstable, and then to crash compilers at random.")
+	f.advise("If the crashes differ from run to run, update the machine's firmware, and ask Intel about the processor.")
 }

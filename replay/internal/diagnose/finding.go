@@ -20,6 +20,7 @@ type Finding struct {
 type Step struct {
 	Text     string   `json:"text"`
 	Commands []string `json:"commands,omitempty"` // lines for a POSIX shell, or options to add to one
+	Link     string   `json:"link,omitempty"`
 }
 
 // Files are the paths of what a crash left behind, which commands need. Any may be empty.

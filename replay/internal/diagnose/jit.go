@@ -22,13 +22,15 @@ func isCompiler(f crash.Frame) bool {
 	if f.Kind != crash.VM {
 		return false
 	}
-	class, _, _ := strings.Cut(f.Function(), "::")
+	class, method, _ := strings.Cut(f.Function(), "::")
 	switch class {
 	case "Compile", "Parse", "GraphKit", "Matcher", "Node", "PhiNode", "ConnectionGraph", "IdealLoopTree",
-		"SuperWord", "GraphBuilder", "LIRGenerator":
+		"SuperWord", "GraphBuilder", "LIRGenerator", "IfNode", "MemNode", "LibraryCallKit", "IndexSetIterator",
+		"Scheduling", "C2Compiler", "LIR_Assembler", "ciTypeFlow":
 		return true
 	}
-	return strings.HasPrefix(class, "Phase") || strings.HasPrefix(class, "LinearScan")
+	isNode := strings.HasSuffix(class, "Node") && strings.Contains(" Ideal Identity Value ", " "+method+" ")
+	return isNode || strings.HasPrefix(class, "Phase") || strings.HasPrefix(class, "LinearScan")
 }
 
 func tellCompiler(c *crash.Crash, f *Finding) {
@@ -42,8 +44,11 @@ func tellCompiler(c *crash.Crash, f *Finding) {
 			"suspect the machine's memory instead.")
 	}
 	f.adviseWorkaround(c)
-	f.adviseBy(reproduceCompilation(c.PID))
-	f.adviseUpdate()
+	if !isBefore(c, 8) { // the first to write replay files
+		f.adviseBy(reproduceCompilation(c.PID))
+	}
+	f.adviseSearch(c)
+	f.adviseUpdate(c)
 	f.adviseCore(c)
 }
 
@@ -96,12 +101,15 @@ func tellCompiledCode(c *crash.Crash, f *Finding) {
 		f.note("Java code cannot fault by itself: either it was compiled wrongly, " +
 			"or Unsafe or native code gave it bad memory.")
 	}
+	if throughUnsafe(c) {
+		f.note("The access was made by Unsafe, so check first the address that the program gave it.")
+	}
 	f.adviseWorkaround(c)
 	f.adviseBy(recompile)
 	if p := c.Process; p != nil && len(p.JavaFrames) > 0 && p.JavaFrames[0].Mode != "interpreted" {
 		tellPosition(p.JavaFrames[0], f)
 	}
-	f.adviseUpdate()
+	f.adviseUpdate(c)
 	f.adviseCore(c)
 }
 
@@ -134,4 +142,13 @@ func compilerName(compiler string) string {
 		return "JIT compiler"
 	}
 	return "JIT compiler (" + strings.ToUpper(compiler) + ")"
+}
+
+func overflowsCompiler(c *crash.Crash) bool { return c.StackOverflow && inCompiler(c) }
+
+func tellCompilerStack(c *crash.Crash, f *Finding) {
+	f.say("The compiler's thread had a stack overflow.")
+	tellRecursion(c, f)
+	f.advise("If the compiler's recursion is only deep, and not endless, a larger stack ends the crash.",
+		"-XX:CompilerThreadStackSize=16384")
 }

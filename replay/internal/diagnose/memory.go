@@ -2,15 +2,22 @@ package diagnose
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/replay/replay/replay/internal/crash"
-	"github.com/replay/replay/replay/internal/plain"
 )
 
-const javaExhaustion = "OutOfMemory encountered"
+// Here are the rules for the JVM's own limits. Those for the system's are in limits.go.
+
+const (
+	javaExhaustion = "OutOfMemory encountered"
+
+	mebibyte = 1 << 20
+	gibibyte = 1 << 30
+)
 
 func isJavaExhausted(c *crash.Crash) bool { return failedWith(c, javaExhaustion) }
 
@@ -19,62 +26,92 @@ func tellJavaExhaustion(c *crash.Crash, f *Finding) {
 	f.sign("OutOfMemoryError" + resource)
 	f.say("The Java program ran out of memory, and the JVM stopped as it was told to.")
 	f.note("-XX:+CrashOnOutOfMemoryError turns an OutOfMemoryError into a fatal error. Nothing is wrong with the JVM.")
-	f.advise("Raise the limit that the message names (-Xmx for the heap), or look for a leak in a heap dump.",
-		"-XX:+HeapDumpOnOutOfMemoryError")
+	const leaksClasses = "If it only grows, look for class loaders that are never let go, in a heap dump."
+	switch {
+	case strings.Contains(resource, "Metaspace"):
+		f.adviseLimit("Metaspace, which holds the classes,", "-XX:MaxMetaspaceSize=", c.Heap.MaxMetaspace)
+		f.advise(leaksClasses, "-XX:+HeapDumpOnOutOfMemoryError")
+	case strings.Contains(resource, "class space"):
+		f.adviseLimit("The class space", "-XX:CompressedClassSpaceSize=", min(c.Heap.ClassSpace, 3*gibibyte/2))
+		f.advise(leaksClasses, "-XX:+HeapDumpOnOutOfMemoryError")
+	case strings.Contains(resource, "array size"):
+		f.advise("The program asked for a longer array than Java allows, so no limit will help. " +
+			"The Java frames, which --all lists, say where.")
+	default:
+		f.adviseLargerHeap(c)
+	}
 }
 
-func isExhausted(c *crash.Crash) bool { return c.Exhaustion != nil }
-
-func tellExhaustion(c *crash.Crash, f *Finding) {
-	f.say("The JVM ran out of native memory: the operating system refused to give it more.")
-	switch e := cmp.Or(c.Exhaustion, &crash.Exhaustion{}); {
-	case e.Bytes > 0:
-		f.note("It asked for %s (%d bytes, by %s): %s.", size(e.Bytes), e.Bytes, e.Call, e.Purpose)
-	case e.Purpose != "":
-		f.note("%s.", e.Purpose)
+// adviseLimit offers twice the present limit, where that is on record.
+func (f *Finding) adviseLimit(what, option string, limit uint64) {
+	if limit == 0 {
+		f.advise(what + " was full. Raise " + strings.TrimSuffix(option, "=") + ".")
+		return
 	}
-	tellAvailable(c, f)
-	if f.of.Method != "" {
-		f.note("%s is not to blame, nor is the compiler: it only happened to ask last.", f.of.Method)
-	}
-	const runaway = 1 << 30
-	for _, t := range cmp.Or(c.Process, &crash.Process{}).Compilers {
-		if t.Memory >= runaway {
-			f.note("However, the compilation of %s held %s, far more than is usual. Excluding it may help: %s",
-				t.Task.Method, size(t.Memory), plain.Shell(c.JVM.ExcludeOption(t.Task.Method)))
-		}
-	}
-	f.advise("Give the process more memory or swap, run less beside it, or lower -Xmx to leave room outside the heap.")
-	f.advise("If its size grows over time, find out what takes the memory.",
-		"-XX:NativeMemoryTracking=summary", "jcmd PID VM.native_memory summary")
+	f.advise(what+" was full at its limit of "+size(limit)+". Raise that.", option+optionSize(2*limit))
 }
 
-func tellAvailable(c *crash.Crash, f *Finding) {
-	m, swap := c.Memory, "swap"
-	if c.JVM.System() == "windows" {
-		swap = "commit limit (RAM and page file)"
+func (f *Finding) adviseLargerHeap(c *crash.Crash) {
+	limit, ram := c.Heap.Max, c.Memory.Physical
+	switch {
+	case limit == 0 || ram == nil || 2*limit <= heapShare(*ram):
+		f.adviseLimit("The Java heap", "-Xmx", limit)
+	case limit+limit/8 <= heapShare(*ram):
+		f.advise(fmt.Sprintf("The Java heap was full at its limit of %s. Raise that, within the %s of RAM.",
+			size(limit), size(*ram)), "-Xmx"+optionSize(heapShare(*ram)))
+	default:
+		f.advise(fmt.Sprintf("The Java heap was full at its limit of %s, and %s of RAM leave no room for a larger "+
+			"one. Give the machine or the container more first.", size(limit), size(*ram)))
 	}
-	var free []string
-	if m.Physical != nil && m.PhysicalFree != nil {
-		free = append(free, size(*m.PhysicalFree)+" of "+size(*m.Physical)+" RAM")
+	f.advise("If the heap only grows, look for a leak in a heap dump.", "-XX:+HeapDumpOnOutOfMemoryError")
+}
+
+// heapShare is how much of some memory a heap can have, so that the rest of the JVM fits beside it.
+func heapShare(memory uint64) uint64 { return memory / 4 * 3 }
+
+func starvesGraal(c *crash.Crash) bool {
+	h := c.Heap
+	full := h.Errors > 0 || h.Max > 0 && h.Used >= h.Max/100*97
+	return c.Failure != nil && strings.HasPrefix(c.Failure.File, "jvmci") && (full || failedWith(c, "OutOfMemoryError"))
+}
+
+func tellGraalHeap(c *crash.Crash, f *Finding) {
+	f.say("The Java heap was full, and the Graal compiler likely failed for that reason alone.")
+	f.note("Graal calls Java code, and the JVM takes any exception there for a fatal error.")
+	if c.Heap.Errors > 0 {
+		f.note("The heap had already run out %d times.", c.Heap.Errors)
 	}
-	if m.Swap != nil && m.SwapFree != nil {
-		free = append(free, size(*m.SwapFree)+" of "+size(*m.Swap)+" "+swap)
+	f.adviseLargerHeap(c)
+}
+
+func isCodeCacheFull(c *crash.Crash) bool {
+	if c.Exhaustion != nil {
+		return strings.Contains(c.Exhaustion.Purpose, "CodeCache")
 	}
-	if len(free) > 0 {
-		f.note("Available: %s.", strings.Join(free, ", "))
-	} else {
-		f.note("How much was available is not on record; a whole hs_err file has it.")
+	return failedWith(c, "CodeCache is too small") || failedWith(c, "CodeCache: no ")
+}
+
+func tellCodeCache(c *crash.Crash, f *Finding) {
+	f.sign("out of code cache")
+	f.say("The JVM's code cache was full, so there was no room for code that it cannot run without.")
+	f.note("That is a limit of the JVM's own. The machine's memory has no part in it.")
+	const usual, most = 120 * mebibyte, gibibyte
+	text := "Raise the limit."
+	if c.Heap.CodeCache > 0 {
+		text = "Raise the limit, which was " + size(c.Heap.CodeCache) + "."
 	}
-	if m.ContainerLimit != nil && m.ContainerUsage != nil {
-		f.note("Its container was using %s of %s.", size(*m.ContainerUsage), size(*m.ContainerLimit))
-	}
-	if m.AddressSpaceLimit != nil {
-		f.note("Its address space was limited to %s (ulimit -v).", size(*m.AddressSpaceLimit))
-	}
-	if arch := c.JVM.Arch(); arch == "x86" || arch == "arm" {
-		f.note("This is a 32-bit JVM, which can use 2 to 4 GiB at most, whatever the machine has.")
-	}
+	f.advise(text, "-XX:ReservedCodeCacheSize="+optionSize(2*min(max(c.Heap.CodeCache, usual), most)))
 }
 
 func size(bytes uint64) string { return humanize.IBytes(bytes) }
+
+// optionSize spells a size for a JVM option, rounded down to what a person would type.
+func optionSize(bytes uint64) string {
+	switch {
+	case bytes >= 4*gibibyte || bytes >= gibibyte && bytes%gibibyte == 0:
+		return fmt.Sprint(bytes/gibibyte, "g")
+	case bytes >= 512*mebibyte:
+		bytes -= bytes % (128 * mebibyte)
+	}
+	return fmt.Sprint(cmp.Or(bytes/mebibyte, 1), "m")
+}

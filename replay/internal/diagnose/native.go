@@ -8,6 +8,8 @@ import (
 	"github.com/replay/replay/replay/internal/crash"
 )
 
+// Here are the rules for a fault in a native library.
+
 // A nativeFault is a signal outside the JVM and outside generated code.
 type nativeFault struct {
 	at, caller crash.Frame // they differ where the fault surfaced in the C library
@@ -16,11 +18,16 @@ type nativeFault struct {
 
 func nativeFaultOf(c *crash.Crash) (nativeFault, bool) {
 	at := c.Culprit()
+	if at.Kind == 0 && c.Failure == nil && c.Signal != "" &&
+		(c.Thread.State == crash.InNative || c.Thread.Kind == crash.ForeignThread) {
+		at.Kind = crash.Native // the VM could not even name the frame
+	}
 	if c.Failure != nil || at.Kind != crash.Native {
 		return nativeFault{}, false
 	}
 	stack, caller := c.NativeStack, at
-	vmRan := c.Thread.State == crash.InVM || c.Thread.Kind != "" && c.Thread.Kind != "JavaThread"
+	ownThread := c.Thread.Kind != "" && c.Thread.Kind != "JavaThread" && c.Thread.Kind != crash.ForeignThread
+	vmRan := c.Thread.State == crash.InVM || ownThread
 	if i := slices.IndexFunc(stack, func(f crash.Frame) bool { return f.Function() == "jni_FatalError" }); i >= 0 {
 		stack, vmRan = stack[i+1:], false // the VM only did as it was asked
 	}
@@ -31,6 +38,14 @@ func nativeFaultOf(c *crash.Crash) (nativeFault, bool) {
 	return nativeFault{at: at, caller: caller, byVM: byVM}, true
 }
 
+// library returns the one to blame, which is the system's only where no caller is on record.
+func (n nativeFault) library() string {
+	if n.caller.Kind == crash.Native {
+		return n.caller.Library
+	}
+	return n.at.Library
+}
+
 // signAbort names an abort after its caller, since every abort ends in the same instruction.
 func (n nativeFault) signAbort(c *crash.Crash, f *Finding) {
 	if c.Signal == "SIGABRT" {
@@ -38,15 +53,44 @@ func (n nativeFault) signAbort(c *crash.Crash, f *Finding) {
 	}
 }
 
-func isWildJump(c *crash.Crash) bool {
-	n, ok := nativeFaultOf(c)
-	return ok && !n.byVM && n.at.Library == "" && n.caller.Library == "" && c.Thread.State != crash.InNative
+// blame says what every verdict on a library does, and returns the library.
+func (f *Finding) blame(c *crash.Crash) string {
+	n, _ := nativeFaultOf(c)
+	n.signAbort(c, f)
+	library := n.library()
+	f.of.Library = library
+	if n.at.Library != library {
+		f.note("It surfaced in %s, which %s had called.", cmp.Or(n.at.Library, "code outside any library"), library)
+	}
+	f.noteEntry(c)
+	return library
 }
 
-func tellWildJump(c *crash.Crash, f *Finding) {
-	f.say("The JVM jumped to an address where there is no known code.")
-	f.note("The pc is in no library and in no compiled method.")
-	f.adviseLog(c)
+func (f *Finding) noteEntry(c *crash.Crash) {
+	if method := innermostMethod(c); method != "" {
+		f.note("Java entered native code through %s.", method)
+	} else if c.Thread.Kind == crash.ForeignThread {
+		f.note("The thread is one that native code had started, so it has no Java frames.")
+	}
+}
+
+// innermostMethod returns the Java method that the crashing thread was in, or "".
+func innermostMethod(c *crash.Crash) string {
+	for _, stack := range [][]crash.Frame{c.JavaStack, c.NativeStack, {c.Frame}} {
+		if i := slices.IndexFunc(stack, crash.Frame.IsJava); i >= 0 {
+			return stack[i].Method
+		}
+	}
+	return ""
+}
+
+func isJDKMethod(method string) bool {
+	return startsWithAny(method, "java.", "javax.", "jdk.", "sun.", "com.sun.media.", "com.sun.imageio.")
+}
+
+// loadsLibrary reports whether Java was only loading or unloading the code that crashed.
+func loadsLibrary(method string) bool {
+	return containsAny(method, "NativeLibrary::", "NativeLibraries::")
 }
 
 func inLibrary(c *crash.Crash) bool {
@@ -54,52 +98,254 @@ func inLibrary(c *crash.Crash) bool {
 	return ok && !n.byVM
 }
 
+func inFamily(members family) func(*crash.Crash) bool {
+	return func(c *crash.Crash) bool {
+		n, _ := nativeFaultOf(c)
+		return inLibrary(c) && members.has(n.library())
+	}
+}
+
+const nullPage = 64 << 10 // no system maps so low an address
+
+func isNull(c *crash.Crash) bool {
+	a := c.Siginfo.Address
+	return a != nil && *a < nullPage && c.Siginfo.Code != "SI_KERNEL" && c.Siginfo.Code != "unknown" &&
+		(c.Signal == "EXCEPTION_ACCESS_VIOLATION" || c.Siginfo.Code != "")
+}
+
 func tellLibrary(c *crash.Crash, f *Finding) {
-	n, _ := nativeFaultOf(c)
-	n.signAbort(c, f)
-	library := n.at.Library
-	if n.caller.Kind == crash.Native {
-		library = n.caller.Library
-	}
-	f.of.Library = library
+	library, method := f.blame(c), innermostMethod(c)
 	f.say("Native code in %s crashed.", cmp.Or(library, "an unknown library"))
-	f.note("The crash is outside the JVM and outside compiled Java code.")
+	tellNativeFault(c, f)
+	class, _, _ := strings.Cut(method, "::")
 	switch {
-	case n.at.Library != library:
-		f.note("It surfaced in %s, which %s had called.", cmp.Or(n.at.Library, "code outside any library"), library)
-	case library != "" && isSystem(n.at):
+	case profilers.has(library) || isAgent(c, library):
+		f.advise(library + " is an agent or a profiler. Run without it to confirm, and then update it.")
+	case loadsLibrary(method):
+		f.advise("A library crashed as it was being loaded or unloaded. Check that it was built for this system " +
+			"and processor, and that no older copy of it, or of what it needs, is found first.")
+	case strings.HasPrefix(class, "com.sun.jna."):
+		f.advise("The call came through JNA, which checks nothing. Compare the Java declaration with the C one: " +
+			"types, structure sizes, and memory or callbacks that Java has already collected.")
+	case isSystemLibrary(library) && method != "":
+		f.advise("Find the native library that " + class + " loads, and update it or report the crash to its makers.")
+	case isSystemLibrary(library):
+		f.noteSuspects(c)
+		f.advise("Find the native library that made the call, and update it or report the crash to its makers.")
+	case method != "":
+		f.advise("Check the call of " + method + " for an object that was closed, is not yet set up, " +
+			"or is in use on another thread. Native code seldom checks.")
+	}
+	if library != "" && isSystemLibrary(library) {
 		f.note("%s is part of the system, and seldom at fault itself: look to its caller.", library)
+	} else if library != "" && !profilers.has(library) && !isAgent(c, library) {
+		f.advise("Update " + crash.LastingName(library) + " or the Java library that loads it, " +
+			"or report the crash to its makers.")
 	}
-	if method := innermostMethod(c); method != "" {
-		f.note("Java entered native code through %s.", method)
-	}
-	if isSystemLibrary(library) {
-		f.advise("Find the native library that made the call, and update it or report the crash to its makers. " +
-			"The Java frames say whose method it was: --all lists them.")
-	} else {
-		f.advise("Update " + library + " or the Java library that loads it, or report the crash to its makers.")
-	}
-	f.advise("To catch misuse of JNI where it happens, add this JVM option.", "-Xcheck:jni")
+	f.adviseCheckJNI()
 	f.adviseCore(c)
 }
 
-// innermostMethod returns the Java method that the crashing thread was in, or "".
-func innermostMethod(c *crash.Crash) string {
-	for _, f := range slices.Concat(c.JavaStack, c.NativeStack) {
-		if f.Method != "" {
-			return f.Method
-		}
+// tellNativeFault says what kind of mistake the signal points to.
+func tellNativeFault(c *crash.Crash, f *Finding) {
+	switch signal := strings.ToLower(c.Signal); {
+	case isNull(c) && c.PC == *c.Siginfo.Address:
+		f.note("It called a function through a pointer that was never set.")
+	case isNull(c):
+		f.note("It used a null pointer.")
+	case containsAny(signal, "0xe06d7363", "cxx_exception"):
+		f.note("It threw a C++ exception that nothing caught.")
+	case containsAny(signal, "sigfpe", "divide_by_zero"):
+		f.note("It divided by zero.")
+	case signal == "sigabrt":
+		f.note("It gave up by calling abort. Its last words are on the process's standard error.")
+	case c.Fault != nil && !c.Fault.Mapped:
+		f.note("It used an address at which nothing is mapped: memory that was freed, or lies past a buffer's end.")
+	default:
+		f.note("The crash is outside the JVM and outside compiled Java code.")
 	}
-	return ""
 }
 
-// isSystem reports whether a frame is in a C or C++ run-time library, or in no library at all.
-func isSystem(f crash.Frame) bool { return f.Kind == crash.Native && isSystemLibrary(f.Library) }
+func inAllocator(f crash.Frame) bool {
+	name := strings.TrimLeft(strings.TrimPrefix(f.Function(), "__libc_"), "_")
+	return isSystem(f) && (startsWithAny(name, "int_malloc", "int_free", "malloc", "unlink_chunk", "tcache_",
+		"RtlFreeHeap", "RtlAllocateHeap", "tiny_free", "tiny_malloc", "szone_") ||
+		slices.Contains([]string{"free", "cfree", "calloc", "realloc"}, name))
+}
 
-func isSystemLibrary(name string) bool {
-	name = strings.ToLower(name)
-	return name == "" || slices.ContainsFunc([]string{
-		"libc.", "libc-", "libpthread", "libstdc++", "libgcc_s", "libm.", "ld-", "libsystem_", "libc++",
-		"ntdll.", "kernel32.", "kernelbase.", "ucrtbase.", "msvcr", "vcruntime",
-	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+func hasDamagedCHeap(c *crash.Crash) bool {
+	n, ok := nativeFaultOf(c)
+	return ok && (c.Warnings.Abort != "" || inAllocator(n.at) || containsAny(c.Signal, "0xc0000374", "HEAP_CORRUPTION"))
+}
+
+func tellCHeap(c *crash.Crash, f *Finding) {
+	library, words := f.blame(c), c.Warnings.Abort
+	switch {
+	case containsAny(words, "stack smashing", "buffer overflow"):
+		f.say("Native code wrote past the end of a buffer, and the C library stopped it: %s.", words)
+		f.advise("Update " + cmp.Or(library, "that library") + ", or report the crash to its makers with the stack.")
+		return
+	case words != "":
+		f.say("Native code damaged the C heap, and the C library stopped the process: %s.", words)
+	default:
+		f.say("The C library's allocator crashed, so native code had likely damaged its heap.")
+	}
+	f.note("Memory was freed twice, used after it was freed, or overrun. The code that met the damage " +
+		"need not be the code that did it.")
+	if f.noteSuspects(c); isSystemLibrary(library) {
+		library = "each native library"
+	}
+	f.advise("Look first in " + library + " for an object that is closed twice or by two threads, and update it. " +
+		"Unsafe.freeMemory can do the same.")
+	if c.JVM.System() == "linux" && !c.Host.Musl {
+		f.advise("To make the damage show sooner, start Java with this in its environment.", "MALLOC_PERTURB_=165")
+	}
+	f.adviseCore(c)
+}
+
+// misfitsMusl knows the signs of a library that was linked against glibc. musl leaves a missing function's slot as
+// the file has it, so a call jumps to a small offset.
+func misfitsMusl(c *crash.Crash) bool {
+	const largestLibrary = 1 << 28
+	n, _ := nativeFaultOf(c)
+	unlinked := n.at.Library == "" && c.PC != 0 && c.PC < largestLibrary
+	if !inLibrary(c) || !c.Host.Musl && !strings.HasPrefix(n.at.Library, "ld-musl") {
+		return false
+	}
+	hasShim := slices.ContainsFunc(c.Libraries, func(path string) bool {
+		return containsAny(path, "gcompat", "glibc-compat", "ld-linux")
+	})
+	return unlinked || (hasShim || loadsLibrary(innermostMethod(c))) && !isJDKLibrary(c, n.library())
+}
+
+func tellMusl(c *crash.Crash, f *Finding) {
+	f.blame(c)
+	f.say("A native library was likely built for glibc, but this system has musl, as Alpine Linux does.")
+	f.note("Such a library loads, and crashes when it calls what musl lacks.")
+	f.noteSuspects(c)
+	f.advise("Use an image that has glibc, such as Debian's or Ubuntu's, or a build of the library for musl.")
+}
+
+func callsOpenGL(method string) bool {
+	return startsWithAny(method, "org.lwjgl.opengl.GL", "jogamp.opengl.", "com.sun.opengl.impl.")
+}
+
+func inGraphics(c *crash.Crash) bool {
+	n, _ := nativeFaultOf(c)
+	unnamed := isSystemLibrary(n.library()) || strings.HasPrefix(stem(n.library()), "lwjgl")
+	return inLibrary(c) && (graphics.has(n.library()) || unnamed && callsOpenGL(innermostMethod(c)))
+}
+
+func tellGraphics(c *crash.Crash, f *Finding) {
+	library, method := f.blame(c), innermostMethod(c)
+	if graphics.has(library) {
+		f.say("The graphics driver crashed, in %s.", library)
+	} else {
+		f.say("A call of OpenGL crashed, likely in the graphics driver or for lack of one.")
+	}
+	tellNativeFault(c, f)
+	if callsOpenGL(method) {
+		f.advise("If the program is yours, check that call of " + method + ". A driver crashes when no context is " +
+			"current on the thread, or when a buffer is unbound, freed or too short.")
+	}
+	f.advise("Install the latest driver from the maker of the graphics card, or go back if the crash came with one.")
+	switch {
+	case strings.HasPrefix(method, "sun.java2d.d3d"), strings.HasPrefix(method, "sun.awt.windows"):
+		f.advise("To draw without the driver, add this JVM option.", "-Dsun.java2d.d3d=false")
+	case strings.HasPrefix(method, "sun.java2d.opengl") && c.JVM.System() != "bsd":
+		f.advise("To draw without the driver, add this JVM option.", "-Dsun.java2d.opengl=false")
+	case startsWithAny(method, "com.sun.prism.", "com.sun.glass."):
+		f.advise("To have JavaFX draw without the driver, add this JVM option.", "-Dprism.order=sw")
+	}
+}
+
+func tellAudio(c *crash.Crash, f *Finding) {
+	f.say("The audio driver or its library crashed, in %s.", f.blame(c))
+	tellNativeFault(c, f)
+	f.advise("Update the audio driver, and switch off any program that adds effects to sound. Try another device.")
+	f.advise("If the program is yours, check that it uses no line or device after closing it.")
+}
+
+func tellDesktop(c *crash.Crash, f *Finding) {
+	f.say("The desktop's own library %s crashed, likely because of how it was called.", f.blame(c))
+	tellNativeFault(c, f)
+	f.note("Such a library takes calls from one thread only, and none for a window that is gone.")
+	switch method := innermostMethod(c); {
+	case strings.HasPrefix(method, "org.eclipse.swt."):
+		f.advise("Update SWT, or the Eclipse that brings it: an old one does not fit a newer desktop.")
+	case strings.HasPrefix(method, "com.sun.glass."):
+		f.advise("Update JavaFX: an old one does not fit a newer desktop.")
+	case isJDKMethod(method):
+		f.adviseUpdate(c)
+	}
+	f.advise("Make each call that touches a window on the toolkit's own thread, and load only one toolkit.")
+	if c.JVM.System() == "bsd" {
+		f.advise("On macOS, GLFW and SWT need the process's first thread; AWT and JavaFX must not have this option.",
+			"-XstartOnFirstThread")
+	}
+}
+
+func inJDKLibrary(c *crash.Crash) bool {
+	n, _ := nativeFaultOf(c)
+	method := innermostMethod(c)
+	// These only pass a call on to the application's code.
+	passesOn := loadsLibrary(method) || containsAny(method, "java.lang.invoke.", "jdk.internal.foreign.")
+	return inLibrary(c) && !passesOn && (isJDKLibrary(c, n.library()) ||
+		n.at.Library != "" && isSystemLibrary(n.library()) && isJDKMethod(method))
+}
+
+func tellJDKLibrary(c *crash.Crash, f *Finding) {
+	library := f.blame(c)
+	if isSystemLibrary(library) {
+		f.say("Native code that is part of the JDK crashed, in a call of %s.", library)
+	} else {
+		f.say("%s, which is part of the JDK, crashed.", library)
+	}
+	tellNativeFault(c, f)
+	switch name := stem(library); name {
+	case "jimage":
+		f.note("It reads the JDK's lib/modules, which is mapped into memory. " +
+			"It likely crashed because that file changed, or because the JVM was already exiting.")
+		f.advise("If the JDK was updated while this JVM ran, a restart is the cure. If it recurs, install the JDK again.")
+	case "zip":
+		f.advise("Check that no archive changes while it is open, and that no thread uses an Inflater, " +
+			"a Deflater or a ZipFile that another has closed.")
+	case "fontmanager", "t2k":
+		f.advise("Look for a damaged font, or one whose file was deleted while in use. In a container, install fontconfig.")
+	case "jdwp", "dt_socket", "instrument":
+		f.advise("That library serves debuggers and agents. Run without them to confirm.")
+	}
+	f.noteSuspects(c)
+	f.adviseUpdate(c)
+	f.adviseCore(c)
+}
+
+func isNowhere(c *crash.Crash) bool {
+	n, _ := nativeFaultOf(c)
+	return inLibrary(c) && n.at.Library == "" && n.caller.Library == "" && c.Thread.State != crash.InNative
+}
+
+func ranUnloadedCode(c *crash.Crash) bool {
+	return isNowhere(c) && c.Thread.Kind == crash.ForeignThread
+}
+
+func tellUnloadedCode(c *crash.Crash, f *Finding) {
+	f.say("A thread of some native library jumped to where there is no code.")
+	f.note("The thread is not the JVM's. Its library was likely unloaded under it, or it called back through " +
+		"a pointer that was no longer valid.")
+	f.noteSuspects(c)
+	f.advise("Stop each native library's threads before the JVM exits or the library is unloaded, " +
+		"and keep a reference to each callback for as long as it may be called.")
+	f.adviseCore(c)
+}
+
+func tellWildJump(c *crash.Crash, f *Finding) {
+	f.say("The JVM jumped to an address where there is no known code.")
+	f.note("The pc is in no library and in no compiled method.")
+	if c.PC != 0 && c.PC < nullPage && c.JVM.System() == "linux" {
+		f.note("So low an address is likely a library's call of a function that was never linked, " +
+			"as when one that was built for glibc runs on Alpine's musl.")
+	}
+	f.noteSuspects(c)
+	f.adviseLog(c)
 }

@@ -38,19 +38,28 @@ func tellAlive(c *crash.Crash, f *Finding) {
 }
 
 func lacksThread(c *crash.Crash) bool {
-	return c.Thread.Name == "" && !c.Complete && (c.Failure != nil || c.Culprit().Kind == crash.VM)
+	return c.Thread.Kind == "" && c.Thread.Name == "" && !c.Complete && (c.Failure != nil || c.Culprit().Kind == crash.VM)
 }
 
 func tellLacksThread(c *crash.Crash, f *Finding) {
 	f.say("The JVM crashed in its own code, but it is not known on which thread.")
 	f.note("The record does not name the thread, so a crash of the compiler cannot be told from any other.")
 	f.adviseLog(c)
+	f.adviseSearch(c)
+	f.adviseUpdate(c)
 }
 
 func tellTooLittle(c *crash.Crash, f *Finding) {
 	f.say("The JVM crashed, but there is too little left to say where.")
 	f.note("No frame and no failed check is on record.")
 	f.adviseLog(c)
+}
+
+func isDecided(d *Diagnosis) bool { return d.Cause != Unknown }
+
+func tellFragment(c *crash.Crash, f *Finding) {
+	f.say("This is only the head of the log. The rest could change the verdict.")
+	f.adviseWholeLog(c)
 }
 
 // OfReplayFile judges a replay file alone, of which c holds the compilation if the file names it.
@@ -71,14 +80,17 @@ func tellReplayFile(c *crash.Crash, f *Finding) {
 }
 
 // OfCase repeats the verdict that a case was made with.
-func OfCase(c *crash.Crash, cause Cause, identity crash.Identity) *Diagnosis {
+// A case need not name the rule that gave it.
+func OfCase(c *crash.Crash, cause Cause, ruleID string, identity crash.Identity) *Diagnosis {
 	r := rule{id: "case", cause: cause}
-	switch cause {
-	case CompilerCrash:
+	switch {
+	case ruleID == freedMemory:
+		r.tell = tellFreedMemory
+	case cause == CompilerCrash:
 		r.tell = tellCompiler
-	case CompiledCodeCrash:
+	case cause == CompiledCodeCrash:
 		r.tell = tellCompiledCode
-	case OutOfMemory:
+	case cause == OutOfMemory:
 		r.tell = tellExhaustion
 	default:
 		r.cause, r.tell = Unknown, tellBystander

@@ -2,20 +2,80 @@ package diagnose
 
 import "github.com/replay/replay/replay/internal/crash"
 
+const freedMemory = "freed-memory"
+
 // rules is in order of strength: of those that hold and have a cause, the first gives the verdict.
+// Each is listed in docs/triage.md.
 var rules = []rule{
 	{id: "core-undecided", cause: Unknown, holds: isUndecided, tell: tellUndecided},
 	{id: "alive", cause: NoCrash, holds: isAlive, tell: tellAlive},
-	{id: "native-memory", cause: OutOfMemory, holds: isExhausted, tell: tellExhaustion},
+
+	// Whichever thread asked last is not to blame.
 	{id: "java-memory", cause: OutOfMemory, holds: isJavaExhausted, tell: tellJavaExhaustion},
+	{id: "graal-heap-full", cause: OutOfMemory, holds: starvesGraal, tell: tellGraalHeap},
+	{id: "code-cache-full", cause: OutOfMemory, holds: isCodeCacheFull, tell: tellCodeCache},
+	{id: "thread-refused", cause: Environment, holds: isThreadRefused, tell: tellThreadRefused},
+	{id: "mapping-limit", cause: OutOfMemory, holds: hitMappingLimit, tell: tellMappingLimit},
+	{id: "process-limit", cause: OutOfMemory, holds: hitProcessLimit, tell: tellProcessLimit},
+	{id: "windows-commit", cause: OutOfMemory, holds: hitWindowsCommit, tell: tellWindowsCommit},
+	{id: "ram", cause: OutOfMemory, holds: hitRAM, tell: tellRAM},
+	{id: "container-memory", cause: OutOfMemory, holds: hitContainer, tell: tellContainer},
+	{id: "overcommit", cause: OutOfMemory, holds: hitOvercommit, tell: tellOvercommit},
+	{id: "32-bit", cause: OutOfMemory, holds: hit32Bits, tell: tell32Bits},
+	{id: "native-memory", cause: OutOfMemory, holds: isExhausted, tell: tellExhaustion},
+
+	// Nor is the code that such a signal happened to meet.
 	{id: "signal-sent", cause: Unknown, holds: (*crash.Crash).Sent, tell: tellSent},
+	{id: "memory-hardware", cause: Environment, holds: isMemoryBroken, tell: tellBrokenMemory},
+	{id: "perf-data", cause: Environment, holds: lostPerfData, tell: tellPerfData},
+	{id: "jdk-files", cause: Environment, holds: lostJDKFile, tell: tellJDKFile},
+	{id: "jar-changed", cause: Environment, holds: lostJar, tell: tellJar},
+	{id: "mapped-file", cause: Environment, holds: lostFile, tell: tellMappedFile},
+	{id: "impossible-fault", cause: Environment, holds: isImpossible, tell: tellImpossible},
+	{id: "cpu-feature", cause: Environment, holds: lacksFeature, tell: tellFeature},
+
 	{id: "compiler", cause: CompilerCrash, holds: inCompiler, tell: tellCompiler},
-	{id: "mapped-file", cause: Environment, holds: isBusErrorInJava, tell: tellMappedFile},
-	{id: "compiled-code", cause: CompiledCodeCrash, holds: (*crash.Crash).InCompiledCode, tell: tellCompiledCode},
-	{id: "wild-jump", cause: Unknown, holds: isWildJump, tell: tellWildJump},
-	{id: "native-library", cause: NativeLibraryCrash, holds: inLibrary, tell: tellLibrary},
-	{id: "thread-unknown", cause: Unknown, holds: lacksThread, tell: tellLacksThread},
+	{id: "stack-overflow", cause: NativeLibraryCrash, holds: overflowsInLibrary, tell: tellOverflow},
+	{id: "vm-stack-overflow", cause: VMCrash, holds: overflowsInJVM, tell: tellOverflow},
+	{id: freedMemory, cause: CompiledCodeCrash, holds: usesFreedMemory, tell: tellFreedMemory},
 	{id: "unsafe", cause: VMCrash, holds: inUnsafe, tell: tellUnsafe},
+	{id: "bad-bytecode", cause: VMCrash, holds: (*crash.Crash).HaltedInInterpreter, tell: tellBadBytecode},
+	{id: "boot-classes", cause: VMCrash, holds: hasForeignBootClasses, tell: tellBootClasses},
+	{id: "agent", cause: VMCrash, holds: servesAgent, tell: tellAgent},
+	{id: "jni-caller", cause: NativeLibraryCrash, holds: servesJNI, tell: tellJNICaller},
+
+	{id: "c-heap", cause: NativeLibraryCrash, holds: hasDamagedCHeap, tell: tellCHeap},
+	{id: "musl", cause: NativeLibraryCrash, holds: misfitsMusl, tell: tellMusl},
+	{id: "graphics-driver", cause: NativeLibraryCrash, holds: inGraphics, tell: tellGraphics},
+	{id: "audio-driver", cause: NativeLibraryCrash, holds: inFamily(audio), tell: tellAudio},
+	{id: "desktop", cause: NativeLibraryCrash, holds: inFamily(desktop), tell: tellDesktop},
+	{id: "jdk-library", cause: NativeLibraryCrash, holds: inJDKLibrary, tell: tellJDKLibrary},
+	{id: "unloaded-code", cause: NativeLibraryCrash, holds: ranUnloadedCode, tell: tellUnloadedCode},
+	{id: "wild-jump", cause: Unknown, holds: isNowhere, tell: tellWildJump},
+	{id: "native-library", cause: NativeLibraryCrash, holds: inLibrary, tell: tellLibrary},
+
+	{id: "emulator", cause: Environment, holds: failsEmulated, tell: tellEmulator},
+	{id: "compiled-code", cause: CompiledCodeCrash, holds: (*crash.Crash).InCompiledCode, tell: tellCompiledCode},
+	{id: "collector", cause: VMCrash, holds: inCollector, tell: tellCollector},
+	{id: "thread-unknown", cause: Unknown, holds: lacksThread, tell: tellLacksThread},
 	{id: "vm", cause: VMCrash, holds: inVM, tell: tellVM},
 	{id: "too-little", cause: Unknown, holds: func(*crash.Crash) bool { return true }, tell: tellTooLittle},
+
+	// These only add to a verdict.
+	{id: "instruction", beside: isFault, holds: hasInstruction, tell: tellInstruction},
+	{id: "compiler-stack", beside: isFault, holds: overflowsCompiler, tell: tellCompilerStack},
+	{id: "emulated", beside: isFault, holds: isEmulated, tell: tellEmulated},
+	{id: "jdk-replaced", beside: isFault, holds: wasReplaced, tell: tellReplaced},
+	{id: "verification-off", beside: mayBeTheJDK, holds: skipsVerification, tell: tellVerification},
+	{id: "patched-jdk", beside: mayBeTheJDK, holds: isPatched, tell: tellPatched},
+	{id: "unstable-cpu", beside: mayBeTheJDK, holds: hasUnstableCPU, tell: tellUnstableCPU},
+	{id: "old-update", beside: mayBeTheJDK, holds: isOld, tell: tellOld},
+	{id: "fragment", beside: isDecided, holds: (*crash.Crash).IsFragment, tell: tellFragment},
 }
+
+// isFault tells the verdicts that blame some code, or cannot say.
+func isFault(d *Diagnosis) bool {
+	return d.Cause != OutOfMemory && d.Cause != NoCrash && d.Cause != Environment && d.Rule() != "signal-sent"
+}
+
+func mayBeTheJDK(d *Diagnosis) bool { return d.blamesJDK }

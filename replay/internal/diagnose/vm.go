@@ -4,32 +4,12 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/replay/replay/replay/internal/crash"
 )
 
-const vmHeadline = "The JVM crashed in its own code, outside the JIT compiler."
-
-func inUnsafe(c *crash.Crash) bool {
-	if c.Failure != nil || !inVM(c) {
-		return false
-	}
-	_, name, _ := strings.Cut(innermostMethod(c), ".Unsafe::")
-	return strings.HasPrefix(c.Culprit().Function(), "Unsafe_") || accessesMemory(name)
-}
-
-// accessesMemory tells the methods of Unsafe that take an address from the likes of park and defineClass.
-func accessesMemory(name string) bool {
-	return strings.Contains(name, "Memory") || strings.HasPrefix(name, "get") || strings.HasPrefix(name, "put") ||
-		strings.HasPrefix(name, "compareAnd")
-}
-
-func tellUnsafe(c *crash.Crash, f *Finding) {
-	f.say(vmHeadline)
-	f.note("It was carrying out a call of Unsafe, so the caller probably passed a bad address.")
-	f.advise("Find the code that called Unsafe in the Java frames, which --all lists. " +
-		"Look there for memory that is used after it was freed or unmapped.")
-	f.adviseCore(c)
-}
+// Here are the rules for the JVM's own code, and for the options that take its safeguards away.
 
 func inVM(c *crash.Crash) bool { return c.Failure != nil || c.Culprit().Kind != 0 }
 
@@ -40,28 +20,135 @@ func tellVM(c *crash.Crash, f *Finding) {
 		culprit = n.caller
 		n.signAbort(c, f)
 	}
-	f.say(vmHeadline)
-	switch name := culprit.Function(); {
+	f.say("The JVM crashed in its own code, outside the JIT compiler.")
+	switch {
+	case failedWith(c, ", aborting") && failedWith(c, "Saw "):
+		f.say("The JVM stopped at an exception, as -XX:AbortVMOnException told it to.")
+		f.advise("Nothing is wrong with the JVM. The Java frames, which --all lists, say where it was thrown.")
+		return
 	case c.Failure != nil:
 		f.note("One of the VM's own checks failed, on a thread that was compiling nothing.")
-	case strings.HasPrefix(name, "jni_"):
-		f.note("It was carrying out a JNI call, so the native caller probably passed a bad argument.")
 	case culprit.Kind == crash.Interpreted:
-		f.note("The fault is in the interpreter, which was running %s.", culprit.Method)
-	case strings.Contains(name, "arraycopy"):
-		f.note("It was copying memory, so a bad address given to Unsafe or a direct buffer " +
-			"that was freed or unmapped is likely.")
+		f.note("The fault is in the interpreter, which was running %s. It likely met a damaged object.", culprit.Method)
 	case culprit.Kind != crash.VM:
 		f.note("The fault is in glue code that the VM generates for itself.")
 	default:
 		f.note("The fault is in the JVM's library, on a thread that was compiling nothing.")
 	}
-	f.note("The VM can be the victim of damage done earlier by native code, Unsafe or faulty hardware.")
 	if surfacedOutside {
 		f.note("The fault is in %s, but it was the VM that had called it.",
 			cmp.Or(n.at.Library, "code outside any library"))
 	}
-	f.advise("Rule out native code with this JVM option, and test the machine's memory.", "-Xcheck:jni")
-	f.adviseUpdate()
+	f.note("The VM can be the victim of damage done earlier by native code, Unsafe or faulty hardware.")
+	f.adviseSuspects(c)
+	f.adviseSearch(c)
+	f.adviseUpdate(c)
+	f.adviseHardware()
 	f.adviseCore(c)
+}
+
+// adviseSuspects is for damage whose author is not on the stack.
+func (f *Finding) adviseSuspects(c *crash.Crash) {
+	hasLibraries := f.noteSuspects(c)
+	if agents := c.Launch.Agents(); len(agents) > 0 {
+		f.advise("Run without " + english.OxfordWordSeries(agents, "and") + ", to rule out what an agent changes.")
+	}
+	// A core's list is never empty, but it is whole only where the rule fired before the core was packed.
+	if listed := c.Process == nil && jdkFolder(c) != ""; listed && !hasLibraries {
+		f.note("The application had loaded no native library of its own, so JNI is an unlikely cause.")
+		return
+	}
+	f.advise("Rule out native code with this JVM option.", "-Xcheck:jni")
+}
+
+func (f *Finding) adviseHardware() {
+	f.advise("If this machine's crashes differ from one to the next, test its memory.")
+}
+
+func inCollector(c *crash.Crash) bool {
+	t := c.Thread
+	onItsThread := startsWithAny(t.Kind, "GCTaskThread", "ConcurrentGCThread") ||
+		startsWithAny(t.Name, "GC Thread", "G1 ", "ZWorker", "XWorker", "ZDriver", "Shenandoah", "ParGC")
+	return inVM(c) && (onItsThread || t.Kind != "JavaThread" && hasFrame(c, len(c.NativeStack), isCollector))
+}
+
+func isCollector(f crash.Frame) bool {
+	name := f.Function()
+	return f.Kind == crash.VM && !strings.Contains(name, "BarrierSet") && (startsWithAny(name, "G1", "PSPromotion",
+		"PSScavenge", "PSParallelCompact", "PSMarkSweep", "ParCompaction", "ParScan", "ParNew", "CMS", "MarkSweep",
+		"DefNew", "SerialFullGC", "GenCollectedHeap", "OopOopIterate", "ZMark", "ZRelocate", "ShenandoahMark",
+		"ShenandoahConcurrent", "VM_G1", "VM_ParallelGC", "VM_GenCollect", "VM_Serial", "VM_GC_") ||
+		containsAny(name, "::oop_push_contents", "::oop_follow_contents", "::oop_oop_iterate"))
+}
+
+func tellCollector(c *crash.Crash, f *Finding) {
+	f.say("The garbage collector crashed, likely on a Java heap that something had damaged before.")
+	f.note("The collector follows every reference, so it is the first to meet a bad one. Native code, Unsafe, " +
+		"wrongly compiled code and faulty RAM can each leave one; a bug in the collector itself is rarer.")
+	f.adviseSuspects(c)
+	f.adviseSearch(c)
+	f.adviseUpdate(c)
+	if !strings.Contains(c.Launch.Options, "-XX:+VerifyBeforeGC") {
+		f.advise("To catch the damage sooner, check the heap at each collection, which is slow. "+
+			"If it shows before a collection, the collector is not to blame.",
+			"-XX:+UnlockDiagnosticVMOptions -XX:+VerifyBeforeGC -XX:+VerifyAfterGC")
+	}
+	f.adviseHardware()
+	f.adviseCore(c)
+}
+
+func verificationOption(c *crash.Crash) string {
+	return c.Launch.Option("-Xverify:none", "-noverify", "-XX:-BytecodeVerificationRemote")
+}
+
+func tellBadBytecode(c *crash.Crash, f *Finding) {
+	method := cmp.Or(c.Culprit().Method, "a method")
+	f.say("The interpreter halted in %s, likely on bytecode that is not valid.", method)
+	f.note("No compiler had a part in it. The verifier would have refused such a class.")
+	if option := verificationOption(c); option != "" {
+		f.advise("Remove " + option + ". The JVM will then name the class and its fault in a VerifyError.")
+	} else {
+		f.advise("Verify every class, so that the JVM names the bad one in a VerifyError.", "-Xverify:all")
+	}
+	f.advise("Update whatever made or changed that class: a compiler, an obfuscator or an agent.")
+}
+
+func skipsVerification(c *crash.Crash) bool { return verificationOption(c) != "" }
+
+func tellVerification(c *crash.Crash, f *Finding) {
+	option := verificationOption(c)
+	f.say("Verification is off (%s), so bytecode that is not valid can crash any part of the JVM.", option)
+	f.advise("Run without " + option + " once, and see whether a VerifyError comes instead.")
+}
+
+// patchOption returns the name of an option that replaces classes of the JDK, without its paths.
+func patchOption(c *crash.Crash) string {
+	for _, name := range []string{"-Xbootclasspath:", "-Xbootclasspath/p:", "--patch-module=java.base"} {
+		if c.Launch.Option(name) != "" {
+			return strings.TrimSuffix(name, ":")
+		}
+	}
+	return ""
+}
+
+func isPatched(c *crash.Crash) bool { return patchOption(c) != "" }
+
+func tellPatched(c *crash.Crash, f *Finding) {
+	f.say("%s replaces classes of the JDK, which the JVM trusts to be those that it was built with.", patchOption(c))
+	f.advise("Run without " + patchOption(c) + ", or with classes that are made for this very JDK.")
+}
+
+func hasForeignBootClasses(c *crash.Crash) bool {
+	return failedWith(c, "Invalid layout of") || isPatched(c) && c.Starting && inVM(c) && !inLibrary(c)
+}
+
+func tellBootClasses(c *crash.Crash, f *Finding) {
+	f.say("The JVM could not start, likely because its core classes are not those of its own JDK.")
+	if option := patchOption(c); option != "" {
+		f.note("%s replaces them.", option)
+		f.advise("Remove " + option + ". An IDE adds it when a project has Android's library on its boot class path: " +
+			"take that out of the run configuration.")
+		return
+	}
+	f.advise("Remove any option that changes the boot class path. If there is none, install the JDK again.")
 }

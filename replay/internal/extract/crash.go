@@ -37,7 +37,7 @@ func (r *Result) recordCrash(c *crash.Crash, inCode bool) {
 		return
 	}
 	r.Case.Crash = casefile.CrashOf(c)
-	r.Case.Crash.Cause = string(verdict.Cause)
+	r.Case.Crash.Cause, r.Case.Crash.Rule = string(verdict.Cause), verdict.Rule()
 	if inCode {
 		r.note("The crash (%s) was in this compilation's code, "+
 			"so a replay compiles it again and does not crash.", verdict.Identity.Signature)

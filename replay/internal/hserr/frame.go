@@ -1,8 +1,11 @@
 package hserr
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
+
+	"github.com/ianlancetaylor/demangle"
 
 	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/java"
@@ -32,12 +35,39 @@ func ParseFrame(line string) crash.Frame {
 	return f
 }
 
+// isFrame tells a line of a stack from a sentence that starts with the same letter.
+func isFrame(line []byte) bool {
+	const reach = 1 << 10
+	if len(line) < 4 || line[1] != ' ' && line[1] != '\t' {
+		return false
+	}
+	rest := bytes.TrimLeft(line[1:min(len(line), reach)], " \t")
+	switch crash.Kind(line[0]) {
+	case crash.VM, crash.Native:
+		place, _, _ := bytes.Cut(rest, []byte("]"))
+		return hasPrefix(rest, "0x") || hasPrefix(rest, "[") && contains(place, "+0x")
+	case crash.Stub:
+		return hasPrefix(rest, "~") || hasPrefix(rest, "blob 0x")
+	case crash.Compiled, 'A':
+		if len(rest) > 0 && isDigit(rest[0]) {
+			return contains(rest, ".") && contains(rest, "(")
+		}
+		fallthrough
+	case crash.Interpreted:
+		word, _, _ := bytes.Cut(rest, []byte(" "))
+		return line[0] != 'A' && contains(word, ".") && contains(rest, "(")
+	}
+	return false
+}
+
 // asCaller drops a name that the VM took from the wrong function. No call returns to the first byte of a function:
 // the call was the last instruction of the one before, whose name the log does not give.
 func asCaller(f crash.Frame) crash.Frame {
-	_, offset, named := strings.Cut(f.Text+" ", f.Symbol+"+0x")
-	if named && f.Library != "" && f.Symbol != "" && strings.HasPrefix(offset, "0 ") {
-		place, _, _ := strings.Cut(f.Text, "]")
+	if f.Library == "" || f.Symbol == "" {
+		return f
+	}
+	place, name, _ := strings.Cut(f.Text, "]")
+	if strings.HasSuffix(name, "+0x0") || strings.Contains(name, "+0x0 ") {
 		f.Symbol, f.Text = "", place+"]"
 	}
 	return f
@@ -55,7 +85,12 @@ func parseLibrary(f *crash.Frame, text string) {
 	if plus = strings.LastIndex(symbol, "+0x"); plus >= 0 {
 		symbol = symbol[:plus]
 	}
-	f.Symbol = strings.TrimSpace(symbol)
+	if f.Symbol = strings.TrimSpace(symbol); strings.HasPrefix(f.Symbol, "(") { // "(no source info available)"
+		f.Symbol = ""
+	} else if strings.HasPrefix(f.Symbol, "_Z") { // as a VM leaves it that has no demangler
+		const maxLengthLog2 = 12
+		f.Symbol = demangle.Filter(f.Symbol, demangle.NoRust, demangle.MaxLength(maxLengthLog2))
+	}
 }
 
 // parseCompiled reads "18% c2 a.B.m()V (87 bytes) @ 0x…". Before JDK 8 there is only the method.

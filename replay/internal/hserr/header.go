@@ -8,99 +8,98 @@ import (
 	"github.com/replay/replay/replay/internal/crash"
 )
 
-const (
-	insufficientMemory = "There is insufficient memory"
-	nativeAllocation   = "Native memory allocation"
-	maxMessage         = 1024
-)
+// Here are the lines of the head, which the VM prints to its console too.
 
-// header takes the lines that start with #, and the summary below them.
-func (p *parser) header(line []byte) {
-	if hasPrefix(line, "Command Line:") {
-		p.AbortsOnBailout = strings.Contains(string(line), "-XX:+AbortVMOnCompilationFailure")
-		return
-	}
-	if hasPrefix(line, "Current thread") || hasPrefix(line, "---") && strings.Contains(string(line), "T H R E A D") {
-		p.section, p.Console = p.thread, false
-		p.thread(line)
-		return
-	}
-	_, text, ok := strings.Cut(string(line), "#")
-	text = strings.TrimSpace(text)
-	switch {
-	case !ok:
-	case text == "":
-		p.inMessage = p.inMessage && p.Failure.Message == ""
-	case p.wantFrame:
-		p.Frame, p.wantFrame = ParseFrame(text), false
-	case strings.HasPrefix(text, "Problematic frame:"):
-		p.wantFrame, p.inMessage = true, false
-	case strings.HasPrefix(text, "JRE version:"):
-		p.JVM.Version, p.inMessage = jreVersion(text), false
-	case strings.HasPrefix(text, "Java VM:"):
-		p.inMessage = false
-		p.javaVM(text)
-	case p.inMessage:
-		message := strings.TrimSpace(p.Failure.Message + " " + text)
-		p.Failure.Message = message[:min(len(message), maxMessage)]
-	case strings.HasPrefix(text, "An error report file"), strings.HasPrefix(text, "Can not save log file"):
-		p.Console = true
-	case strings.HasPrefix(text, "Compiler replay data"):
-		p.WroteReplay = true
-	case strings.HasPrefix(text, "Core dump w"):
-		p.CoreWritten = true
-	case strings.HasPrefix(text, insufficientMemory):
-		p.Exhaustion = &crash.Exhaustion{}
-	case strings.HasPrefix(text, "Possible reasons"): // not the request, even if that is missing
-	case p.Console: // the program's own output may follow
-	case p.PID == 0 && strings.Contains(text, "pid="):
-		p.event(text)
-	case strings.HasPrefix(text, nativeAllocation), p.Exhaustion != nil && *p.Exhaustion == crash.Exhaustion{}:
-		p.Exhaustion = new(parseExhaustion(text))
-	case strings.HasPrefix(text, "java.lang.OutOfMemoryError: requested"): // JDK 6
-		size, _ := strconv.ParseUint(between(text, "requested ", " "), 10, 64)
-		p.Exhaustion = &crash.Exhaustion{Call: "malloc", Bytes: size, Purpose: between(text, " bytes for ", ".")}
-	case p.PID == 0 && p.Signal == "" && p.Failure == nil && isEvent(text):
-		p.event(text) // cut before its pid
+// signal reads "SIGSEGV (0xb) at pc=0x…, pid=1, tid=2".
+func (l *log) signal(text string) {
+	l.PID, _ = strconv.Atoi(between(text, "pid=", ",] "))
+	l.Signal, _, _ = strings.Cut(text, " (")
+	l.PC, _ = parseAddress(between(text, "pc=", ", "))
+	if strings.Contains(text, "(sent by kill)") {
+		l.Siginfo.Code = "SI_USER"
 	}
 }
 
-func isEvent(text string) bool {
-	return strings.Contains(text, " (0x") || strings.HasPrefix(text, "Internal Error")
+// unknownEvent takes the line under the banner if it names a signal that has no phrase.
+func (l *log) unknownEvent(line []byte) {
+	if contains(line, ") at pc=0x") && contains(line, "pid=") {
+		l.signal(string(line))
+		l.rows, l.seen = nil, l.seen|1<<event
+	}
 }
 
-// event reads "SIGSEGV (0xb) at pc=0x…, pid=1, tid=2" or "Internal Error (file.cpp:61), pid=1, tid=2".
-func (p *parser) event(text string) {
-	p.PID, _ = strconv.Atoi(between(text, "pid=", ",] "))
+// internalError reads "Internal Error (file.cpp:61), pid=1, tid=2". Late updates of JDK 8 lose the file and line.
+func (l *log) internalError(text string) {
+	l.PID, _ = strconv.Atoi(between(text, "pid=", ",] "))
 	switch {
-	case strings.HasPrefix(text, "Out of Memory Error"):
-		p.Exhaustion = cmp.Or(p.Exhaustion, &crash.Exhaustion{})
-	case p.Exhaustion != nil:
-	case strings.HasPrefix(text, "Internal Error") && !strings.Contains(text, " at pc="):
-		place, _, _ := strings.Cut(text, "), pid=")
-		place = place[strings.LastIndexAny(place, `(/\`)+1:]
-		p.Failure, p.inMessage = &crash.Failure{}, true
-		if file, line, ok := strings.Cut(place, ":"); ok {
-			p.Failure.File = file
-			p.Failure.Line, _ = strconv.Atoi(line)
+	case l.Exhaustion != nil:
+		return
+	case strings.HasPrefix(text, "Internal Error (0x"): // a Windows exception that the VM has no name for
+		l.signal(text)
+		l.Signal = "EXCEPTION_" + between(text, "(", ")")
+		return
+	}
+	l.Failure, l.wantMessage = &crash.Failure{}, true
+	place, _, _ := strings.Cut(text, "), pid=")
+	place = place[strings.LastIndexAny(place, `(/\`)+1:]
+	if file, line, ok := strings.Cut(place, ":"); ok {
+		l.Failure.File = file
+		l.Failure.Line, _ = strconv.Atoi(line)
+	}
+}
+
+// message takes a line of a failed check's message. Only where the lines have their # is its end known.
+func (l *log) message(text string, marked bool) {
+	const longest = 1024
+	whole := strings.TrimSpace(l.Failure.Message + " " + text)
+	l.Failure.Message = whole[:min(len(whole), longest)]
+	l.wantMessage = whole == "" || marked && text != ""
+}
+
+func (l *log) outOfMemory(text string) {
+	l.PID, _ = strconv.Atoi(between(text, "pid=", ",] "))
+	l.exhausted(text)
+}
+
+func (l *log) exhausted(string) { l.Exhaustion = cmp.Or(l.Exhaustion, &crash.Exhaustion{}) }
+
+func (l *log) request(text string) { l.Exhaustion = new(parseExhaustion(text)) }
+
+// purpose takes the line under the banner if it states no request.
+func (l *log) purpose(line []byte) {
+	if !hasPrefix(line, "Created at ") { // which Maven Surefire puts between any two lines
+		l.request(string(line))
+		l.rows = nil
+	}
+}
+
+// oldRequest reads JDK 6's "java.lang.OutOfMemoryError: requested 32 bytes for Chunk::new. Out of swap space?".
+func (l *log) oldRequest(text string) {
+	size, _ := strconv.ParseUint(between(text, "requested ", " "), 10, 64)
+	l.Exhaustion = &crash.Exhaustion{Call: "malloc", Bytes: size, Purpose: between(text, " bytes for ", ".")}
+}
+
+// problematicFrame reads the frame, which is on the next line unless someone joined them.
+func (l *log) problematicFrame(text string) {
+	l.rows = func(l *log, line []byte) {
+		if isFrame(line) {
+			l.Frame, l.rows = ParseFrame(string(line)), nil
 		}
-	case strings.HasPrefix(text, "INVALID (0xe0000000)"): // late updates of JDK 8 lose the file and line
-		p.Failure, p.inMessage = &crash.Failure{}, true
-	case isEvent(text):
-		p.Signal, _, _ = strings.Cut(text, " (")
-		if p.Signal == "Internal Error" { // a Windows exception that the VM has no name for
-			p.Signal = "EXCEPTION_" + between(text, "(", ")")
-		}
-		p.PC, _ = parseAddress(between(text, "pc=", ", "))
-		if strings.Contains(text, "(sent by kill)") {
-			p.Siginfo.Code = "SI_USER"
-		}
+	}
+	l.rows(l, trimMark([]byte(strings.TrimPrefix(text, "Problematic frame:"))))
+}
+
+func (l *log) console(string) { l.Console = !l.has(thread) }
+
+func (l *log) secondError(text string) {
+	if strings.Contains(text, "SIGBUS") || strings.HasSuffix(text, "id 0x7]") {
+		l.SecondBusErrors++
 	}
 }
 
 // parseExhaustion reads the line under the banner: a request with its size, or free text.
 func parseExhaustion(text string) crash.Exhaustion {
-	if !strings.HasPrefix(text, nativeAllocation) {
+	if !strings.HasPrefix(text, "Native memory allocation") {
 		return crash.Exhaustion{Purpose: strings.TrimSuffix(text, ".")}
 	}
 	e := crash.Exhaustion{Call: between(text, "(", ")")}
@@ -111,6 +110,11 @@ func parseExhaustion(text string) crash.Exhaustion {
 	purpose = strings.TrimPrefix(strings.TrimPrefix(purpose, " for "), ". Error detail: ")
 	e.Purpose = strings.TrimSuffix(purpose, ".")
 	return e
+}
+
+func (l *log) jreVersion(text string) {
+	l.JVM.Version = jreVersion(text)
+	l.Starting = strings.Contains(text, "(build )") // Java code has yet to fill it in
 }
 
 // jreVersion reads "JRE version: NAME (21.0.1+12) (build 21.0.1+12-29)", or JDK 7's "JRE version: 7.0_03-b04".
@@ -130,18 +134,18 @@ func jreVersion(text string) string {
 
 // javaVM reads "Java VM: NAME (VERSION, mixed mode, …, linux-amd64)". Before JDK 9 there are no commas,
 // and VERSION is HotSpot's own number.
-func (p *parser) javaVM(text string) {
+func (l *log) javaVM(text string) {
 	text = strings.TrimSpace(strings.TrimPrefix(text, "Java VM:"))
 	name, details, _ := strings.Cut(text, " (")
-	p.JVM.Name = name
+	l.JVM.Name = name
 	if version, _, ok := strings.Cut(details, ", "); ok && !strings.Contains(version, " mode") {
-		p.JVM.Version = version[strings.LastIndexByte(version, ' ')+1:] // after "fastdebug"
+		l.JVM.Version = version[strings.LastIndexByte(version, ' ')+1:] // after "fastdebug"
 	}
 	for word := range strings.FieldsSeq(details) {
 		system, _, _ := strings.Cut(word, "-")
 		switch system {
 		case "linux", "windows", "bsd", "solaris", "aix":
-			p.JVM.Platform = strings.TrimRight(word, ",)")
+			l.JVM.Platform = strings.TrimRight(word, ",)")
 		}
 	}
 }

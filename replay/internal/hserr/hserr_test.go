@@ -80,6 +80,7 @@ func TestParseHoweverSaved(t *testing.T) {
 		Thread:      crash.Thread{Name: "C2 CompilerThread0", Kind: "JavaThread", State: crash.InNative, ID: 15607},
 		Task:        &crash.Task{Compiler: "c2", ID: 40, Level: 4, Method: "Ledger::settle", EntryBCI: 12},
 		NativeStack: []crash.Frame{top, crash.LibraryFrame("libjvm.so", 0x70660d, "", 0)},
+		Launch:      crash.Launch{Options: "-Dpassword=#hunter2"},
 		CoreWritten: true, Complete: true,
 	}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(compilerCrash)
@@ -101,7 +102,7 @@ func TestParseHoweverSaved(t *testing.T) {
 		"head only": strings.Replace(compilerCrash, "\n#", "\n[out] #", 9),
 		"console":   strings.Repeat("INFO all is well\n", 100_000) + compilerCrash,
 		"titled":    "Crash of last night\n\n" + compilerCrash,
-		"long line": strings.Replace(compilerCrash, "-Dpassword=", strings.Repeat("# Problematic frame:", 20000), 1),
+		"long line": strings.Replace(compilerCrash, "Ledger\n", strings.Repeat("# Problematic frame:", 200_000)+"\n", 1),
 	} {
 		if diff := cmp.Diff(want, parse(t, text)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
@@ -161,10 +162,17 @@ func TestSignatures(t *testing.T) {
 		"V  [libjvm.so+0x1]  Node::in(int) [clone .part.0]+0x4  (node.hpp:1)":    "Node::in",
 		"V  [libjvm.so+0x1]  void Scan<Foo<1> >::do_oop<unsigned int>(oop*)+0x4": "Scan::do_oop",
 		"V  [libjvm.so+0x1]  Type::operator<(Type const&)+0x4":                   "Type::operator<",
-		"V  [jvm.dll+0x366c7c]":                              "jvm.dll+0x366c7c",
-		"C  [librocksdbjni8413370912.so+0x10]  put.cold+0x1": "librocksdbjni.so put",
-		"C  [libstdc++.so.6+0x10]":                           "libstdc++.so.6+0x10",
-		"C  0x00007f0000001000":                              "unknown code",
+		"V  [jvm.dll+0x366c7c]":                                                     "jvm.dll+0x366c7c",
+		"C  [librocksdbjni8413370912.so+0x10]  put.cold+0x1":                        "librocksdbjni.so put",
+		"C  [libosxapp.dylib+0x1]  -[NSApplicationAWT sendEvent:]+0x179":            "libosxapp.dylib -[NSApplicationAWT sendEvent:]",
+		"C  [liba.so+0x1]  _ZN3Foo3barEi+0x4":                                       "liba.so Foo::bar",
+		"C  [liba.so+0x1]  Less::operator()(int) const+0x4":                         "liba.so Less::operator()",
+		"C  [libgo.so+0x1]  main.(*Pool).get+0x4":                                   "libgo.so main.(*Pool).get",
+		"C  [librs.so+0x1]  pool::get::h0123456789abcdef+0x4":                       "librs.so pool::get",
+		"C  [jansi-2.4.0-8c3e1f2a9b7d4e60-libjansi.so+0x10]":                        "jansi-2.4.0-libjansi.so+0x10",
+		"V  [jvm.dll+0x68cc89]  (no source info available)":                         "jvm.dll+0x68cc89",
+		"C  [libstdc++.so.6+0x10]":                                                  "libstdc++.so.6+0x10",
+		"C  0x00007f0000001000":                                                     "unknown code",
 		"J 1% c2 a.B.test()V (55 bytes) @ 0x00007ff19ca992c9 [0x7ff19ca99220+0xa9]": "compiled a.B::test",
 		"J 7 C1 a.B$$Lambda$14/1831932724.run()V (8 bytes) @ 0x1 [0x1+0x0]":         "compiled a.B$$Lambda::run",
 		"J 7 c2 a.B$$Lambda+0x00007f3c0c000a00.run()V java.base@21 (8 bytes)":       "compiled a.B$$Lambda::run",

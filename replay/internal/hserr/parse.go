@@ -1,4 +1,7 @@
 // Package hserr reads HotSpot's fatal error logs (hs_err_pid*.log) into the facts of a crash.
+//
+// A log seldom arrives as the JVM wrote it. So a line is known by what it says (phrases.go), whatever stands around
+// it (wrapping.go), and any of them may be missing.
 package hserr
 
 import (
@@ -9,6 +12,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -16,19 +20,26 @@ import (
 	"github.com/replay/replay/replay/internal/crash"
 )
 
-var (
-	// ErrNotLog means that the input is something other than a fatal error log.
-	ErrNotLog = errors.New("not a HotSpot fatal error log")
-	// ErrReformatted is the ErrNotLog for text that only quotes a log's first line.
-	ErrReformatted = fmt.Errorf("%w as the JVM wrote it: its head has lost the # that starts each line; give the original file", ErrNotLog)
-)
+// ErrNotLog means that the input is something other than a fatal error log.
+var ErrNotLog = errors.New("not a HotSpot fatal error log")
 
 const (
-	maxLine   = 16 << 10 // what is kept of a line; only command lines and class paths are longer
-	maxFrames = 1024     // per stack; HotSpot prints 100
+	// MaxPreamble is how many bytes of other text may stand above the first log, as in a saved console.
+	MaxPreamble = 64 << 20
+
+	maxLine   = 1 << 20 // what is kept of a line
+	maxFrames = 1024    // per stack; HotSpot prints 100
 )
 
-// ReadFile parses the log in a file.
+// A Record is one of the crashes in a text.
+type Record struct {
+	*crash.Crash
+	Line int // where it starts, from 1
+
+	lines []string // unwrapped, if they were asked for
+}
+
+// ReadFile parses the first log in a file.
 func ReadFile(path string) (*crash.Crash, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -42,29 +53,63 @@ func ReadFile(path string) (*crash.Crash, error) {
 	return c, nil
 }
 
-// Parse reads a log of JDK 6 or later from any system, or the head of one that a JVM printed to its
-// console. It takes what there is of a log that was cut short, and reads no further than it needs.
+// Parse reads the first log in a text: one of JDK 6 or later from any system, the head of one that a JVM printed to
+// its console, or a few lines of either.
 func Parse(r io.Reader) (*crash.Crash, error) {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	lines.Split(splitLines())
-	margin, err := findBanner(lines)
+	records, err := read(r, newText(), hasRecord)
 	if err != nil {
 		return nil, err
 	}
-	p := parser{}
-	p.section = p.header
-	for p.header(margin.strip(lines.Bytes())); p.section != nil && lines.Scan(); {
-		if line := margin.strip(lines.Bytes()); len(line) > 0 {
-			p.section(line)
-		}
-	}
-	if p.Failure != nil {
-		p.Failure.Message = crash.WithoutExceptionText(p.Failure.Message)
-	}
-	return new(p.Crash), lines.Err()
+	return records[0].Crash, nil
 }
 
-// splitLines ends a line at LF or CR, and drops the excess of an overlong one.
+// ParseAll is [Parse] for every log in a text.
+func ParseAll(r io.Reader) ([]Record, error) {
+	return read(r, newText(), func(*text) bool { return false })
+}
+
+func hasRecord(t *text) bool { return len(t.records) > 0 && t.order != undecided }
+
+// Recognize reports whether the start of a file holds a log.
+func Recognize(head []byte) bool {
+	_, err := read(bytes.NewReader(head), newText(), func(t *text) bool { return len(t.records) > 0 || t.log.isCrash() })
+	return err == nil
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+func read(r io.Reader, t *text, enough func(*text) bool) ([]Record, error) {
+	buffer, _ := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	lines := bufio.NewScanner(decoded(r))
+	lines.Buffer(buffer[:], 2*maxLine)
+	lines.Split(splitLines())
+	for size := 0; !enough(t) && lines.Scan(); {
+		t.add(lines.Bytes())
+		if size += len(lines.Bytes()) + 1; size >= MaxPreamble && len(t.records) == 0 && !t.log.isCrash() {
+			break
+		}
+	}
+	records := t.end()
+	if lines.Err() == nil && len(records) == 0 {
+		return nil, ErrNotLog
+	}
+	return records, lines.Err()
+}
+
+// decoded converts text that starts with a byte order mark, as PowerShell's UTF-16 does.
+func decoded(r io.Reader) io.Reader {
+	const leastByteOfMark = 0xef
+	var first [1]byte
+	n, _ := io.ReadFull(r, first[:]) // an error comes again
+	r = io.MultiReader(bytes.NewReader(first[:n]), r)
+	if first[0] < leastByteOfMark {
+		return r
+	}
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// splitLines ends a line at LF, CRLF or CR, and drops the excess of an overlong one.
 func splitLines() bufio.SplitFunc {
 	overlong := false
 	return func(data []byte, atEOF bool) (int, []byte, error) {
@@ -72,8 +117,9 @@ func splitLines() bufio.SplitFunc {
 		if end < 0 {
 			end = len(data)
 		}
-		if cr := bytes.IndexByte(data[:end], '\r'); cr >= 0 {
-			end = cr
+		next := end + 1
+		if cr := bytes.IndexByte(data[:end], '\r'); cr >= 0 && cr < end-1 {
+			end, next = cr, cr+1
 		}
 		ended := end < len(data)
 		if len(data) == 0 || !ended && !atEOF && end < maxLine {
@@ -84,23 +130,15 @@ func splitLines() bufio.SplitFunc {
 			line = line[:0]
 		}
 		overlong = !ended
-		return min(end+1, len(data)), line, nil
+		return min(next, len(data)), line, nil
 	}
-}
-
-// parser fills a Crash. Each section of the log has a method that takes its lines.
-type parser struct {
-	crash.Crash
-	section   func(line []byte) // nil once the rest is of no use
-	stack     *[]crash.Frame    // the stack being read
-	inMessage bool              // header lines continue the Failure's message
-	wantFrame bool
-	wantTask  bool
 }
 
 func hasPrefix(line []byte, prefix string) bool {
 	return len(line) >= len(prefix) && string(line[:len(prefix)]) == prefix
 }
+
+func contains(line []byte, text string) bool { return bytes.Contains(line, []byte(text)) }
 
 // between returns the text after the first open, up to the first of the closing characters or the end.
 func between(text, open, closing string) string {

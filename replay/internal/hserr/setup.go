@@ -1,16 +1,12 @@
 package hserr
 
 import (
-	"bufio"
 	"io"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/java"
@@ -46,17 +42,17 @@ type Flag struct {
 
 // ParseSetup reads all of a log, as [Parse] takes it, for how its JVM was configured.
 func ParseSetup(r io.Reader) (*Setup, error) {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	lines.Split(splitLines())
-	margin, err := findBanner(lines)
+	records, err := read(r, &text{log: &log{}, keepsLines: true}, hasRecord)
 	if err != nil {
 		return nil, err
 	}
 	var p setupParser
-	for lines.Scan() && p.Build == (crash.JVM{}) { // another log may follow that line
-		p.line(string(margin.strip(lines.Bytes())))
+	for _, line := range records[0].lines {
+		if p.Build == (crash.JVM{}) { // the log's last line tells it
+			p.line(line)
+		}
 	}
-	return &p.Setup, lines.Err()
+	return &p.Setup, nil
 }
 
 type setupParser struct {
@@ -72,7 +68,7 @@ func (p *setupParser) line(line string) {
 	p.inFlags, p.inHeap = line == "[Global flags]", false
 	label, value, _ := strings.Cut(line, ":")
 	switch value = strings.TrimSpace(value); label {
-	case "# Java VM":
+	case "Java VM":
 		_, details, _ := strings.Cut(value, " (")
 		p.Description, p.Debug = strings.TrimSuffix(details, ")"), strings.Contains(details, "debug ")
 	case "Command Line": // in the summary, for a log that is cut off before jvm_args
@@ -129,7 +125,7 @@ var flagRow = sync.OnceValue(func() *regexp.Regexp {
 func (p *setupParser) flag(line string) bool {
 	row := flagRow().FindStringSubmatch(line)
 	if row == nil || len(p.Flags) == maxListed {
-		return line == "" // which also stands between the halves of a CRLF
+		return false
 	}
 	cType, name, value, origin := row[1], row[2], row[4], row[5]
 	if row[3] != "+" || p.Flags == nil {
@@ -163,5 +159,5 @@ func (p *setupParser) generation(line string) bool {
 		}
 		return true
 	}
-	return line == "" || slices.Contains(strings.Fields(line), "space")
+	return slices.Contains(strings.Fields(line), "space")
 }

@@ -1,62 +1,82 @@
 package hserr
 
 import (
+	"bytes"
+	"encoding/hex"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/java"
+	"github.com/replay/replay/replay/internal/machine"
 )
 
-// thread takes the lines about the crashing thread.
-func (p *parser) thread(line []byte) {
-	if p.stack != nil {
-		if f := ParseFrame(string(line)); f.Kind != 0 {
-			if len(*p.stack) > 0 {
-				f = asCaller(f)
-			}
-			if len(*p.stack) < maxFrames {
-				*p.stack = append(*p.stack, f)
-			}
-			return
-		}
-		p.stack = nil
+// Here are the lines about the crashing thread.
+
+func (l *log) divider(text string) {
+	if strings.Contains(text, "P R O C E S S") {
+		l.Complete = true
 	}
+	l.Console = false
+}
+
+func (l *log) thread(text string) {
+	if l.Thread.Kind == "" {
+		stack := l.Thread.Stack
+		l.Thread, l.Console = parseThread(text), false
+		l.Thread.Stack = stack
+	}
+}
+
+func (l *log) task(line []byte) {
+	if task := parseTask(string(line)); task != nil && l.Task == nil {
+		l.Task, l.rows = task, nil
+	}
+}
+
+// stackBounds reads "Stack: [0x…,0x…],  sp=0x…,  free space=1018k".
+func (l *log) stackBounds(text string) {
+	l.Thread.Stack.Start, _ = parseAddress(between(text, "[", ","))
+	l.Thread.Stack.End, _ = parseAddress(between(text, ",", "]"))
+	l.sp, _ = parseAddress(between(text, "sp=", ", "))
+}
+
+// A log may print a stack again, after an error of its own. The first stands.
+func (l *log) nativeFrames(string) {
+	if len(l.NativeStack) > 0 {
+		l.rows = nil
+	}
+}
+
+func (l *log) javaFrames(string) {
+	if l.JavaStack != nil {
+		l.rows = nil
+	}
+}
+
+// scannedThread says that the Java frames to follow are of a thread that the collector was scanning.
+func (l *log) scannedThread(string) { l.JavaStack = []crash.Frame{} }
+
+func (l *log) nativeFrame(line []byte) { l.NativeStack = addFrame(l.NativeStack, line) }
+func (l *log) javaFrame(line []byte)   { l.JavaStack = addFrame(l.JavaStack, line) }
+
+func addFrame(stack []crash.Frame, line []byte) []crash.Frame {
+	const usual = 16
 	switch {
-	case p.wantTask:
-		p.wantTask = false
-		if p.Task = parseTask(string(line)); p.Task == nil {
-			p.thread(line)
-		}
-	case hasPrefix(line, "Current thread") && p.Thread == crash.Thread{}:
-		p.Thread = parseThread(string(line))
-	case hasPrefix(line, "Current CompileTask:"):
-		p.wantTask = true
-	case hasPrefix(line, "Native frames:") && p.NativeStack == nil:
-		p.stack = &p.NativeStack
-	case hasPrefix(line, "Java frames:") && p.JavaStack == nil:
-		p.stack = &p.JavaStack
-	case hasPrefix(line, "JavaThread 0x"): // the stack that follows is of a thread that the collector was scanning
-		p.JavaStack = []crash.Frame{}
-	case hasPrefix(line, "siginfo:"):
-		p.siginfo(string(line))
-	case hasPrefix(line, "Instructions: (pc=") && p.Frame.Library == "libjvm.so" && p.Frame.Symbol == "":
-		p.section = p.instructions
-	case hasPrefix(line, "---") && strings.Contains(string(line), "P R O C E S S"):
-		p.Complete, p.section = true, nil
-		if p.Exhaustion != nil {
-			p.section = p.system
-		} else if p.Unnamed.Instructions != "" {
-			p.section = p.libraries
-		}
+	case !isFrame(line) || len(stack) >= maxFrames:
+		return stack
+	case len(stack) == 0:
+		return append(make([]crash.Frame, 0, usual), ParseFrame(string(line)))
 	}
+	return append(stack, asCaller(ParseFrame(string(line))))
 }
 
 // parseThread reads `Current thread (0x…):  JavaThread "main" daemon [_thread_in_vm, id=7, stack(…)]`.
 func parseThread(line string) crash.Thread {
 	_, text, ok := strings.Cut(line, "):")
 	if !ok {
-		return crash.Thread{}
+		return crash.Thread{Kind: crash.ForeignThread}
 	}
 	var t crash.Thread
 	t.Kind, text, _ = strings.Cut(strings.TrimSpace(text), " ")
@@ -109,13 +129,88 @@ func parseTask(line string) *crash.Task {
 	return t
 }
 
-func (p *parser) siginfo(line string) {
-	if _, code, ok := strings.Cut(line, "si_code"); ok {
-		p.Siginfo.Code = between(code, "(", ")")
+func (l *log) siginfo(line string) {
+	s := &l.Siginfo
+	if name := between(line, "si_signo", "),"); l.Signal == "" && strings.Contains(name, "SIG") {
+		l.Signal, _, _ = strings.Cut(name[strings.Index(name, "SIG"):], ":")
 	}
-	for _, label := range []string{"si_addr: ", "si_addr=", "ing address "} {
+	if _, code, ok := strings.Cut(line, "si_code"); ok {
+		s.Code = between(code, "(", ")")
+	}
+	for _, label := range []string{"si_addr: ", "si_addr=", "ing address ", "prevention violation at address "} {
 		if address, ok := parseAddress(between(line, label, ", ")); ok {
-			p.Siginfo.Address = &address
+			s.Address = &address
 		}
+	}
+	for words, access := range map[string]crash.Access{
+		"reading address": crash.Reading, "writing address": crash.Writing, "execution prevention": crash.Executing,
+	} {
+		if strings.Contains(line, words) {
+			s.Access = access
+		}
+	}
+	if s.Code != "SI_USER" && s.Code != "SI_QUEUE" && s.Code != "SI_TKILL" {
+		return
+	}
+	sender, err := strconv.Atoi(between(line, "pid: ", ", "))
+	if err != nil && s.Address != nil { // an old VM prints the sender's pid and uid as if they were an address
+		sender, err = int(int32(*s.Address)), nil
+	}
+	if s.Address, s.Sender = nil, sender; err == nil && sender == 0 {
+		s.Sender = crash.Outside
+	}
+}
+
+func (l *log) archiveLost(string) { l.Warnings.ArchiveLost = true }
+
+func (l *log) registerRow(line []byte) {
+	const longest = 2 << 10
+	if len(l.registers) < longest && contains(line, "=0x") {
+		l.registers = append(append(l.registers, ' '), line...)
+	}
+}
+
+// register finds a value in "RAX=0x…, R8 =0x…", or in aarch64's "R0=0x…" and " x0=0x…".
+func (l *log) register(name string) (uint64, bool) {
+	if name == "" {
+		return 0, false
+	}
+	rows := strings.ToLower(strings.ReplaceAll(string(l.registers), " =", "="))
+	for _, spelling := range []string{name, "r" + strings.TrimPrefix(name, "x")} {
+		if value, ok := parseAddress(between(rows, " "+spelling+"=", ", ")); ok {
+			return uint64(value), true
+		}
+	}
+	return 0, false
+}
+
+// codeRow takes a row of the dump of the code around the pc: "0x…:   4d 89 0a …".
+func (l *log) codeRow(line []byte) {
+	const rowBytes = 16
+	address, row, _ := bytes.Cut(bytes.TrimPrefix(line, []byte("=>")), []byte(":"))
+	at, ok := parseHex(bytes.TrimPrefix(address, []byte("0x")))
+	if !ok || at+machine.Reach < l.PC || at >= l.PC+machine.Reach {
+		return
+	}
+	code := make([]byte, 0, 2*rowBytes)
+	for word := range bytes.FieldsSeq(row) {
+		longer, err := hex.AppendDecode(code, word)
+		if err != nil || len(code) >= rowBytes {
+			break
+		}
+		slices.Reverse(longer[len(code):]) // aarch64's are little-endian words
+		code = longer
+	}
+	switch site := &l.code; {
+	case at == l.PC+crash.Address(len(site.From)):
+		site.From = append(site.From, code...)
+	case at+crash.Address(len(code)) > l.PC:
+	case at != l.codeEnd: // a row is missing or cut, so only what follows leads up to the pc
+		site.Before = code
+	default:
+		site.Before = append(site.Before, code...)
+	}
+	if at < l.PC {
+		l.codeEnd = at + crash.Address(len(code))
 	}
 }

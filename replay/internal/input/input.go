@@ -37,7 +37,8 @@ type File struct {
 	Kind Kind
 
 	Image  *core.Image
-	Log    *crash.Crash
+	Log    *crash.Crash // the first of Logs
+	Logs   []hserr.Record
 	Replay *replay.Document
 	Text   []byte // of a log or a replay file, decompressed
 }
@@ -209,10 +210,8 @@ func (o *opener) readLog(r io.Reader, whyNot string) (err error) {
 		}
 		text = bytes.NewReader(o.Text)
 	}
-	o.Log, err = hserr.Parse(text)
+	o.Logs, err = hserr.ParseAll(text)
 	switch {
-	case errors.Is(err, hserr.ErrReformatted):
-		return o.refuse(reformatted)
 	case errors.Is(err, hserr.ErrNotLog) && unlimited-counted.N >= hserr.MaxPreamble:
 		return o.refuse(fmt.Sprintf("only its first %s were searched for a log, so cut off what stands above one",
 			humanize.IBytes(hserr.MaxPreamble)))
@@ -221,5 +220,6 @@ func (o *opener) readLog(r io.Reader, whyNot string) (err error) {
 	case err != nil:
 		return fmt.Errorf("%s: %w", o.Name, err)
 	}
+	o.Log = o.Logs[0].Crash
 	return nil
 }

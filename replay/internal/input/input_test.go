@@ -96,7 +96,7 @@ func TestARefusalSaysWhatTheFileIs(t *testing.T) {
 		{"ProblemType: Crash\n", Dump, "apport-unpack"},
 		{"\xcf\xfa\xed\xfe\x07\x00\x00\x01", all, "macOS"},
 		{"hello\n", all, "not a core dump, an hs_err file or a replay file: it is other text"},
-		{"A fatal error has been detected by the Java Runtime Environment:\n", all, "original file"},
+		{"A fatal error has been detected by the Java Runtime Environment:\n", all, "other text"},
 		{logText, Replay, "not a replay file: it is an hs_err file"},
 		{replayText, Dump | Log, "it is a replay file"},
 	} {

@@ -69,8 +69,6 @@ const (
 	maxLog    = 64 << 20 // what is kept of one; the longest have a few megabytes
 	unlimited = math.MaxInt64
 	zipMagic  = "PK\x03\x04"
-
-	reformatted = "it quotes a JVM's fatal error log, but has lost the # that starts each line; give the original file"
 )
 
 // formats lists the files that people bring by mistake.
@@ -128,6 +126,5 @@ func isLog(head []byte) bool {
 	if replay.Recognize([]byte(firstLine)) && !strings.HasPrefix(firstLine, "version") {
 		return false
 	}
-	_, err := hserr.Parse(bytes.NewReader(head))
-	return err == nil
+	return hserr.Recognize(head)
 }

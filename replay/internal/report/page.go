@@ -19,10 +19,10 @@ var pageTemplate string
 // Page writes the verdicts as one HTML page that has no script and refers to nothing outside itself.
 func Page(w io.Writer, r *triage.Result) error {
 	page := struct {
-		Title, Tally string
-		Bugs         []bugView
-		Errors       []string
-	}{Title: "JVM crashes"}
+		Title, Tally       string
+		Bugs               []bugView
+		Suspicions, Errors []string
+	}{Title: "JVM crashes", Suspicions: suspicions(r)}
 	for i, g := range r.Groups {
 		page.Bugs = append(page.Bugs, viewOf(fmt.Sprint("bug", i+1), g))
 	}
@@ -46,17 +46,17 @@ func Page(w io.Writer, r *triage.Result) error {
 
 type bugView struct {
 	*triage.Verdict
-	ID       string
-	Count    int
-	Facts    []fact
-	Sections []section
-	Tree     *treeView
-	Methods  []methodView
+	ID            string
+	Count         int
+	Facts, Spread []fact
+	Sections      []section
+	Tree          *treeView
+	Methods       []methodView
 }
 
 func viewOf(id string, g *triage.Group) bugView {
 	v := g.Example
-	view := bugView{Verdict: v, ID: id, Count: g.Count, Facts: facts(v), Sections: sectionsOf(v)}
+	view := bugView{Verdict: v, ID: id, Count: g.Count, Facts: facts(v), Spread: spread(g), Sections: sectionsOf(v)}
 	anchors := map[string]string{}
 	for i, m := range v.Profiles {
 		method := shade(m)

@@ -29,6 +29,10 @@ func Verdicts(w io.Writer, r *triage.Result, all bool) error {
 			p.line("")
 			p.group(g, all)
 		}
+		for _, sentence := range suspicions(r) {
+			p.line("")
+			p.fold("", "", sentence)
+		}
 		if !all {
 			p.line("")
 			p.line("For the whole verdict on one, run replay triage on its example.")
@@ -53,12 +57,16 @@ func (p printer) group(g *triage.Group, all bool) {
 	v := g.Example
 	name := cmp.Or(v.Identity.Signature, v.Method, "(no frame or method on record)")
 	p.line("%5d  %-20s  %s", g.Count, v.Cause, name)
+	p.fold(fmt.Sprintf("       %-20s  ", "verdict"), fmt.Sprintf("%29s", ""), v.Headline())
+	for _, f := range spread(g) {
+		p.line("       %-20s  %s", f.Name, f.Value)
+	}
 	if all {
 		p.line("")
 		p.verdict(v, true)
 		return
 	}
-	if v.Method != "" && v.Identity.Signature != "" && v.Cause != diagnose.OutOfMemory {
+	if v.Method != "" && len(g.Methods) <= 1 && v.Identity.Signature != "" && v.Cause != diagnose.OutOfMemory {
 		p.line("       %-20s  %s", "method", v.Method)
 	}
 	if len(v.Workarounds) > 0 {
@@ -86,6 +94,9 @@ func (p printer) verdict(v *triage.Verdict, all bool) {
 		p.fold(fmt.Sprintf("  %d. ", i+1), "     ", step.Text)
 		for _, command := range step.Commands {
 			p.line("       %s", command)
+		}
+		if step.Link != "" {
+			p.line("       %s", step.Link)
 		}
 	}
 	if v.Crash.Process != nil || all {
@@ -127,6 +138,9 @@ func facts(v *triage.Verdict) (list []fact) {
 		add("Error", cmp.Or(f.Message, "internal error"), optional(" (%s)", f.Place()))
 	}
 	add("Frame", c.Frame.Text)
+	if in := c.Instruction; in != nil {
+		add("Code", in.Text)
+	}
 	add("Library", v.Library)
 	add("Thread", c.Thread.Name)
 	add("Compiler", strings.ToUpper(v.Compiler))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,15 +46,16 @@ func sectionsOf(v *triage.Verdict) (sections []section) {
 			sections = append(sections, section{title, lines})
 		}
 	}
+	add("Instructions", disassembly(v.Crash.Instruction))
 	p := v.Crash.Process
 	if p == nil || len(p.Stack) == 0 {
-		add("Stack", linesOf(v.Crash.NativeStack, crash.Frame.String))
-		add("Java frames", linesOf(v.Crash.JavaStack, crash.Frame.String))
+		add("Stack", folded(v.Crash.NativeStack))
+		add("Java frames", folded(v.Crash.JavaStack))
 	}
 	if p == nil {
 		return sections
 	}
-	add("Stack", linesOf(p.Stack, crash.Frame.String))
+	add("Stack", folded(p.Stack))
 	add("Java frames", linesOf(p.JavaFrames, func(f crash.JavaFrame) string {
 		if f.Approximate {
 			return fmt.Sprintf("%-11s  %s, approximately", f.Mode, f)
@@ -72,6 +74,27 @@ func sectionsOf(v *triage.Verdict) (sections []section) {
 	}
 	add("Compile queues", empty)
 	return sections
+}
+
+// disassembly lists the faulting instruction among its neighbours.
+func disassembly(in *crash.Instruction) []string {
+	if in == nil {
+		return nil
+	}
+	indent := func(text string) string { return "   " + text }
+	return slices.Concat(linesOf(in.Before, indent), []string{"=> " + in.Text}, linesOf(in.After, indent))
+}
+
+// folded lists a stack with each recursion once.
+func folded(stack []crash.Frame) (lines []string) {
+	for _, run := range crash.Fold(stack) {
+		lines = append(lines, linesOf(run.Frames, crash.Frame.String)...)
+		if run.Times > 1 {
+			lines = append(lines, fmt.Sprintf("   (the %s above, %d times in all)",
+				strings.TrimPrefix(english.Plural(len(run.Frames), "frame", ""), "1 "), run.Times))
+		}
+	}
+	return lines
 }
 
 func linesOf[T any](items []T, line func(T) string) []string {

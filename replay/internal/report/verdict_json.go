@@ -9,6 +9,7 @@ import (
 // A VerdictJSON is the verdict on one input as scripts read it. What is not known is left out.
 type VerdictJSON struct {
 	Input       string         `json:"input"`
+	Line        int            `json:"line,omitempty"` // in a file that holds several crashes
 	Kind        triage.Kind    `json:"kind,omitempty"`
 	Error       string         `json:"error,omitempty"`
 	Cause       diagnose.Cause `json:"cause"`
@@ -16,6 +17,7 @@ type VerdictJSON struct {
 	PC          string         `json:"pc,omitempty"`
 	Message     string         `json:"message,omitempty"` // of a failed check
 	Frame       string         `json:"frame,omitempty"`
+	Instruction string         `json:"instruction,omitempty"`
 	Library     string         `json:"library,omitempty"`
 	Thread      string         `json:"thread,omitempty"`
 	Compiler    string         `json:"compiler,omitempty"`
@@ -30,16 +32,23 @@ type VerdictJSON struct {
 	FreeBytes      *uint64 `json:"free_bytes,omitempty"`
 	FreeSwapBytes  *uint64 `json:"free_swap_bytes,omitempty"`
 
+	Findings []findingSummary       `json:"findings,omitempty"`
 	Evidence []string               `json:"evidence,omitempty"`
 	Steps    []diagnose.Step        `json:"steps,omitempty"`
 	Files    map[triage.Kind]string `json:"files,omitempty"`
 	Missing  []string               `json:"missing,omitempty"`
 
-	Stack      []string          `json:"stack,omitempty"`
-	JavaFrames []crash.JavaFrame `json:"java_frames,omitempty"`
-	Inlining   *crash.Call       `json:"inlining,omitempty"`
-	Compilers  []compilerSummary `json:"compiler_threads,omitempty"`
-	Queues     []queueSummary    `json:"queues,omitempty"`
+	Disassembly []string          `json:"disassembly,omitempty"`
+	Stack       []string          `json:"stack,omitempty"`
+	JavaFrames  []crash.JavaFrame `json:"java_frames,omitempty"`
+	Inlining    *crash.Call       `json:"inlining,omitempty"`
+	Compilers   []compilerSummary `json:"compiler_threads,omitempty"`
+	Queues      []queueSummary    `json:"queues,omitempty"`
+}
+
+type findingSummary struct {
+	Rule string `json:"rule"`
+	Text string `json:"text"`
 }
 
 type taskSummary struct {
@@ -69,12 +78,18 @@ func JSONOf(in *triage.Input) VerdictJSON {
 	}
 	v, c := in.Verdict, in.Verdict.Crash
 	s := VerdictJSON{
-		Input: in.Path, Kind: in.Kind, Files: v.Files,
+		Input: in.Path, Line: in.Line, Kind: in.Kind, Files: v.Files,
 		Cause: v.Cause, Signature: v.Identity.Signature, Evidence: v.Evidence(), Steps: v.Steps(),
 		Signal: c.Signal, PC: pc(c), Frame: c.Frame.Text, Library: v.Library, Thread: c.Thread.Name,
 		Compiler: v.Compiler, Method: v.Method, JVM: c.JVM.Version, PID: c.PID,
 	}
 	s.Workaround, s.Workarounds = v.Exclude, v.Workarounds
+	for _, f := range v.Findings {
+		s.Findings = append(s.Findings, findingSummary{f.Rule, f.Text})
+	}
+	if c.Instruction != nil {
+		s.Instruction, s.Disassembly = c.Instruction.Text, disassembly(c.Instruction)
+	}
 	if c.Failure != nil {
 		s.Message = c.Failure.Message
 	}

@@ -9,6 +9,7 @@ import (
 type Group struct {
 	Count   int
 	Example *Verdict
+	Spread
 }
 
 // group sorts the deaths into bugs, the most frequent first.
@@ -33,12 +34,24 @@ func group(inputs []*Input) []*Group {
 			groups = append(groups, g)
 		}
 		g.Count++
-		if v.Crash.Process != nil && g.Example.Crash.Process == nil {
+		g.add(v)
+		if tells(v) > tells(g.Example) {
 			g.Example = v
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *Group) int { return b.Count - a.Count })
 	return groups
+}
+
+// tells ranks a verdict by how much stands behind it.
+func tells(v *Verdict) int {
+	switch {
+	case v.Crash.Process != nil:
+		return 2
+	case v.Crash.Complete:
+		return 1
+	}
+	return 0
 }
 
 // shareSignatures gives a crash without symbols the signature that its site has in others of the

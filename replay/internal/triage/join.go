@@ -102,7 +102,7 @@ func (v *Verdict) absorb(in *Input) {
 			v.Diagnosis = diagnose.Of(v.Crash)
 		}
 	}
-	v.Files[in.Kind] = in.Path
+	v.Files[in.Kind] = in.Place()
 	v.Inlining = cmp.Or(v.Inlining, other.Inlining)
 	if v.Profiles == nil {
 		v.Profiles = other.Profiles

@@ -3,6 +3,8 @@
 package triage
 
 import (
+	"strconv"
+
 	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/diagnose"
 	"github.com/replay/replay/replay/internal/profile"
@@ -23,11 +25,20 @@ const (
 // An Input is one file or case. Inputs that tell of the same death share a Verdict.
 type Input struct {
 	Path    string
+	Line    int // where its crash starts, in a file that holds several; otherwise 0
 	Kind    Kind
 	Verdict *Verdict // nil if it could not be read
 	Err     error
 
 	Mentions map[string]bool // the methods of a replay file that has no compile line
+}
+
+// Place returns the path, with the line if that is needed.
+func (in *Input) Place() string {
+	if in.Line == 0 {
+		return in.Path
+	}
+	return in.Path + ":" + strconv.Itoa(in.Line)
 }
 
 // A Verdict is the account of one JVM's death.
@@ -45,8 +56,9 @@ type Verdict struct {
 
 // A Result is the verdict on a set of inputs.
 type Result struct {
-	Inputs []*Input // in the order given; those in a folder by name
-	Groups []*Group
+	Inputs   []*Input // in the order given; those in a folder by name
+	Groups   []*Group
+	Suspects []Suspect
 }
 
 // Sort joins inputs that were each judged alone, and groups the deaths.
@@ -56,7 +68,7 @@ func Sort(inputs []*Input) *Result {
 	for _, g := range groups {
 		g.Example.restore()
 	}
-	return &Result{Inputs: inputs, Groups: groups}
+	return &Result{Inputs: inputs, Groups: groups, Suspects: suspects(groups)}
 }
 
 // restore undoes the abridging of a crash, and reports whether it is whole.

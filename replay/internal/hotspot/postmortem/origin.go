@@ -36,6 +36,15 @@ func (x *Death) origin(registers core.Thread) unwind.Trace {
 	if signal.Code > 0 {
 		c.Siginfo.Address = new(crash.Address(signal.Address))
 	}
+	const byTkill, byQueue = -6, -1
+	switch {
+	case signal.Code == byQueue:
+		c.Siginfo.Code, c.Siginfo.Sender = "SI_QUEUE", signal.Sender
+	case signal.Code == byTkill && signal.Sender != 0 && signal.Sender != c.PID:
+		c.Siginfo.Code, c.Siginfo.Sender = "SI_TKILL", signal.Sender
+	case signal.Code == 0:
+		c.Siginfo.Sender = signal.Sender
+	}
 	return trace
 }
 
@@ -75,10 +84,14 @@ func (x *Death) failedCheck(registers core.Thread) (trace unwind.Trace) {
 func signalCode(s core.Signal) string {
 	codes := map[string][]string{
 		"SIGSEGV": {"SI_USER", "SEGV_MAPERR", "SEGV_ACCERR"},
-		"SIGBUS":  {"SI_USER", "BUS_ADRALN", "BUS_ADRERR", "BUS_OBJERR"},
+		"SIGBUS":  {"SI_USER", "BUS_ADRALN", "BUS_ADRERR", "BUS_OBJERR", "BUS_MCEERR_AR", "BUS_MCEERR_AO"},
 		"SIGFPE":  {"SI_USER", "FPE_INTDIV", "FPE_INTOVF"},
 		"SIGILL":  {"SI_USER", "ILL_ILLOPC", "ILL_ILLOPN"},
 	}[s.Name]
+	const byKernel = 0x80 // with no address, as when that is none that the processor takes
+	if s.Code == byKernel {
+		return "SI_KERNEL"
+	}
 	if s.Code < 0 || s.Code >= len(codes) {
 		return ""
 	}

@@ -108,7 +108,9 @@ func (x *Death) identify() {
 	}
 	x.Attempt("the thread that crashed", func() { registers = x.findThread(registers) })
 	x.Thread.ID = registers.ID
-	x.stack(x.origin(registers))
+	trace := x.origin(registers)
+	x.stack(trace)
+	x.surroundings(trace, registers)
 	x.Attempt("the thread's name", x.nameThread)
 	x.Attempt("the method being compiled", func() {
 		if compiler, ok := x.asCompiler(); ok && !compiler.Task().IsNull() {

@@ -54,7 +54,7 @@ func (r *reader) readCase(path string) (*triage.Verdict, error) {
 		c.JVM.Version = folder.JVM.Version
 	}
 	identity := crash.Identity{Signature: stored.Signature, Site: stored.Site}
-	v := &triage.Verdict{Crash: c, Diagnosis: diagnose.OfCase(c, diagnose.Cause(stored.Cause), identity)}
+	v := &triage.Verdict{Crash: c, Diagnosis: diagnose.OfCase(c, diagnose.Cause(stored.Cause), stored.Rule, identity)}
 	r.addCompilation(v, doc)
 	return v, nil
 }

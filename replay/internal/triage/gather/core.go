@@ -23,6 +23,9 @@ const maxProfiles = 200
 func Examine(vm *hotspot.VM, withProfiles bool) *triage.Verdict {
 	death := postmortem.Examine(vm)
 	v := judge(death.Crash)
+	if v.NamesSuspects {
+		death.KeepSuspects(diagnose.Suspects(death.Crash))
+	}
 	death.Attempt("the inline tree", func() {
 		v.Inlining = death.CrashedCode()
 		if v.Inlining == nil {

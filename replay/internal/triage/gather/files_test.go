@@ -48,7 +48,7 @@ func TestStandardInput(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := w.WriteString(text); errors.Join(err, w.Close()) != nil {
+	if _, err := w.WriteString(gzipped(t, text)); errors.Join(err, w.Close()) != nil {
 		t.Fatal("cannot fill the pipe")
 	}
 	core, err := os.Open(fixtures.Core(t, fixtures.JDK21))
@@ -67,12 +67,26 @@ func TestStandardInput(t *testing.T) {
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	dir := folder(t, map[string]string{
-		"pasted":                        strings.ReplaceAll(head(segv, vmFrame), "#", ""),
+		"notes":                         "It said: A fatal error has been detected by the Java Runtime Environment",
 		"dart/" + casefile.ManifestFile: `{"format": 1}`,
 	})
-	for name, want := range map[string]string{"pasted": "lost the #", "dart": "counters.tsv"} {
+	for name, want := range map[string]string{"notes": "other text", "dart": "counters.tsv"} {
 		if err := run(t, filepath.Join(dir, name)).Inputs[0].Err; !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q in it", name, err, want)
 		}
+	}
+}
+
+func TestEachCrashInAFileCounts(t *testing.T) {
+	first, second := log(segv, compiler, "a.B::m", vmFrame), log(segv, inJava, "", jitFrame)
+	result := run(t, folder(t, map[string]string{"all": first + second + "restarting\n" + first}))
+	var got []string
+	for _, in := range result.Inputs {
+		s := report.JSONOf(in)
+		got = append(got, fmt.Sprint(s.Line, " ", s.Cause))
+	}
+	want := "2 compiler-crash, 19 compiled-code-crash, 35 compiler-crash"
+	if strings.Join(got, ", ") != want || result.Groups[0].Count != 2 {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/input"
 	"github.com/replay/replay/replay/internal/triage"
 )
 
@@ -67,20 +68,22 @@ func Run(ctx context.Context, paths []string, opts Options) (*triage.Result, err
 
 // read judges a source on its own. It returns nothing for a file that only happened to lie in a folder.
 func (r *reader) read(ctx context.Context, s source) []*triage.Input {
-	in := &triage.Input{Path: s.path, Err: s.err}
-	switch {
+	inputs := []*triage.Input{{Path: s.path, Err: s.err}}
+	switch in := inputs[0]; {
 	case s.err != nil:
 	case s.isCase:
 		in.Kind = triage.Case
 		in.Verdict, in.Err = r.readCase(s.path)
 	default:
-		in.Err = r.readFile(ctx, in)
+		inputs = r.readFile(ctx, s.path)
 	}
-	if _, foreign := errors.AsType[unrecognized](in.Err); foreign && s.mayBeBystander() {
+	if _, foreign := errors.AsType[*input.UnusableError](inputs[0].Err); foreign && s.mayBeBystander() {
 		return nil
 	}
-	if in.Err == nil {
-		in.Verdict.Files = map[triage.Kind]string{in.Kind: in.Path}
+	for _, in := range inputs {
+		if in.Err == nil {
+			in.Verdict.Files = map[triage.Kind]string{in.Kind: in.Place()}
+		}
 	}
-	return []*triage.Input{in}
+	return inputs
 }

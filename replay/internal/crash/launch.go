@@ -1,0 +1,46 @@
+package crash
+
+import "strings"
+
+// Launch is how the JVM was started. It may hold secrets: a report shows none of it but the option that it is about.
+type Launch struct {
+	Options string // joined by spaces, as a log has them; from a core, only those that a rule asks about
+}
+
+// Option returns the last option that starts with one of the prefixes, or "".
+func (l Launch) Option(prefixes ...string) (last string) {
+	for option := range strings.FieldsSeq(l.Options) {
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(option, prefix) {
+				last = option
+			}
+		}
+	}
+	return last
+}
+
+// Agents returns the name of each agent's file, without its folder and its options.
+func (l Launch) Agents() (names []string) {
+	for _, kind := range []string{"-javaagent:", "-agentpath:", "-agentlib:"} {
+		for _, rest := range strings.Split(" "+l.Options, " "+kind)[1:] {
+			path, _, _ := strings.Cut(rest, " -") // the path may hold spaces
+			path, _, _ = strings.Cut(path, "=")
+			if name := agentFile(path, kind == "-agentlib:"); name != "" {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// agentFile picks the file's name from a path that the program's arguments may follow.
+func agentFile(path string, bare bool) string {
+	for word := range strings.FieldsSeq(path) {
+		for _, extension := range []string{".jar", ".so", ".dll", ".dylib", ".jnilib"} {
+			if bare || strings.HasSuffix(word, extension) {
+				return BaseName(word)
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,164 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/crash"
+)
+
+// Here are the rules for a mapped file that could no longer be read.
+
+// lostFile reports a page that the system could not supply. On macOS a SIGBUS may be any bad access, and elsewhere
+// its code tells a misaligned one.
+func lostFile(c *crash.Crash) bool {
+	if c.Signal == "EXCEPTION_IN_PAGE_ERROR" {
+		return true
+	}
+	if c.Signal != "SIGBUS" || c.JVM.System() == "bsd" {
+		return false
+	}
+	code := c.Siginfo.Code
+	return code == "BUS_ADRERR" || code == "BUS_OBJERR" || code == "" && c.JVM.Arch() != "arm"
+}
+
+func faultPath(c *crash.Crash) string { return cmp.Or(c.Fault, &crash.Mapping{}).Path }
+
+// tellLoss names the file, and signs the crash after it: the frame is only where it was next touched.
+func tellLoss(c *crash.Crash, f *Finding, kind string) {
+	path := faultPath(c)
+	if path == "" {
+		f.note("The signal says that the system could not supply a page of a mapped file. " +
+			"The code that asked for it is not to blame.")
+	} else {
+		f.note("The address lies in %s. The code that read or wrote it is not to blame.", path)
+	}
+	if c.Fault != nil && c.Fault.Deleted {
+		f.note("That file has been deleted or replaced since. A local disk keeps such a file readable, " +
+			"but a network or a shared folder does not.")
+	}
+	f.sign(c.Signal + " on " + kind)
+}
+
+func lostPerfData(c *crash.Crash) bool {
+	if path := faultPath(c); path != "" || !lostFile(c) {
+		return lostFile(c) && strings.Contains(path, "hsperfdata")
+	}
+	return hasFrame(c, 4, func(f crash.Frame) bool {
+		return f.Kind == crash.VM && startsWithAny(f.Function(), "Perf", "StatSampler::")
+	})
+}
+
+func tellPerfData(c *crash.Crash, f *Finding) {
+	f.say("The JVM's hsperfdata file in the temporary folder %scould not be written.", surely(faultPath(c) != ""))
+	tellLoss(c, f, "hsperfdata")
+	f.note("Either that disk is full, or a JVM with the same pid in another container shares /tmp and cut the file.")
+	f.advise("Free space in /tmp, and give each container its own.")
+	f.advise("Or do without the file. jps and jstat then no longer see this JVM.", "-XX:+PerfDisableSharedMem")
+}
+
+func lostJDKFile(c *crash.Crash) bool {
+	if path := faultPath(c); path != "" || !lostFile(c) {
+		return lostFile(c) && (strings.HasSuffix(path, ".jsa") || isInJDK(c, path) && !isArchive(path))
+	}
+	return c.Warnings.ArchiveLost || c.SecondBusErrors > 0 && c.Fault == nil && !lostOwnCode(c)
+}
+
+// lostOwnCode reports that the page which could not be read is the one being run, outside the JVM's library.
+func lostOwnCode(c *crash.Crash) bool {
+	return c.Siginfo.Address != nil && *c.Siginfo.Address == c.PC && c.Frame.Kind != crash.VM
+}
+
+func tellJDKFile(c *crash.Crash, f *Finding) {
+	name := cmp.Or(crash.BaseName(faultPath(c)), "its own files")
+	f.say("The JVM could no longer read %s: the storage likely failed, or the JDK was overwritten.", name)
+	tellLoss(c, f, "a file of the JDK")
+	if c.SecondBusErrors > 0 {
+		f.note("The JVM met the same error again while it wrote its log.")
+	}
+	f.advise("Check the disk that holds the JDK for I/O errors and for space. " +
+		"Under Docker Desktop or WSL, check the host's disk too: when that is full, theirs fails.")
+	f.advise("Never update a JDK in place, or unmount it, while it runs.")
+}
+
+func isArchive(path string) bool {
+	return slices.ContainsFunc([]string{".jar", ".zip", ".war", ".ear"}, func(extension string) bool {
+		return strings.HasSuffix(path, extension)
+	})
+}
+
+// lostJar also knows the crash that a jar makes when it is rewritten and not cut: libzip then follows stale offsets.
+func lostJar(c *crash.Crash) bool {
+	if path := faultPath(c); path != "" && lostFile(c) {
+		return isArchive(path)
+	}
+	readsDirectory := hasFrame(c, 3, func(f crash.Frame) bool {
+		return stem(f.Library) == "zip" && startsWithAny(f.Function(), "newEntry", "ZIP_GetEntry", "readCEN")
+	})
+	inZip := c.Signal == "SIGBUS" && hasFrame(c, 2, func(f crash.Frame) bool { return stem(f.Library) == "zip" }) &&
+		isBefore(c, 9)
+	return c.Failure == nil && (readsDirectory && c.JVM.System() != "windows" && !hasDamagedCHeap(c) || inZip)
+}
+
+func tellJar(c *crash.Crash, f *Finding) {
+	path := faultPath(c)
+	f.say("%s was %soverwritten while the JVM had it open.",
+		cmp.Or(crash.BaseName(path), "A jar"), surely(path != "" && lostFile(c)))
+	if lostFile(c) {
+		tellLoss(c, f, "a jar")
+	} else {
+		f.note("The JDK's zip library was reading a jar's directory, which it maps into memory.")
+	}
+	f.advise("Stop the JVM before you build or copy over its jars. Or write the new file under another name and " +
+		"rename it: a running JVM then keeps the old one.")
+	if c.JVM.Release().Major() != 0 && isBefore(c, 9) {
+		f.advise("To get an exception instead of a crash, add this JVM option.", "-Dsun.zip.disableMemoryMapping=true")
+	}
+}
+
+func tellMappedFile(c *crash.Crash, f *Finding) {
+	path := faultPath(c)
+	if c.Fault != nil && c.Fault.Mapped && (path == "" || strings.Contains(path, "hugepage")) {
+		f.say("The system could not supply memory that it had promised, likely for lack of huge pages.")
+		f.advise("Reserve more huge pages (vm.nr_hugepages, or the container's limit), or do without them.",
+			"-XX:-UseLargePages")
+		return
+	}
+	f.say("%s, which the JVM had mapped into memory, %scould no longer be read or written.",
+		cmp.Or(crash.BaseName(path), "A file"), surely(c.Siginfo.Code != "" || c.Signal != "SIGBUS"))
+	tellLoss(c, f, "a mapped file")
+	if method := innermostMethod(c); method != "" {
+		f.note("The thread was in %s.", method)
+	}
+	switch {
+	case strings.HasPrefix(path, "/dev/shm/"), strings.HasPrefix(path, "/memfd:"):
+		f.advise("That file is in shared memory, which is likely full. Docker gives 64 MB: raise it with --shm-size.")
+	case isLibrary(path) || lostOwnCode(c):
+		f.advise("Find what wrote over a native library while it was loaded, such as another JVM that unpacks it " +
+			"to the same name. Give each its own temporary folder (java.io.tmpdir).")
+	default:
+		f.advise("Find what cut or rewrote the file while the JVM ran. Map no more of a file than it holds.")
+	}
+	f.advise("Check the file's disk for space and for I/O errors, and a network's for lost connections.")
+}
+
+func wasReplaced(c *crash.Crash) bool { return c.JVM.Replaced }
+
+func tellReplaced(_ *crash.Crash, f *Finding) {
+	f.say("The JDK was updated or removed while this JVM ran, so it may have mixed the files of two versions.")
+	f.advise("Restart each JVM when its JDK is updated.")
+}
+
+// hasFrame reports whether one of the innermost frames passes a test.
+func hasFrame(c *crash.Crash, depth int, test func(crash.Frame) bool) bool {
+	return test(c.Frame) || slices.ContainsFunc(c.NativeStack[:min(depth, len(c.NativeStack))], test)
+}
+
+func startsWithAny(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}

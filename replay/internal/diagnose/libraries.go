@@ -1,0 +1,134 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/replay/replay/replay/internal/crash"
+)
+
+// Here is what is known of native libraries, by their names and their places.
+
+// A family is the starts of some libraries' stems.
+type family []string
+
+var (
+	cRuntime = family{
+		"c.", "c-", "pthread", "stdc++", "gcc_s", "m.", "m-", "dl.", "dl-", "ld-", "system_", "c++", "dyld",
+		"ntdll.", "kernel32.", "kernelbase.", "ucrtbase", "msvcr", "msvcp", "vcruntime",
+	}
+	graphics = family{
+		"nvoglv", "nvd3dum", "nvwgf2um", "nvidia-", "glx_", "egl_", "gl.", "egl.", "gldispatch", "opengl32.", "vulkan",
+		"atio6axx", "atioglxx", "atig6", "atiumd", "aticfx", "amdvlk", "amdxc", "fglrx", "ig4", "ig7", "ig8", "ig9",
+		"ig1", "igd", "igxel", "igvk", "gallium", "i965_dri", "iris_dri", "crocus_dri", "radeonsi_dri", "r600_dri",
+		"nouveau_dri", "swrast_dri", "vmwgfx_dri", "d3d9.", "d3d11.", "d3d12", "dxgi.", "vboxogl", "vm3d",
+		"glengine.", "applemetalopengl", "appleintel", "amdradeon", "geforce", "agxmetal",
+	}
+	audio = family{
+		"asound", "pulse", "pipewire", "jack.", "openal", "soft_oal", "dsound.", "audioses.", "winmm", "wdmaud",
+		"coreaudio.", "audiotoolbox", "nahimic",
+	}
+	desktop = family{
+		"gtk-", "gdk-", "gdk_pixbuf", "gobject-", "glib-", "gio-", "cairo", "pango", "x11.", "xcb", "xext.", "xrender.",
+		"wayland-", "webkit", "appkit.", "hitoolbox.", "user32.", "comctl32.", "comdlg32.", "shell32.",
+	}
+	profilers = family{"asyncprofiler", "async-profiler", "yjpagent", "jprofilerti", "javaprofiler", "oneagent", "jdwp."}
+	// jdkCore is what every program runs, and so is seldom at fault.
+	jdkCore  = family{"java.", "javaw.", "jli.", "zip.", "net.", "nio.", "jimage.", "verify.", "management"}
+	jdkOther = family{
+		"awt", "jawt.", "fontmanager.", "t2k.", "dcpr.", "lcms.", "javajpeg.", "mlib_image.", "splashscreen.",
+		"osxapp.", "osxui.", "jsound", "sunec.", "sunmscapi.", "j2pkcs11.", "j2gss.", "j2pcsc.", "instrument.",
+		"jdwp.", "dt_socket.", "attach.", "extnet.", "jsvml.",
+	}
+)
+
+// has matches a name with its "lib" taken off. A dot ends it, as it does macOS's names that have no extension.
+func (f family) has(library string) bool {
+	return library != "" && startsWithAny(strings.TrimPrefix(strings.ToLower(library), "lib")+".", f...)
+}
+
+// stem returns "zip" for libzip.so and zip.dll.
+func stem(library string) string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(library), "lib"), ".")
+	return name
+}
+
+// isSystem reports whether a frame is in a C or C++ run-time library, or in no library at all.
+func isSystem(f crash.Frame) bool { return f.Kind == crash.Native && isSystemLibrary(f.Library) }
+
+func isSystemLibrary(name string) bool { return name == "" || cRuntime.has(name) }
+
+func isLibrary(path string) bool {
+	name := strings.ToLower(crash.BaseName(path))
+	return containsAny(name+".", ".so.", ".dll.", ".dylib.", ".jnilib.") || strings.HasPrefix(name, "jna")
+}
+
+func pathOf(c *crash.Crash, library string) string {
+	for _, path := range c.Libraries {
+		if crash.BaseName(path) == library {
+			return path
+		}
+	}
+	return ""
+}
+
+// jdkFolder returns the folder that holds the JDK's libraries, two above the JVM's own, or "".
+func jdkFolder(c *crash.Crash) string {
+	for _, path := range c.Libraries {
+		if name := crash.BaseName(path); name == "libjvm.so" || name == "libjvm.dylib" || name == "jvm.dll" {
+			folder := strings.TrimRight(strings.TrimSuffix(path, name), `/\`)
+			return strings.TrimSuffix(folder, crash.BaseName(folder))
+		}
+	}
+	return ""
+}
+
+func isInJDK(c *crash.Crash, path string) bool {
+	folder := jdkFolder(c)
+	return folder != "" && strings.HasPrefix(path, folder)
+}
+
+// isJDKLibrary goes by the name, since people copy their own libraries into the JDK's folders.
+func isJDKLibrary(c *crash.Crash, library string) bool {
+	versioned := strings.Contains(library, ".so.") // as the system's libzip is
+	if versioned || !jdkCore.has(library) && !jdkOther.has(library) {
+		return false
+	}
+	path := pathOf(c, library)
+	return path == "" || jdkFolder(c) == "" || isInJDK(c, path) || jdkCore.has(library) && !isLibrary(library)
+}
+
+// Suspects returns the names of the native libraries that came with neither the JDK nor the system.
+func Suspects(c *crash.Crash) (names []string) {
+	folder := jdkFolder(c)
+	for _, path := range c.Libraries {
+		if !isLibrary(path) {
+			continue
+		}
+		name, lower := crash.BaseName(path), strings.ToLower(path)
+		ofSystem := startsWithAny(lower, "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/system/") &&
+			!strings.Contains(lower, "/jni/") || strings.Contains(lower, `:\windows\`) || cRuntime.has(name)
+		ofJDK := folder != "" && strings.HasPrefix(path, folder) || jdkCore.has(name) || stem(name) == "jvm"
+		if !ofSystem && !ofJDK && stem(name) != "z" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// noteSuspects says what could have written to memory that was not its own, and reports whether anything could.
+func (f *Finding) noteSuspects(c *crash.Crash) bool {
+	const shown = 6
+	f.of.NamesSuspects = true
+	names := Suspects(c)
+	if len(names) > shown {
+		names = append(names[:shown-1], english.Plural(len(names)-shown+1, "other", ""))
+	}
+	if len(names) > 0 {
+		f.note("The native code that the application had loaded is in %s.", english.OxfordWordSeries(names, "and"))
+	}
+	return len(names) > 0
+}

@@ -1,0 +1,128 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/crash"
+)
+
+// Here are the rules for Java code that used memory outside the heap.
+
+// accessesMemory tells the methods of Unsafe that take an address from the likes of park and defineClass.
+func accessesMemory(method string) bool {
+	_, name, _ := strings.Cut(method, ".Unsafe::")
+	return strings.Contains(name, "Memory") || startsWithAny(name, "get", "put", "compareAnd")
+}
+
+// throughUnsafe reports whether a core places the pc in a method of Unsafe that was inlined.
+func throughUnsafe(c *crash.Crash) bool {
+	p := c.Process
+	return p != nil && len(p.JavaFrames) > 0 && !p.JavaFrames[0].Approximate && accessesMemory(p.JavaFrames[0].Method)
+}
+
+// handlesNativeMemory goes by the names that the JDK and well-known libraries give such classes.
+func handlesNativeMemory(method string) bool {
+	class, _, _ := strings.Cut(method, "::")
+	return containsAny(class, "Unsafe", "DirectByteBuf", "DirectBuffer", "MappedByteBuffer", "ByteBufferIndexInput",
+		"ByteBufferGuard", "MMap", "MemorySegment", "ScopedMemoryAccess", "OffHeap", "Offheap", "NativeBytes",
+		"ArrowBuf", "PlatformDependent", ".unsafe.", ".lwjgl.system.Memory") || strings.HasPrefix(class, "java.nio.Direct")
+}
+
+// isNativeAddress reports a fault among the addresses that the system hands out, and clear of the Java heap. Wrong
+// code faults near null, near the heap or on garbage: it has no way to come by such an address but to be given it.
+func isNativeAddress(c *crash.Crash) bool {
+	const region = 1 << 40
+	fault, heap, stack := c.Siginfo.Address, c.Heap.Span, c.Thread.Stack
+	if fault == nil || heap.End == 0 || stack.End == 0 || *fault < 1<<32 || isNearHeap(c) || c.StackOverflow {
+		return false
+	}
+	if in := c.Instruction; in != nil && (in.Base == "" || in.State != crash.Stray || strings.HasSuffix(in.Base, "sp") ||
+		in.Base == "rip") {
+		return in.Index != "" && in.State != crash.InHeap && in.State != crash.Wild && throughUnsafe(c)
+	}
+	nearStacks := *fault+region > stack.Start && *fault < stack.End+region
+	return *fault != c.PC && (nearStacks || c.JVM.System() == "windows" && *fault < 1<<47)
+}
+
+// isNearHeap covers all that a compressed reference can reach, and a stride past the end of a heap that has none.
+func isNearHeap(c *crash.Crash) bool {
+	const compressedReach, stride = 32 * gibibyte, mebibyte
+	fault, heap := c.Siginfo.Address, c.Heap.Span
+	if fault == nil || heap.End == 0 {
+		return false
+	}
+	if heap.End <= compressedReach {
+		return *fault >= nullPage && *fault < compressedReach+stride
+	}
+	return *fault+stride >= heap.Start && *fault < heap.End+stride
+}
+
+func isBadAccess(c *crash.Crash) bool {
+	return c.Signal == "SIGSEGV" || c.Signal == "SIGBUS" || c.Signal == "EXCEPTION_ACCESS_VIOLATION"
+}
+
+func usesFreedMemory(c *crash.Crash) bool {
+	if !c.InCompiledCode() || !isBadAccess(c) {
+		return false
+	}
+	inHeap := c.Siginfo.Address != nil && c.Heap.Span.Contains(*c.Siginfo.Address)
+	return isNativeAddress(c) || handlesNativeMemory(c.Culprit().Method) && !inHeap
+}
+
+func tellFreedMemory(c *crash.Crash, f *Finding) {
+	culprit := c.Culprit()
+	f.of.Compiler, f.of.Method = culprit.Compiler, culprit.Method
+	f.say("Java code likely used freed or unmapped memory, through Unsafe or a direct buffer.")
+	if isNativeAddress(c) {
+		f.note("The address is outside the Java heap, where the system places native memory. " +
+			"Only Unsafe, a buffer or a memory segment takes Java code there.")
+	} else {
+		f.note("%s works on memory outside the Java heap, where nothing checks an address.", culprit.Method)
+	}
+	f.note("The access was compiled into %s, but the interpreter would crash on it too. "+
+		"Keeping the method from the compiler would not help.", cmp.Or(culprit.Method, "a method"))
+	if p := c.Process; p != nil && len(p.JavaFrames) > 0 && p.JavaFrames[0].Mode != "interpreted" {
+		tellPosition(p.JavaFrames[0], f)
+	}
+	f.adviseLifetime()
+}
+
+func (f *Finding) adviseLifetime() {
+	f.advise("Find what closed, freed or unmapped that memory while this thread still used it: often another " +
+		"thread that closes a file, an index or a pool. If nothing did, check the offset against the size.")
+}
+
+// copiesNativeMemory knows the stubs that serve Unsafe.copyMemory. They copy Java's arrays too, within checked bounds.
+func copiesNativeMemory(c *crash.Crash) bool {
+	name := c.Culprit().Function()
+	copies := containsAny(name, "arraycopy", "unsafe_setmemory", "Copy::conjoint_", "Copy::fill_to_memory") &&
+		!containsAny(name, "oop", "checkcast")
+	return copies && !inCollector(c) && (c.Siginfo.Address == nil || !c.Heap.Span.Contains(*c.Siginfo.Address))
+}
+
+func inUnsafe(c *crash.Crash) bool {
+	n, isNative := nativeFaultOf(c)
+	if c.Failure != nil || !isBadAccess(c) || isNative && !n.byVM && !isSystem(n.at) || c.InCompiledCode() {
+		return false
+	}
+	return hasFrame(c, 3, func(f crash.Frame) bool {
+		return strings.HasPrefix(f.Symbol, "Unsafe_") && !containsAny(f.Symbol, "ark", "Define", "Allocate", "Free")
+	}) || accessesMemory(innermostMethod(c)) && !hasDamagedCHeap(c) || copiesNativeMemory(c)
+}
+
+func tellUnsafe(c *crash.Crash, f *Finding) {
+	f.say("Java code likely gave Unsafe or a direct buffer a bad address, such as freed or unmapped memory.")
+	f.note("The fault is in the JVM, but that was only reading, writing or copying where it was told to.")
+	stack := slices.Concat(c.JavaStack, c.NativeStack)
+	if i := slices.IndexFunc(stack, func(f crash.Frame) bool { return f.IsJava() && !isJDKMethod(f.Method) }); i >= 0 {
+		f.note("The nearest caller outside the JDK is %s.", stack[i].Method)
+	}
+	if isNull(c) {
+		f.note("The address is null or near it, as after a close that cleared it.")
+	}
+	f.advise("Find the code that called Unsafe in the Java frames, which --all lists.")
+	f.adviseLifetime()
+	f.adviseCore(c)
+}

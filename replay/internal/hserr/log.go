@@ -1,0 +1,102 @@
+package hserr
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/machine"
+)
+
+// A log gathers the facts of one crash from its lines.
+type log struct {
+	crash.Crash
+	start  int    // its first line; 0 while there is none
+	seen   uint16 // a bit for each role
+	lines  []string
+	marked bool // its first line had its #
+
+	rows        func(l *log, line []byte) // takes the lines that start with no phrase
+	wantMessage bool                      // the next lines are the Failure's message
+
+	sp        crash.Address
+	registers []byte // the rows that list them
+	code      machine.Site
+	codeEnd   crash.Address // of code.Before
+	cpu       string
+	heapRead  bool
+	lastPath  string
+}
+
+func (l *log) has(r role) bool { return l.seen&(1<<r) != 0 }
+
+func (l *log) inBody() bool { return l.has(divider) }
+
+// isEndedBy reports whether a line with that role must be another crash's.
+func (l *log) isEndedBy(r role) bool {
+	switch r {
+	case banner:
+		return l.start != 0
+	case event, request, problem:
+		return l.has(r) || r != problem && (l.has(problem) || l.Console)
+	}
+	return false
+}
+
+// isCrash tells a log, or a few lines of one, from text that only speaks of them.
+func (l *log) isCrash() bool {
+	return l.has(banner) && l.marked || l.PC != 0 || l.PID != 0 || l.Frame.Kind != 0 || len(l.NativeStack) > 0 ||
+		l.Exhaustion != nil && l.Exhaustion.Purpose != "" && (l.has(banner) || l.Exhaustion.Bytes > 0) ||
+		l.Task != nil
+}
+
+// facts draws what no one line says.
+func (l *log) facts() *crash.Crash {
+	c := new(l.Crash)
+	if c.Failure != nil {
+		c.Failure.Message = crash.WithoutExceptionText(c.Failure.Message)
+	}
+	if !l.has(problem) && c.Failure == nil && c.Exhaustion == nil && len(c.NativeStack) > 0 &&
+		!c.NativeStack[0].ReportsError() {
+		c.Frame = c.NativeStack[0]
+	}
+	c.AbortsOnBailout = strings.Contains(c.Launch.Options, "-XX:+AbortVMOnCompilationFailure")
+	c.StackOverflow = l.overflowed()
+	c.Starting = c.Starting || c.Thread.Name == "Unknown thread"
+	if isUnderQemu(c) {
+		c.Host.Emulator = crash.Qemu
+	}
+	c.Heap.Max = cmp.Or(c.Heap.Max, uint64(c.Heap.Span.End-c.Heap.Span.Start))
+	if l.code.Register = l.register; l.codeEnd != c.PC {
+		l.code.Before = nil
+	}
+	c.Instruction = machine.Explain(c, l.code)
+	const proof = 16 // bytes
+	if c.Frame.Library == "libjvm.so" && c.Frame.Symbol == "" && len(l.code.From) >= proof {
+		for _, path := range c.Libraries {
+			if strings.HasSuffix(path, "/libjvm.so") {
+				c.Unnamed = crash.UnnamedCode{Library: path, Instructions: string(l.code.From[:proof])}
+			}
+		}
+	}
+	return c
+}
+
+// overflowed reports a fault in the guard pages at the end of the thread's stack, or in a frame that reaches past them.
+func (l *log) overflowed() bool {
+	const guard, largestFrame = 32 << 10, 16 << 20
+	end, fault := l.Thread.Stack.Start, l.Siginfo.Address
+	if l.Signal == "EXCEPTION_STACK_OVERFLOW" {
+		return true
+	}
+	if end == 0 || fault == nil || l.sp == 0 || l.sp+largestFrame < end {
+		return false
+	}
+	return l.sp < end+2*guard && *fault < end+guard && *fault+guard >= min(l.sp, end)
+}
+
+// isUnderQemu knows the addresses that qemu gives an x86-64 program, where Linux itself puts nothing.
+func isUnderQemu(c *crash.Crash) bool {
+	guest := crash.Span{Start: 0x40_0000_0000, End: 0x41_0000_0000}
+	return c.JVM.Platform == "linux-amd64" && (guest.Contains(c.PC) || guest.Contains(c.Thread.Stack.Start))
+}

@@ -1,0 +1,181 @@
+package hserr
+
+import (
+	"bytes"
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/replay/replay/replay/internal/crash"
+)
+
+// Here are the lines about the process: its heap, its mappings and how it was started.
+
+func (l *log) uptime(text string) {
+	seconds, _ := strconv.ParseFloat(between(text, "elapsed time: ", " "), 64)
+	l.Uptime = time.Duration(seconds * float64(time.Second))
+}
+
+func (l *log) threadRow(line []byte) {
+	if contains(line, " JavaThread ") {
+		l.Memory.Threads++
+	}
+}
+
+func (l *log) heapErrors(text string) { l.Heap.Errors, _ = strconv.Atoi(between(text, "=", " ")) }
+
+// heapAddress reads "Heap address: 0x…, size: 64 MB, Compressed Oops mode: 32-bit".
+func (l *log) heapAddress(text string) {
+	start, _ := parseAddress(between(text, ": ", ","))
+	if size := parseSize(between(text, "size: ", "B")); size != nil {
+		l.Heap.Span, l.Heap.Max = crash.Span{Start: start, End: start + crash.Address(*size)}, *size
+	}
+}
+
+// heap reads the heap as it was at the crash. The history of collections has the same lines further down.
+func (l *log) heap(string) {
+	if !l.heapRead {
+		l.rows, l.heapRead = (*log).heapRow, true
+	}
+}
+
+// heapRow reads a generation, such as "PSYoungGen total 57344K, used 43007K [0x…, 0x…, 0x…)".
+func (l *log) heapRow(line []byte) {
+	text, h := string(line), &l.Heap
+	sizeAfter := func(label string) uint64 { return *cmp.Or(parseSize(between(text, label, ", ")), new(uint64)) }
+	switch {
+	case strings.HasPrefix(text, "Metaspace"), strings.Contains(strings.ToLower(text), "perm"),
+		strings.HasPrefix(text, "Card table"), strings.HasPrefix(text, "Polling page"):
+		l.rows = nil
+	case strings.HasPrefix(text, "ZHeap"):
+		h.Committed, h.Used = sizeAfter(", capacity "), sizeAfter("used ")
+	case strings.Contains(text, " total "):
+		h.Committed += cmp.Or(sizeAfter("committed "), sizeAfter("total "))
+		h.Used += sizeAfter("used ")
+		start, _ := parseAddress(between(text, "[", ","))
+		end, _ := parseAddress(strings.TrimSuffix(text[strings.LastIndexByte(text, ' ')+1:], ")"))
+		if start != 0 && start < end {
+			h.Span = crash.Span{Start: min(start, cmp.Or(h.Span.Start, start)), End: max(end, h.Span.End)}
+		}
+	}
+}
+
+func (l *log) codeCache(text string) {
+	if size := parseSize(between(text, "size=", "b")); size != nil {
+		l.Heap.CodeCache = *size
+	}
+}
+
+// mappingRow reads Linux's "7f00-7f10 r--s 0129f000 08:03 5374 /opt/app.jar", Windows' "0x… - 0x… C:\a.dll",
+// or macOS's "0x… /usr/lib/libz.dylib".
+func (l *log) mappingRow(line []byte) {
+	if hasPrefix(line, "0x") {
+		if at := bytes.IndexAny(line, `/\`); at > 0 {
+			l.addLibrary(line[bytes.LastIndexAny(line[:at], " \t")+1:])
+		}
+		return
+	}
+	dash := bytes.IndexByte(line, '-')
+	start, ok := parseHex(line[:max(dash, 0)])
+	if !ok {
+		return
+	}
+	l.Memory.Mappings++
+	var path []byte
+	if at := bytes.IndexByte(line, '/'); at > 0 {
+		path = line[at:]
+	}
+	path, deleted := bytes.CutSuffix(path, []byte(" (deleted)"))
+	l.addLibrary(path)
+	if deleted && bytes.HasSuffix(path, []byte("/libjvm.so")) {
+		l.JVM.Replaced = true
+	}
+	fault := l.Siginfo.Address
+	if fault == nil || l.Fault != nil {
+		return
+	}
+	// The map is in order, so only a line at or above the address decides. A map that was cut short may have none.
+	limit, _, _ := bytes.Cut(line[dash+1:], []byte(" "))
+	if end, _ := parseHex(limit); *fault < end && start <= *fault {
+		l.Fault = &crash.Mapping{Mapped: true, Path: string(path), Deleted: deleted}
+	} else if *fault < end {
+		l.Fault = &crash.Mapping{}
+	}
+}
+
+func (l *log) addLibrary(path []byte) {
+	const most = 1 << 14
+	if len(path) > 0 && string(path) != l.lastPath && len(l.Libraries) < most {
+		l.lastPath = string(path)
+		l.Libraries = append(l.Libraries, l.lastPath)
+		l.Host.Notice(l.lastPath)
+	}
+}
+
+// commandLine reads the summary's line, in which the program's arguments follow the JVM's options.
+func (l *log) commandLine(text string) {
+	l.Launch.Options = strings.Join(splitArguments(between(text, ":", ""), true), " ")
+	l.noteLimits()
+}
+
+func (l *log) options(text string) {
+	l.Launch.Options = between(text, ":", "")
+	l.noteLimits()
+}
+
+// flagRow reads "size_t MaxHeapSize = 67108864 {product} {command line}".
+func (l *log) flagRow(line []byte) {
+	if declaration, value, _ := bytes.Cut(line, []byte(" = ")); contains(declaration, "Size ") {
+		name := bytes.TrimSpace(declaration)
+		l.setLimit(string(name[bytes.LastIndexByte(name, ' ')+1:]), between(string(value), "", "{"))
+	}
+}
+
+// noteLimits takes the sizes of the JVM's memory from its options. The flags that came of them follow, and are surer.
+func (l *log) noteLimits() {
+	for option := range strings.FieldsSeq(l.Launch.Options) {
+		if size, ok := strings.CutPrefix(option, "-Xmx"); ok {
+			l.setLimit("MaxHeapSize", size)
+		} else if size, ok := strings.CutPrefix(option, "-Xms"); ok {
+			l.setLimit("InitialHeapSize", size)
+		} else if name, size, ok := strings.Cut(strings.TrimPrefix(option, "-XX:"), "="); ok {
+			l.setLimit(name, size)
+		}
+	}
+}
+
+func (l *log) setLimit(flag, value string) {
+	var limit *uint64
+	switch h := &l.Heap; flag {
+	case "MaxHeapSize":
+		limit = &h.Max
+	case "InitialHeapSize":
+		limit = &h.Initial
+	case "MaxMetaspaceSize":
+		limit = &h.MaxMetaspace
+	case "CompressedClassSpaceSize":
+		limit = &h.ClassSpace
+	case "ReservedCodeCacheSize":
+		limit = &h.CodeCache
+	default:
+		return
+	}
+	if size := parseSize(value); size != nil {
+		*limit = *size
+	}
+}
+
+func parseHex(digits []byte) (n crash.Address, ok bool) {
+	for _, c := range digits {
+		switch {
+		case isDigit(c):
+			n = n<<4 | crash.Address(c-'0')
+		case c >= 'a' && c <= 'f':
+			n = n<<4 | crash.Address(c-'a'+10)
+		default:
+			return 0, false
+		}
+	}
+	return n, len(digits) > 0
+}
