@@ -127,7 +127,7 @@ func SplitArgs(text string) ([]string, error) {
 			return args, nil
 		}
 		if text[0] == '#' {
-			_, text, _ = strings.Cut(text, "\n")
+			text = strings.TrimLeftFunc(text, func(r rune) bool { return r != '\n' && r != '\r' })
 			continue
 		}
 		var arg []byte

@@ -11,7 +11,7 @@ func TestUserOptionsMeanTheSameInAnotherFolder(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	for name, content := range map[string]string{
-		"a.jar": "", "notes.txt": "", "more": "\ufeff-Xint # why\n'-Da=b c'",
+		"a.jar": "", "notes.txt": "", "more": "\ufeff-Xint # why\r'-Da=b c'",
 		"joined": `-cp "a` + string(filepath.ListSeparator) + "\\\r\n   b\"\r\n",
 	} {
 		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
