@@ -4,8 +4,10 @@ import (
 	"debug/elf"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/replay/replay/core/internal/objfile"
+	"github.com/replay/replay/core/internal/source"
 	"github.com/replay/replay/core/internal/spool"
 )
 
@@ -30,9 +32,21 @@ func (s *shared) fileFault(a Address, reason Reason, path string) *Fault {
 	return &Fault{Address: a, Reason: reason, File: path, advice: s.options.FileAdvice}
 }
 
+// withSlashes returns a path of the process in the form that package path works on.
+func (s *shared) withSlashes(mapped string) string {
+	if s.process.OS == source.Windows {
+		return strings.ReplaceAll(mapped, `\`, "/")
+	}
+	return mapped
+}
+
 // candidates lists where a mapped file may be, the user's choices first.
-func (o Options) candidates(mapped string) []string {
+func (s *shared) candidates(mapped string) []string {
 	var places []string
+	o, drive := s.options, ""
+	if mapped = s.withSlashes(mapped); s.process.OS == source.Windows && strings.Index(mapped, ":/") == 1 {
+		drive, mapped = filepath.VolumeName(mapped[:2]), mapped[2:] // none unless this is Windows too
+	}
 	if o.Locate != nil {
 		places = append(places, o.Locate(mapped)...)
 	}
@@ -44,7 +58,7 @@ func (o Options) candidates(mapped string) []string {
 	if o.Sysroot != "" {
 		places = append(places, filepath.Join(o.Sysroot, relative), filepath.Join(o.Sysroot, filepath.Base(relative)))
 	}
-	return append(places, string(filepath.Separator)+relative)
+	return append(places, drive+string(filepath.Separator)+relative)
 }
 
 func (s *shared) findBacking(f *mappedFile) backing {
@@ -52,7 +66,7 @@ func (s *shared) findBacking(f *mappedFile) backing {
 		return backing{failure: NotKept}
 	}
 	failure := FileMissing
-	for _, place := range s.options.candidates(f.path) {
+	for _, place := range s.candidates(f.path) {
 		contents, err := spool.MapRegular(place)
 		if err != nil {
 			continue

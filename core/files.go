@@ -52,7 +52,7 @@ func (s *shared) findFiles() *fileTable {
 
 func (s *shared) newFile(first source.FileRange, index int) *mappedFile {
 	f := &mappedFile{path: first.Path, index: index}
-	f.Format, f.Machine = s.process.Format, s.process.Machine
+	f.System, f.Format, f.Machine = s.process.OS, s.process.Format, s.process.Machine
 	f.Base = first.Start - Address(first.Offset)
 	f.backing = sync.OnceValue(func() backing { return s.findBacking(f) })
 	return f

@@ -6,10 +6,11 @@ import (
 	"errors"
 
 	"github.com/replay/replay/core/internal/elfwire"
+	"github.com/replay/replay/core/internal/minidump"
 )
 
 // ErrNotCore is wrapped by the error for input that is not a dump.
-var ErrNotCore = errors.New("not an ELF core dump")
+var ErrNotCore = errors.New("not a core dump")
 
 // A NotCoreError is the error for input that is not a dump. It wraps [ErrNotCore].
 type NotCoreError struct {
@@ -29,6 +30,9 @@ func IsDump(start []byte) bool { return !errors.Is(checkFormat(start), ErrNotCor
 
 // checkFormat returns an error unless a file that starts with these bytes is worth reading on.
 func checkFormat(start []byte) error {
+	if minidump.Is(start) {
+		return nil
+	}
 	if !elfwire.IsELF(start) {
 		return &NotCoreError{Start: start, Why: describeForeign(start)}
 	}
@@ -50,8 +54,8 @@ func describeForeign(start []byte) string {
 	switch {
 	case len(start) == 0:
 		return "it is empty; check `ulimit -c` and free space, and dump again"
-	case has(0, "MDMP"), has(0, "PAGEDU"):
-		return "it is a Windows minidump; open it with WinDbg or `jhsdb` on Windows; " + sideFiles
+	case has(0, "PAGEDU"):
+		return "it is a dump of the Windows kernel; open it with WinDbg, and give the JVM's own hs_err_pid<N>.mdmp"
 	case has(0, "\xcf\xfa\xed\xfe"), has(0, "\xce\xfa\xed\xfe"), has(0, "\xfe\xed\xfa\xce"), has(0, "\xfe\xed\xfa\xcf"):
 		return "it is a Mach-O file, such as a macOS core; open it with lldb or `jhsdb` on macOS; " + sideFiles
 	case has(0, "JAVA PROFILE"):

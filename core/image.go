@@ -28,6 +28,8 @@ type Image struct {
 	ByteOrder   binary.ByteOrder
 	PID         int
 	Signal      Signal
+	// Partial says that the dump is a small minidump, which holds the threads' stacks and little else.
+	Partial bool
 	// Threads are in the dump's order. The dying thread comes first.
 	Threads []Thread
 
@@ -73,6 +75,7 @@ func (s *shared) view(record *recording) *Image {
 		PointerSize: p.WordSize,
 		ByteOrder:   p.Order,
 		PID:         p.PID,
+		Partial:     p.Partial,
 		shared:      s,
 		record:      record,
 	}

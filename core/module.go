@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -38,7 +39,7 @@ func (im *Image) newModules() []*Module {
 
 func (m *Module) loadObject() (objfile.Object, error) {
 	m.used.Store(true)
-	o, err := objfile.Load(m.image.process.OS, m.image, m.file.Mapping)
+	o, err := objfile.Load(m.image, m.file.Mapping)
 	if err != nil {
 		return nil, fmt.Errorf("headers of %q: %w", m.Name(), err)
 	}
@@ -46,14 +47,15 @@ func (m *Module) loadObject() (objfile.Object, error) {
 }
 
 // Name returns the last element of the module's path.
-func (m *Module) Name() string { return path.Base(m.Path) }
+func (m *Module) Name() string { return path.Base(m.image.withSlashes(m.Path)) }
 
 // Module returns the module whose file has the given name, such as "libc.so.6".
 // If the file is mapped more than once, it returns the mapping that holds code.
 func (im *Image) Module(baseName string) (*Module, error) {
 	var found *Module
 	for _, m := range im.modules() {
-		if m.Name() == baseName && (found == nil || len(m.file.Ranges) > len(found.file.Ranges)) {
+		named := m.Name() == baseName || im.OS == Windows && strings.EqualFold(m.Name(), baseName)
+		if named && (found == nil || len(m.file.Ranges) > len(found.file.Ranges)) {
 			found = m
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/replay/replay/core/internal/elfcore"
+	"github.com/replay/replay/core/internal/minidump"
 	"github.com/replay/replay/core/internal/source"
 	"github.com/replay/replay/core/internal/spool"
 )
@@ -68,7 +69,11 @@ func OpenStream(ctx context.Context, name string, r io.Reader, opts Options) (*I
 }
 
 func openContents(name string, c source.Contents, opts Options) (*Image, error) {
-	process, err := elfcore.Parse(c)
+	parse := elfcore.Parse
+	if start, _ := source.HeldBytes(c, 0, spool.SniffSize); minidump.Is(start) { // an error comes again
+		parse = minidump.Parse
+	}
+	process, err := parse(c)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", name, err), c.Close())
 	}

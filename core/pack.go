@@ -143,6 +143,9 @@ func (im *Image) keptAbsences() (absences []source.Absence) {
 	}
 	slices.Sort(edges)
 	last := Unmapped
+	if im.Partial {
+		last = LeftOut
+	}
 	for _, a := range slices.Compact(edges) {
 		if reason := im.reasonOncePacked(a); reason != last {
 			absences = append(absences, source.Absence{Start: a, Reason: uint8(reason)})

@@ -55,10 +55,14 @@ func (s *shared) absence(a Address) Reason {
 			return Reason(pack.Absences[i-1].Reason)
 		}
 	}
+	if s.process.Partial {
+		return LeftOut
+	}
 	return Unmapped
 }
 
 // Mapped reports whether the process had memory at a, whether or not the dump holds it.
+// A [Image.Partial] dump does not say, so there any address may have been.
 func (im *Image) Mapped(a Address) bool {
 	return im.absence(a) != Unmapped || im.files().rangeAt(a) != nil
 }

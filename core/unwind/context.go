@@ -6,7 +6,7 @@ import (
 	"github.com/replay/replay/core"
 )
 
-// FromContext walks a stack from the registers that a program kept in a ucontext_t. It reports
+// FromContext walks a stack from the registers that a program kept in a ucontext_t or a CONTEXT. It reports
 // false, and a packed core keeps nothing, unless the stack pointer there passes the test.
 func FromContext(im *core.Image, context core.Address, onStack func(core.Address) bool) (Trace, bool) {
 	w, err := newWalker(im)
@@ -30,6 +30,8 @@ func FromContext(im *core.Image, context core.Address, onStack func(core.Address
 }
 
 // savedSP returns where a signal frame keeps the interrupted stack pointer.
-func (m *machine) savedSP(frame core.Address) core.Address {
-	return frame.Add(m.contextOffset + int64(wordSize*slices.Index(m.context, m.names[m.sp])))
+func (m *machine) savedSP(frame core.Address) core.Address { return m.saved(frame, m.sp) }
+
+func (m *machine) saved(frame core.Address, register int) core.Address {
+	return frame.Add(m.contextOffset + int64(wordSize*slices.Index(m.context, m.names[register])))
 }

@@ -15,6 +15,8 @@ const (
 	vectorLength  = 46 // arm64's VG
 )
 
+const amd64Names = "rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip"
+
 // A machine is what differs between processors.
 type machine struct {
 	names          []string // by DWARF number
@@ -34,9 +36,16 @@ type machine struct {
 func machineFor(im *core.Image) *machine {
 	switch {
 	case im.PointerSize != wordSize:
+	case im.OS == core.Windows && im.Machine == elf.EM_X86_64:
+		return &machine{
+			names: strings.Fields(amd64Names),
+			fp:    6, sp: 7, pc: 16, returnAddress: 16, pushedByCall: wordSize, addressMask: 1<<64 - 1,
+			siginfoOffset: recordAboveContext, contextOffset: 0x78, context: strings.Fields(encodedRegisters + " rip"),
+		}
+	case im.OS == core.Windows:
 	case im.Machine == elf.EM_X86_64:
 		return &machine{
-			names: strings.Fields("rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip"),
+			names: strings.Fields(amd64Names),
 			fp:    6, sp: 7, pc: 16, returnAddress: 16, pushedByCall: wordSize, addressMask: 1<<64 - 1,
 			sigreturn:     "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", // mov $15, %rax; syscall
 			siginfoOffset: 304, contextOffset: 40,

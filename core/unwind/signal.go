@@ -15,7 +15,9 @@ func (w *walker) holds(a core.Address, want string) bool {
 	return err == nil
 }
 
-func (w *walker) returnsFromSignal(pc core.Address) bool { return w.holds(pc, w.machine.sigreturn) }
+func (w *walker) returnsFromSignal(pc core.Address) bool {
+	return w.machine.sigreturn != "" && w.holds(pc, w.machine.sigreturn)
+}
 
 // interruptedState reads the kernel's signal frame.
 func (w *walker) interruptedState(frame core.Address) (state, error) {
@@ -49,7 +51,7 @@ func (w *walker) savedState(frame core.Address, signal core.Signal) (s state, er
 func (w *walker) searchSignalFrame(sp core.Address) (state, bool) {
 	const searchSize, alignment = 128 << 10, 16
 	m := w.machine
-	for frame := sp &^ (alignment - 1); frame < sp+searchSize; frame += alignment {
+	for frame := sp &^ (alignment - 1); m.signatureBytes != "" && frame < sp+searchSize; frame += alignment {
 		_, err := w.image.Peek(frame.Add(m.signatureAt), 1)
 		if fault, ok := errors.AsType[*core.Fault](err); ok && fault.Reason != core.NotKept {
 			break

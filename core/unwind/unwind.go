@@ -1,4 +1,4 @@
-// Package unwind recovers native call stacks from a dump, on amd64 and arm64,
+// Package unwind recovers native call stacks from a dump, on Linux amd64 and arm64 and on Windows amd64,
 // and names their functions.
 //
 // It reads only the stack slots and unwind entries that a walk needs, so a
@@ -6,6 +6,7 @@
 package unwind
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,12 @@ import (
 const (
 	maxFrames  = 1 << 17 // more than a runaway recursion fits into a compiler thread's stack
 	maxSignals = 256     // only signal frames can lead down the stack, and so into a cycle
+)
+
+// The errors of a [Trace] that has no frame beyond the registers themselves.
+var (
+	ErrNotWalked   = errors.New("native stacks are not walked")
+	ErrNoRegisters = errors.New("the dump has no registers for the thread")
 )
 
 // A Frame is one activation of a function.
@@ -61,10 +68,16 @@ func Backtrace(im *core.Image, thread core.Thread) Trace {
 	if err != nil {
 		return Trace{Frames: []Frame{{PC: thread.PC, SP: thread.SP}}, Err: err}
 	}
+	if thread.SP == 0 {
+		return Trace{Frames: []Frame{{}}, Err: ErrNoRegisters}
+	}
 	s := state{pc: thread.PC, sp: thread.SP, exact: true}
 	w.thread = thread
 	for r, name := range w.machine.names {
 		s.registers[r] = register{live: name}
+	}
+	if im.OS == core.Windows && im.Signal.Number != 0 && thread.ID == im.Threads[0].ID {
+		w.markException(&s)
 	}
 	return w.walk(s)
 }
@@ -90,7 +103,7 @@ type walker struct {
 func newWalker(im *core.Image) (*walker, error) {
 	m := machineFor(im)
 	if m == nil {
-		return nil, fmt.Errorf("native stacks cannot be walked on %v", im.Machine)
+		return nil, fmt.Errorf("%w on %s/%s", ErrNotWalked, im.OS, cmp.Or(string(im.Arch), im.Machine.String()))
 	}
 	return &walker{image: im, machine: m, rules: map[core.Address]*rules{}}, nil
 }
@@ -198,6 +211,8 @@ func (w *walker) step(s *state) (state, error) {
 		return w.apply(s, w.machine.atEntry()) // a call through a wild pointer
 	case module == nil:
 		return state{}, errRoot
+	case w.image.OS == core.Windows:
+		return w.stepByPdata(s, module, at)
 	}
 	r := w.rules[at]
 	if r == nil {

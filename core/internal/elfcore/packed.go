@@ -21,6 +21,7 @@ const (
 	noteAbsences elf.NType = 0x52500002
 	noteNamed    elf.NType = 0x52500003
 	noteARM64    elf.NType = 0x52500004
+	noteWindows  elf.NType = 0x52500005
 )
 
 func (p *parser) packNote(n elfwire.Note) error {
@@ -40,6 +41,11 @@ func (p *parser) packNote(n elfwire.Note) error {
 	case n.Kind == noteNamed:
 		name, data, _ := bytes.Cut(n.Data, []byte{0})
 		pack.Notes[string(name)] = data
+	case n.Kind == noteWindows && len(n.Data) >= 4*p.WordSize:
+		p.process.OS, p.process.Partial = source.Windows, p.Word(n.Data, 0) != 0
+		p.process.Signal = source.Signal{
+			Number: int(p.Word(n.Data, 1)), Code: int(p.Word(n.Data, 2)), Address: source.Address(p.Word(n.Data, 3)),
+		}
 	case n.Kind == noteARM64 && len(n.Data) >= 2*p.WordSize:
 		p.process.ARM64.SignatureMask = source.Address(p.Word(n.Data, 0))
 		p.process.ARM64.VectorBytes = int(uint16(p.Word(n.Data, 1)))
@@ -98,6 +104,9 @@ func (w packWriter) notes(f elfwire.Format) []byte {
 			e.Words(uint64(a.Start), uint64(a.Reason))
 		}
 	})
+	if w.OS == source.Windows { // after the threads' notes, which have no room for an exception's code
+		e.Note(packNoteOwner, noteWindows, w.windows)
+	}
 	if arm := w.ARM64; arm != (source.ARM64{}) {
 		e.Note(packNoteOwner, noteARM64, func(e *elfwire.Encoder) {
 			e.Words(uint64(arm.SignatureMask), uint64(arm.VectorBytes))
@@ -110,6 +119,14 @@ func (w packWriter) notes(f elfwire.Format) []byte {
 		})
 	}
 	return e.Bytes
+}
+
+func (w packWriter) windows(e *elfwire.Encoder) {
+	var partial uint64
+	if w.Partial {
+		partial = 1
+	}
+	e.Words(partial, uint64(w.Signal.Number), uint64(w.Signal.Code), uint64(w.Signal.Address))
 }
 
 func (w packWriter) status(e *elfwire.Encoder, t source.Thread) {

@@ -22,7 +22,7 @@ type elfHeaders struct {
 }
 
 // parseELFHeaders reads headers through read, which takes offsets from the start of the file.
-func parseELFHeaders(read func(offset uint64, n int) ([]byte, error)) (*elfHeaders, error) {
+func parseELFHeaders(read readFunc) (*elfHeaders, error) {
 	b, err := read(0, elfwire.MaxHeaderSize)
 	if err != nil {
 		return nil, err

@@ -9,29 +9,38 @@ import (
 	"github.com/replay/replay/core/internal/source"
 )
 
-// A File is a file on disk that a process may have mapped: an ELF object, or any data.
+// A File is a file on disk that a process may have mapped: an ELF object, a Windows library, or any data.
 // Its methods take the address at which the file's start is loaded.
 type File struct {
 	Data    []byte
 	headers *elfHeaders // nil unless the file is ELF
+	pe      *peFile     // nil unless it is a Windows library
 }
 
 // ParseFile takes the contents of a file.
 func ParseFile(data []byte) *File {
-	headers, _ := parseELFHeaders(func(offset uint64, n int) ([]byte, error) {
+	read := func(offset uint64, n int) ([]byte, error) {
 		if b, ok := source.Slice(data, offset, uint64(n)); ok {
 			return b, nil
 		}
 		return nil, io.ErrUnexpectedEOF
-	})
-	return &File{Data: data, headers: headers}
+	}
+	f := &File{Data: data}
+	f.headers, _ = parseELFHeaders(read)
+	if h, err := parsePEHeaders(read); err == nil {
+		f.pe = newPEFile(h, data)
+	}
+	return f
 }
 
 // IsObject reports whether the file is a program or a library, and so is not mapped as it lies.
-func (f *File) IsObject() bool { return f.headers != nil }
+func (f *File) IsObject() bool { return f.headers != nil || f.pe != nil }
 
 // ConstantAt returns an object's bytes from an address on, unless the loader or the program may have changed them.
 func (f *File) ConstantAt(base, a source.Address) []byte {
+	if f.pe != nil {
+		return f.pe.constantAt(a - base)
+	}
 	if f.headers == nil {
 		return nil
 	}

@@ -36,6 +36,7 @@ func (h held) PeekCString(a source.Address, limit int) (string, error) {
 
 // A Mapping is where a process has a file.
 type Mapping struct {
+	System  source.OS
 	Format  source.Format
 	Machine elf.Machine
 	Base    source.Address     // where the start of the file is, or would be
@@ -68,11 +69,17 @@ type Object interface {
 	UnwindIndex() (start, end source.Address)
 }
 
-// Load reads the headers of an object in the format of a system.
-func Load(_ source.OS, memory Memory, m Mapping) (Object, error) {
+// Load reads the headers of an object in the format of its system.
+func Load(memory Memory, m Mapping) (Object, error) {
+	if m.System == source.Windows {
+		return loadPE(memory, m)
+	}
 	o, err := LoadELF(memory, m)
 	if err != nil {
 		return nil, err
 	}
 	return o, nil
 }
+
+// A readFunc returns n bytes at an offset from the start of an object.
+type readFunc func(offset uint64, n int) ([]byte, error)

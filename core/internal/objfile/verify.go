@@ -35,6 +35,9 @@ type comparison struct {
 
 // Verify compares the file with what the dump holds of a mapping.
 func (f *File) Verify(memory *source.Space, m Mapping) Match {
+	if m.System == source.Windows { // a minidump lists only libraries
+		return sameIf(f.pe != nil && f.pe.isMappedAs(m.Ranges[0]))
+	}
 	c := comparison{File: f, Mapping: m, memory: memory}
 	if f.headers != nil {
 		return c.object()

@@ -53,6 +53,8 @@ type Process struct {
 	Threads []Thread // the one that received the signal comes first
 	Memory  *Space
 	ARM64   ARM64
+	// Partial says that the source holds only chosen ranges of memory, and does not list the others.
+	Partial bool
 
 	// Files are the mappings of files, in any order.
 	Files []FileRange
@@ -66,6 +68,7 @@ type Process struct {
 // A Thread has its general registers in the order of Linux's elf_gregset_t, on any system.
 type Thread struct {
 	ID        int
+	Name      string // if the system keeps one
 	Registers []uint64
 }
 
@@ -86,6 +89,7 @@ type FileRange struct {
 	Start, End Address
 	Offset     uint64
 	Path       string
+	Stamp      uint32 // of a Windows library's build
 }
 
 // A Pack is what only a packed core has.

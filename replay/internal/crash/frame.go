@@ -45,7 +45,7 @@ func (f Frame) String() string { return f.Text }
 // LibraryFrame returns the frame that HotSpot prints for a pc in a shared library. The symbol may be empty.
 func LibraryFrame(library string, offset uint64, symbol string, symbolOffset uint64) Frame {
 	f := Frame{Kind: Native, Library: library, Offset: offset, Symbol: symbol}
-	if library == "libjvm.so" {
+	if library == "libjvm.so" || strings.EqualFold(library, "jvm.dll") {
 		f.Kind = VM
 	}
 	f.Text = fmt.Sprintf("%c  [%s+%#x]", f.Kind, library, offset)
