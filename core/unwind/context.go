@@ -11,7 +11,7 @@ import (
 func FromContext(im *core.Image, context core.Address, onStack func(core.Address) bool) (Trace, bool) {
 	w, err := newWalker(im)
 	if err != nil {
-		return Trace{}, false
+		return topFrame(im, context, onStack, err)
 	}
 	const siginfoSize = 128
 	m, frame := w.machine, context

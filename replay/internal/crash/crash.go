@@ -109,7 +109,11 @@ type JVM struct {
 // ParseVMInfo reads a VM's description of itself: "NAME (VERSION) for linux-amd64 JRE (VERSION), built on …".
 func ParseVMInfo(text string) JVM {
 	name, _, _ := strings.Cut(text, " (")
-	versions, _, _ := strings.Cut(text, "), built") // a vendor may put its own before the JDK's
+	versions, _, _ := strings.Cut(text, "), built")
+	// A vendor may put its own name before the JDK's version, or after it.
+	if at := strings.LastIndex(versions, ") ("); at >= 0 && strings.IndexAny(versions[at:], "0123456789") != len(") (") {
+		versions = versions[:at]
+	}
 	_, platform, _ := strings.Cut(text, ") for ")
 	platform, _, _ = strings.Cut(platform, " ")
 	return JVM{Name: name, Version: versions[strings.LastIndexByte(versions, '(')+1:], Platform: platform}

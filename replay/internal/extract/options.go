@@ -174,7 +174,7 @@ func withParsedCommands(options []string, vm *hotspot.VM) []string {
 func describeJVM(jvm *casefile.JVM, vm *hotspot.VM) {
 	build := hserr.ParseVMInfo(vm.Description())
 	jvm.Version = build.Version
-	jvm.Arch, _, _ = strings.Cut(strings.TrimPrefix(build.Platform, "linux-"), "-") // as in linux-amd64-musl
+	jvm.Arch, _, _ = strings.Cut(build.Arch(), "-") // as in linux-amd64-musl
 	if version := vm.Statics("Abstract_VM_Version"); vm.Provides("Abstract_VM_Version::_features_string") {
 		jvm.CPUFeatures = casefile.CPUFeatures(vm.Text(version.Pointer("_features_string"), maxArgument))
 	}

@@ -47,34 +47,11 @@ func (vm *VM) age(o layout.Object, field string) time.Duration {
 	if !vm.Provides(o.Type.Name + "::" + field) {
 		return 0
 	}
-	d := time.Duration(o.Int(field))
+	d := vm.duration(o.Int(field))
 	if d < 0 || d > longest {
 		o.Reject(field, "it holds %d, which is no time since the VM started", d)
 	}
 	return d
-}
-
-// SampledAge returns the VM's age as its performance counters last saw it, or 0 if they do not say.
-// Up to JDK 24 one of them is a clock; otherwise the last collection stands in. A core of JDK 8 leaves them out.
-func (vm *VM) SampledAge() (latest time.Duration) {
-	const maxName, maxSize = 128, 4 << 20
-	start := vm.Statics("PerfMemory").Pointer("_start")
-	if !vm.ReadIf(start, func(magic core.Address) bool { return magic != 0 }) {
-		return 0
-	}
-	prologue := vm.At("PerfDataPrologue", start)
-	for offset, used := prologue.Count("entry_offset", maxSize), prologue.Count("used", maxSize); offset < used; {
-		entry := vm.At("PerfDataEntry", start.Add(int64(offset)))
-		// Other counters hold the command line, so only these are read.
-		label := entry.Address.Add(entry.Int("name_offset"))
-		name, _ := vm.Image.PeekCString(label, maxName)
-		if name == "sun.os.hrt.ticks" || strings.HasSuffix(name, ".lastExitTime") {
-			vm.Text(label, maxName)
-			latest = max(latest, time.Duration(vm.Int(entry.Address.Add(entry.Int("data_offset")), 8)))
-		}
-		offset += max(entry.Count("entry_length", maxSize), int(vm.SizeOf("PerfDataEntry")))
-	}
-	return latest
 }
 
 // ArenaBytes returns the size of the arenas that the thread's compilation works in. No total is kept,

@@ -8,6 +8,10 @@ import (
 
 // IsFatal reports whether a signal is one that a crash ends in.
 func IsFatal(s core.Signal) bool {
+	const windowsError = 0xc0000000 // the severity of an exception's code. A tool that asks for a dump has a lower one
+	if uint32(s.Number) >= windowsError {
+		return true
+	}
 	return slices.Contains([]string{"SIGABRT", "SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE"}, s.Name)
 }
 

@@ -27,6 +27,10 @@ func libraryName(image *core.Image) string {
 // ErrNotHotSpot is wrapped by the error for the core of another program.
 var ErrNotHotSpot = errors.New("this is not the core of a HotSpot JVM")
 
+// ErrSmallDump is the error for a minidump that lacks the JVM's own variables.
+var ErrSmallDump = errors.New("this is a small minidump, with the threads' stacks and not the process's memory. " +
+	"For a full one, run the JVM with -XX:+CreateCoredumpOnCrash, or use `procdump -ma`")
+
 // VM is the JVM in a memory image.
 type VM struct {
 	*layout.Reader
@@ -38,6 +42,7 @@ type VM struct {
 	flags       []Flag
 	provided    map[string]bool
 	trapReasons []string
+	tick        *float64 // in nanoseconds, once it is known
 	byName      map[string][]Class
 }
 
@@ -50,7 +55,7 @@ func Open(image *core.Image, overlay *layout.File) (*VM, error) {
 			"Run `file` on the core to see which program wrote it", ErrNotHotSpot, name)
 	}
 	if err != nil {
-		return nil, advise(err, name)
+		return nil, advise(image, err)
 	}
 	reader, err := layout.ForHotSpot(image, library, overlay)
 	if errors.Is(err, core.ErrNoSymbol) {
@@ -58,7 +63,7 @@ func Open(image *core.Image, overlay *layout.File) (*VM, error) {
 			ErrNotHotSpot, name)
 	}
 	if err != nil {
-		return nil, advise(err, name)
+		return nil, advise(image, err)
 	}
 	return layout.Get(func() *VM {
 		return &VM{
@@ -71,11 +76,14 @@ func Open(image *core.Image, overlay *layout.File) (*VM, error) {
 }
 
 // advise names the flags that cure a missing or wrong library.
-func advise(err error, library string) error {
+func advise(image *core.Image, err error) error {
 	fault, ok := errors.AsType[*core.Fault](err)
+	if ok && image.Partial {
+		return ErrSmallDump
+	}
 	if ok && (fault.Reason == core.FileMissing || fault.Reason == core.FileDiffers) {
 		return fmt.Errorf("%w\nThis core needs the very %s that crashed. "+
-			"Give that JDK with --java-home DIR, or a copy of its machine's files with --sysroot DIR", err, library)
+			"Give that JDK with --java-home DIR, or a copy of its machine's files with --sysroot DIR", err, libraryName(image))
 	}
 	return err
 }

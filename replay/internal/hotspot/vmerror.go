@@ -1,6 +1,7 @@
 package hotspot
 
 import (
+	"encoding/binary"
 	"fmt"
 	"path"
 	"strings"
@@ -11,6 +12,9 @@ import (
 )
 
 const maxMessage = 1 << 10
+
+// declaredOrder is the constant that says that the record's fields lie in the order of the source.
+const declaredOrder = "VMError::in_declared_order"
 
 // ErrorKind says why the VM stopped itself. The values are the VM's.
 type ErrorKind uint32
@@ -62,9 +66,9 @@ func (vm *VM) FatalError() *FatalError {
 	}
 	const reach = 4 << 10
 	anchor := vm.Statics("VMError").AddressOf("_thread")
-	var file core.Address
-	for at, word := range vm.scan(anchor-reach, anchor) {
-		if vm.namesSource(word) {
+	var file core.Address // the nearest name of a source file, on the side of the fields declared after _thread
+	for at, word := range vm.scan(anchor-reach, anchor+reach) {
+		if after := vm.Is(declaredOrder); at > anchor == after && (!after || file == 0) && vm.namesSource(word) {
 			file = at
 		}
 	}
@@ -82,14 +86,41 @@ func (vm *VM) FatalError() *FatalError {
 // failed check, if it saved any. The C++ compiler decides which.
 func (vm *VM) ErrorContexts() (candidates []core.Address) {
 	if vm.Provides("VMError::_thread") {
+		step := -int64(vm.Image.PointerSize)
+		if vm.Is(declaredOrder) {
+			step = -step
+		}
 		for words := int64(1); words <= 3; words++ {
-			at := vm.Statics("VMError").AddressOf("_thread").Add(-words * int64(vm.Image.PointerSize))
+			at := vm.Statics("VMError").AddressOf("_thread").Add(words * step)
 			if vm.ReadIf(at, vm.Image.Mapped) {
 				candidates = append(candidates, vm.Pointer(at))
 			}
 		}
 	}
 	return candidates
+}
+
+// ReportedSignal returns the signal that a thread was reporting, with addresses among which is that of its
+// registers. It is for a stack that cannot be walked: the record points to both, in the signal's frame.
+func (vm *VM) ReportedSignal(t Thread) (signal core.Signal, contexts []core.Address) {
+	const reach = 4 << 10
+	if !vm.Provides("VMError::_thread") || t.IsNull() {
+		return signal, nil
+	}
+	anchor := vm.Statics("VMError").AddressOf("_thread")
+	for at, word := range vm.scan(anchor-reach, anchor+reach) {
+		if !t.OnStack(word) {
+			continue
+		}
+		info, _ := vm.Image.Peek(vm.Pointer(at), vm.Image.SiginfoSize()) // nil if absent
+		if s, ok := vm.Image.DecodeSignal(info); ok && IsFatal(s) && signal.Number == 0 {
+			vm.Bytes(word, len(info))
+			signal = s
+		} else {
+			contexts = append(contexts, word)
+		}
+	}
+	return signal, contexts
 }
 
 // errorOnStack looks for JDK 8's record, which is a variable of the function that reports it.
@@ -104,7 +135,7 @@ func (vm *VM) errorOnStack() (*FatalError, core.Address) {
 	}
 	for _, t := range threads {
 		for at, word := range vm.scan(t.SP, t.SP+reach) {
-			if !isErrorKind(word) {
+			if !vm.isErrorKind(word) {
 				continue
 			}
 			if file := shape.At(at).AddressOf("_filename"); vm.ReadIf(file, vm.namesSource) {
@@ -117,11 +148,20 @@ func (vm *VM) errorOnStack() (*FatalError, core.Address) {
 	return nil, 0
 }
 
-func isErrorKind(word core.Address) bool {
-	return InternalError <= ErrorKind(word) && ErrorKind(word) <= ArenaLimitHit
+// firstInt returns the int that lies at the start of a word.
+func (vm *VM) firstInt(word core.Address) uint32 {
+	if vm.Image.ByteOrder == binary.BigEndian {
+		word >>= 8*vm.Image.PointerSize - 32
+	}
+	return uint32(word)
 }
 
-func (vm *VM) holdsErrorKind(at core.Address) bool { return vm.ReadIf(at, isErrorKind) }
+func (vm *VM) isErrorKind(word core.Address) bool {
+	kind := ErrorKind(vm.firstInt(word))
+	return InternalError <= kind && kind <= ArenaLimitHit
+}
+
+func (vm *VM) holdsErrorKind(at core.Address) bool { return vm.ReadIf(at, vm.isErrorKind) }
 
 func (vm *VM) namesSource(text core.Address) bool {
 	extension := path.Ext(vm.peekText(text))
@@ -133,18 +173,23 @@ func (vm *VM) namesSource(text core.Address) bool {
 func (vm *VM) readError(shape layout.Object, id, file core.Address) *FatalError {
 	const maxLine = 1 << 20
 	text, source := shape.At(id-shape.AddressOf("_id")), shape.At(file-shape.AddressOf("_filename"))
-	e := &FatalError{Kind: ErrorKind(vm.Pointer(id))}
+	e := &FatalError{Kind: ErrorKind(vm.firstInt(vm.Pointer(id)))}
 	if file != 0 {
-		isLine := func(n core.Address) bool { return uint32(n) > 0 && uint32(n) < maxLine }
+		isLine := func(n core.Address) bool { return vm.firstInt(n) > 0 && vm.firstInt(n) < maxLine }
 		if !vm.ReadIf(source.AddressOf("_lineno"), isLine) {
 			return nil
 		}
-		e.File = path.Base(vm.Text(source.Pointer("_filename"), maxMessage))
+		e.File = path.Base(strings.ReplaceAll(vm.Text(source.Pointer("_filename"), maxMessage), `\`, "/"))
 		e.Line = int(vm.Uint(source.AddressOf("_lineno"), 4))
 	}
 	allocation := e.Call() != ""
 	isMessage := func(m core.Address) bool { return vm.Image.Mapped(m) || allocation && m == 0 }
 	if allocation && file == 0 || !vm.ReadIf(text.AddressOf("_message"), isMessage) {
+		return nil
+	}
+	// In declared order the arrangements differ only in whether a line or a size follows the file.
+	hasSize := func(size core.Address) bool { return size != 0 }
+	if !allocation && file != 0 && vm.Is(declaredOrder) && vm.ReadIf(source.AddressOf("_size"), hasSize) {
 		return nil
 	}
 	if allocation {

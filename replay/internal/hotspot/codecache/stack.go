@@ -82,6 +82,22 @@ func (c *Cache) Walk(r Registers) iter.Seq[Frame] {
 	}
 }
 
+// FrameAt describes an interrupted frame without a look at the stack. So it names no interpreted method.
+func (c *Cache) FrameAt(r Registers) Frame {
+	f := Frame{Registers: r}
+	blob, ok := c.BlobAt(r.PC)
+	if !ok {
+		layout.Failf("the code cache has no code at %v", r.PC)
+	}
+	if n, compiled := blob.NMethod(); compiled {
+		f.Compiled = n
+		f.Scopes, f.Distance = n.ScopesAt(f.PC, false)
+	} else {
+		f.Stub = blob.Name()
+	}
+	return f
+}
+
 // describe returns a frame, and how to find its caller, which is the zero Registers if there is none.
 func (c *Cache) describe(blob Blob, r Registers, first bool) (Frame, func() Registers) {
 	f := Frame{Registers: r}

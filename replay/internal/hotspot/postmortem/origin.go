@@ -16,11 +16,15 @@ func (x *Death) origin(registers core.Thread) unwind.Trace {
 		return x.failedCheck(registers)
 	}
 	trace, signal := unwind.Backtrace(x.image, registers), x.image.Signal
+	if errors.Is(trace.Err, unwind.ErrNotWalked) && x.record == reporting {
+		x.Attempt("the signal that the VM was reporting", func() { trace = x.reportedFrame(trace) })
+	}
 	mayBeTheVMs := signal.Name == "SIGABRT" && (trace.Err != nil || x.record == unreadable) // not native code's abort
 	switch frames := trace.Crash(); {
 	case frames != nil:
 		trace.Frames, signal = frames, frames[0].Interrupted.Signal
-		x.StackOverflow = signal.Name == "SIGSEGV" && signal.Code > 0 && isNear(signal.Address, frames[0].SP)
+		x.StackOverflow = signal.Name == "SIGSEGV" && signal.Code > 0 && isNear(signal.Address, frames[0].SP) ||
+			signal.Name == "EXCEPTION_STACK_OVERFLOW"
 	case x.record == reporting || mayBeTheVMs:
 		why := cmp.Or(trace.Err, errors.New("its frame is not on the stack"))
 		x.lack("the signal that the VM was reporting", why)
@@ -48,6 +52,18 @@ func (x *Death) origin(registers core.Thread) unwind.Trace {
 	return trace
 }
 
+// reportedFrame returns the one frame that a signal stopped, by the VM's record, or else the trace as it is.
+func (x *Death) reportedFrame(unwalked unwind.Trace) unwind.Trace {
+	signal, contexts := x.vm.ReportedSignal(x.thread)
+	for _, context := range contexts {
+		if trace, ok := unwind.FromContext(x.image, context, x.thread.OnStack); ok && signal.Number != 0 {
+			trace.Frames[0].Interrupted.Signal = signal
+			return trace
+		}
+	}
+	return unwalked
+}
+
 // isNear reports whether a fault lies so near the stack pointer that it can only be the stack's end.
 func isNear(fault, sp core.Address) bool {
 	const page = 4 << 10
@@ -69,6 +85,9 @@ func (x *Death) failedCheck(registers core.Thread) (trace unwind.Trace) {
 		return trace
 	}
 	trace = unwind.Backtrace(x.image, registers)
+	if isUnwalked(trace) {
+		return unwind.Trace{Err: trace.Err} // the one frame is that of the reporting
+	}
 	trace.Frames = trace.Frames[:min(len(trace.Frames), maxFrames)]
 	frames := nativeFrames(x.image, trace.Frames)
 	start := max(0, slices.IndexFunc(frames, func(f crash.Frame) bool { return f.Kind == crash.VM }))
@@ -96,4 +115,8 @@ func signalCode(s core.Signal) string {
 		return ""
 	}
 	return codes[s.Code]
+}
+
+func isUnwalked(trace unwind.Trace) bool {
+	return errors.Is(trace.Err, unwind.ErrNotWalked) || errors.Is(trace.Err, unwind.ErrNoRegisters)
 }

@@ -69,6 +69,9 @@ func WithoutVM(image *core.Image, why error) *Death {
 	x := newDeath(image, nil)
 	x.lack("the VM's own tables", why)
 	x.identify()
+	if x.Signal != "" {
+		x.Thread.Name = image.ThreadName(image.Threads[0])
+	}
 	return x
 }
 

@@ -30,8 +30,17 @@ type stackBuilder struct {
 func (x *Death) stack(trace unwind.Trace) {
 	var b stackBuilder
 	top, inJava := x.addNative(&b, trace)
+	if isUnwalked(trace) {
+		x.lack("the stack", trace.Err)
+	}
 	x.Attempt("the Java frames", func() {
 		if x.cache == nil {
+			return
+		}
+		if !x.vm.Is("frame::is_walked") {
+			if inJava {
+				b.frames = append(b.frames, x.soleFrame(top))
+			}
 			return
 		}
 		walk := func(from codecache.Registers, more bool) {
@@ -65,6 +74,15 @@ func (x *Death) stack(trace unwind.Trace) {
 			x.Frame = b.frames[1]
 		}
 	}
+}
+
+// soleFrame describes generated code by its pc alone, on a processor whose frames are not known.
+func (x *Death) soleFrame(top codecache.Registers) crash.Frame {
+	f := x.cache.FrameAt(top)
+	if f.Scopes != nil {
+		x.frames = append(x.frames, f)
+	}
+	return x.generatedFrame(f)
 }
 
 // blamesCaller reports a call through a wild pointer, for which newer VMs name the caller.
