@@ -110,16 +110,16 @@ func TestRefusesWhatIsNoCore(t *testing.T) {
 	tooMany := manySegments(little64, 0xffff).bytes()
 	copy(tooMany[len(tooMany)-20:], "\xff\xff\xff\x7f")
 	for want, data := range map[string]string{
-		"empty":            "",
-		"Windows minidump": "MDMP\x93\xa7",
-		"Mach-O":           "\xcf\xfa\xed\xfe\x0c",
-		"hprof":            "JAVA PROFILE 1.0.2\x00",
-		"hs_err":           "#\n# A fatal error has been detected by the Java Runtime Environment:",
-		"replay check":     "version 2\nJvmtiExport can_access_local_variables 0\n",
-		"coredumpctl":      "hello",
-		"or a library":     string(testLibrary{format: little64}.bytes()),
-		"cut short":        string(dump[:100]),
-		"the limit is":     string(tooMany),
+		"empty":          "",
+		"Windows kernel": "PAGEDU64",
+		"Mach-O":         "\xcf\xfa\xed\xfe\x0c",
+		"hprof":          "JAVA PROFILE 1.0.2\x00",
+		"hs_err":         "#\n# A fatal error has been detected by the Java Runtime Environment:",
+		"replay check":   "version 2\nJvmtiExport can_access_local_variables 0\n",
+		"coredumpctl":    "hello",
+		"or a library":   string(testLibrary{format: little64}.bytes()),
+		"cut short":      string(dump[:100]),
+		"the limit is":   string(tooMany),
 	} {
 		_, err := Open(t.Context(), writeFile(t, t.TempDir()+"/dump", []byte(data)), Options{})
 		if err == nil || !strings.Contains(err.Error(), want) {
@@ -160,27 +160,30 @@ func FuzzNotes(f *testing.F) {
 		f.Add(d.bytes())
 		f.Add(packPlain(f, openBytes(f, sampleDump(format).bytes(), Options{Record: true})))
 	}
-	f.Fuzz(func(t *testing.T, dump []byte) {
-		im, err := tryBytes(dump, Options{Record: true})
-		if err != nil {
-			return
+	f.Fuzz(exercise)
+}
+
+// exercise reads and packs whatever opens.
+func exercise(t *testing.T, dump []byte) {
+	im, err := tryBytes(dump, Options{Record: true})
+	if err != nil {
+		return
+	}
+	for _, m := range im.Modules() {
+		m.file.backing = func() backing { return backing{failure: FileMissing} } // stay off this machine's files
+	}
+	for _, m := range im.Modules() {
+		_, _ = m.Lookup("printf")
+		m.FunctionsAt([]Address{m.Base + 1})
+	}
+	segments, read := im.Segments(), map[Address]string{}
+	for _, s := range segments[:min(len(segments), 100)] {
+		if b, err := im.Read(s.Start, 7); err == nil {
+			read[s.Start] = string(b)
 		}
-		for _, m := range im.Modules() {
-			m.file.backing = func() backing { return backing{failure: FileMissing} } // stay off this machine's files
-		}
-		for _, m := range im.Modules() {
-			_, _ = m.Lookup("printf")
-			m.FunctionsAt([]Address{m.Base + 1})
-		}
-		segments, read := im.Segments(), map[Address]string{}
-		for _, s := range segments[:min(len(segments), 100)] {
-			if b, err := im.Read(s.Start, 7); err == nil {
-				read[s.Start] = string(b)
-			}
-		}
-		packed := openBytes(t, packPlain(t, im), Options{})
-		for a, want := range read {
-			wantText(t, packed, a, want)
-		}
-	})
+	}
+	packed := openBytes(t, packPlain(t, im), Options{})
+	for a, want := range read {
+		wantText(t, packed, a, want)
+	}
 }

@@ -35,12 +35,3 @@ func Lines(s string) string {
 	}
 	return strings.Join(lines, "\n")
 }
-
-// Shell returns s as one word of a POSIX shell, quoted only if it has to be.
-func Shell(s string) string {
-	const harmless = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=:,./@%"
-	if s != "" && strings.Trim(s, harmless) == "" {
-		return s
-	}
-	return "'" + strings.ReplaceAll(Text(s), "'", `'\''`) + "'"
-}

@@ -1,0 +1,72 @@
+package plain
+
+import (
+	"os"
+	"runtime"
+	"strings"
+)
+
+const alphanumeric = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
+// Shell returns s as one word of this machine's shell, quoted only if it has to be.
+func Shell(s string) string { return shellOf(runtime.GOOS, os.Getenv)(s) }
+
+// shellOf tells the shells of Windows by the variables that they set: Git Bash MSYSTEM, and cmd.exe PROMPT.
+func shellOf(system string, variable func(string) string) (quote func(string) string) {
+	switch {
+	case system != "windows" || variable("MSYSTEM") != "":
+		return forPOSIX
+	case variable("PROMPT") != "":
+		return forCmd
+	}
+	return forPowerShell
+}
+
+func consistsOf(s, letters string) bool { return s != "" && strings.Trim(s, letters) == "" }
+
+func forPOSIX(s string) string {
+	if consistsOf(s, alphanumeric+"_-+=:,./@%") {
+		return s
+	}
+	return "'" + strings.ReplaceAll(Text(s), "'", `'\''`) + "'"
+}
+
+// isPlainOnWindows reports whether a word needs no quotes. PowerShell splits an option at a dot.
+func isPlainOnWindows(s string) bool {
+	return consistsOf(s, alphanumeric+`_-+=:./\`) && (s[0] != '-' || !strings.Contains(s, "."))
+}
+
+// forCmd steps out of the quotes for a percent sign, which cmd.exe would expand within them.
+func forCmd(s string) string {
+	if isPlainOnWindows(s) {
+		return s
+	}
+	word, backslashes := `"`, 0
+	// A program takes the backslashes before a quote for escapes.
+	quote := func(text string) { word += strings.Repeat(`\`, backslashes) + text }
+	for _, r := range Text(s) {
+		switch r {
+		case '"':
+			quote(`""`)
+		case '%':
+			quote(`"^%"`)
+		default:
+			word += string(r)
+		}
+		if backslashes++; r != '\\' {
+			backslashes = 0
+		}
+	}
+	quote(`"`)
+	return word
+}
+
+// forPowerShell uses double quotes where those expand nothing, so that the word suits cmd.exe too.
+func forPowerShell(s string) string {
+	if !strings.ContainsAny(s, "$`%\"“”„") && !strings.HasSuffix(s, `\`) || isPlainOnWindows(s) {
+		return forCmd(s)
+	}
+	// It takes typographic quotes for plain ones.
+	doubled := strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛")
+	return "'" + doubled.Replace(Text(s)) + "'"
+}
