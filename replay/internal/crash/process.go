@@ -12,6 +12,7 @@ type Process struct {
 	Alive     bool   // no thread had faulted, and the VM was reporting no error
 	EndedBy   string // for a process that was Alive, the signal that was sent to make it dump
 	Undecided bool   // the core lacks what would say whether, or why, the VM died
+	SmallDump bool   // it has none of the process's memory but the stacks, so no case can be made of it
 
 	Stack      []Frame          // of the crashing thread, native and Java, innermost first
 	JavaFrames []JavaFrame      // of the crashing thread, innermost first

@@ -98,6 +98,9 @@ func (j *filesJob) readReplay() error {
 		return j.noReplay()
 	}
 	document := j.Replay.Replay
+	if err := document.Newer(); err != nil {
+		return fmt.Errorf("%s: %w", j.Replay.Name, err)
+	}
 	j.file = document.Sound()
 	if j.Case.JVM != nil {
 		j.file.SetRelease(j.Case.JVM.Major)

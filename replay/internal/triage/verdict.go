@@ -97,5 +97,9 @@ func (v *Verdict) Missing() []error {
 // Steps returns what to do next, most urgent first.
 func (v *Verdict) Steps() []diagnose.Step {
 	f := v.Files
-	return v.Diagnosis.Steps(diagnose.Files{Core: f[Core], Log: f[Log], Replay: f[Replay], Case: f[Case]})
+	files := diagnose.Files{Core: f[Core], Log: f[Log], Replay: f[Replay], Case: f[Case]}
+	if p := v.Crash.Process; p != nil && p.SmallDump {
+		files.Core = ""
+	}
+	return v.Diagnosis.Steps(files)
 }

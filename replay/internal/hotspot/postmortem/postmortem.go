@@ -4,6 +4,7 @@ package postmortem
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 
 	"github.com/replay/replay/core"
@@ -68,6 +69,7 @@ func Examine(vm *hotspot.VM) *Death {
 func WithoutVM(image *core.Image, why error) *Death {
 	x := newDeath(image, nil)
 	x.lack("the VM's own tables", why)
+	x.Process.SmallDump = errors.Is(why, hotspot.ErrSmallDump)
 	x.identify()
 	if x.Signal != "" {
 		x.Thread.Name = image.ThreadName(image.Threads[0])
