@@ -7,6 +7,7 @@ import (
 
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/java"
 	"github.com/replay/replay/replay/internal/java/classfile"
 )
@@ -21,7 +22,9 @@ type Fitting struct {
 	// Shipped reports whether the JDK has a kind of bound method handle as a class file. It may be nil.
 	Shipped func(species string) bool
 
-	original *replay.Compile // nil if the file has no such line
+	original  *replay.Compile      // nil if the file has no such line
+	linked    map[replay.Path]bool // the sites that some line links
+	rehearsed []links.Rehearsal
 }
 
 // NewFitting studies a file, and begins the work on it.

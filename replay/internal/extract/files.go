@@ -85,6 +85,7 @@ func FromFiles(pair input.Pair, options Options) (*Result, error) {
 	j.Notes = append(j.Notes, j.classes.Notes...)
 	if !j.MainOnly {
 		j.Case.Classes = jarOf(j.classes.Files())
+		j.Case.SetHandles(nil)
 		j.Case.UntrustedCode = j.classes.Untrusted()
 		j.addOptions()
 		j.addOrigin(about)

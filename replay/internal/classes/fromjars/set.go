@@ -43,7 +43,7 @@ func NewSet(file *replay.File, u *Universe) *Set {
 func (s *Set) Fit() error {
 	file, u := s.file, s.u
 	return layout.Try(func() {
-		f := s.NewFitting(file)
+		f, original := s.NewFitting(file), file.Compile().Clone()
 		f.Shipped = func(name string) bool { return u.named(name).kind == inJDK }
 		s.findAbsent()
 		recording := s.wasRecording()
@@ -55,6 +55,7 @@ func (s *Set) Fit() error {
 		s.allowForChangedJDK(f, recording)
 		f.SettleTags(func(*replay.ClassState) {})
 		f.Mend()
+		s.linkCalls(f, original)
 		s.Require(file)
 	})
 }

@@ -119,7 +119,7 @@ func (f *fitting) handleIn(field *replay.StaticField) (handle, bool) {
 // copyWith notes that a class needs a copy.
 func (f *fitting) copyWith(state *replay.ClassState, read handles) {
 	const firstVersionWithHandles = 52 // on interfaces too
-	if len(read) == 0 || strings.ContainsAny(state.Class.Name, oddInPath) {
+	if len(read) == 0 || strings.ContainsAny(state.Class.Name, classes.OddInPath) {
 		return
 	}
 	file, err := rebuild.Class(f.vm.ClassOf(state.Class))
@@ -147,7 +147,7 @@ func (f *fitting) copyWith(state *replay.ClassState, read handles) {
 	f.File.Lines = slices.Insert(f.File.Lines, slices.Index(f.File.Lines, replay.Line(state))+1,
 		replay.Line(&replay.Comment{Text: links.DormantMark + strings.TrimSpace(string(line))}))
 	for _, index := range slices.Compact(slices.Sorted(maps.Values(constants))) {
-		f.beforeCompile(links.Line(fmt.Sprintf("@cpi %s %d form vmentry <vmtarget> ;", state.Class.Name, index)))
+		f.BeforeCompile(links.Line(fmt.Sprintf("@cpi %s %d form vmentry <vmtarget> ;", state.Class.Name, index)))
 	}
 }
 

@@ -75,13 +75,19 @@ func isText(c classfile.Constant) bool { return c.Tag == classfile.TagUtf8 }
 func Bootstraps(p hotspot.Pool) []classfile.Bootstrap {
 	rows := make([]classfile.Bootstrap, p.BootstrapCount())
 	for i := range rows {
-		handle, arguments := p.Bootstrap(i)
-		rows[i].Method = classfile.Index(handle)
-		for _, argument := range arguments {
-			rows[i].Arguments = append(rows[i].Arguments, classfile.Index(argument))
-		}
+		rows[i] = Bootstrap(p, i)
 	}
 	return rows
+}
+
+// Bootstrap returns one of those rows.
+func Bootstrap(p hotspot.Pool, i int) classfile.Bootstrap {
+	handle, arguments := p.Bootstrap(i)
+	row := classfile.Bootstrap{Method: classfile.Index(handle)}
+	for _, argument := range arguments {
+		row.Arguments = append(row.Arguments, classfile.Index(argument))
+	}
+	return row
 }
 
 // checkPool fails if a constant's text is gone.

@@ -1,4 +1,4 @@
-package fromvm
+package links
 
 import (
 	"testing"
