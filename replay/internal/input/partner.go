@@ -103,11 +103,9 @@ func findPartner(ctx context.Context, given *File, wanted Options) (partner *Fil
 				found, rivals = append(found, other), append(rivals, path)
 			}
 		}
-		// A console's copy of a log's head gives way to the log.
-		isConsole := func(f *File) bool { return f.Log != nil && f.Log.Console }
-		if whole := slices.DeleteFunc(slices.Clone(found), isConsole); len(whole) > 0 {
-			found = whole
-		}
+		// A console's copy of a log's head gives way to the log, and a copy under another name to a JVM's own file.
+		found = prefer(found, func(f *File) bool { return f.Log == nil || !f.Log.Console })
+		found = prefer(found, func(f *File) bool { return unlikeliness(f.Name) == 0 })
 		if len(found) == 1 {
 			return found[0], nil
 		} else if len(found) > 1 {
@@ -115,6 +113,14 @@ func findPartner(ctx context.Context, given *File, wanted Options) (partner *Fil
 		}
 	}
 	return nil, nil
+}
+
+// prefer keeps the files that pass, unless none does.
+func prefer(files []*File, passes func(*File) bool) []*File {
+	if !slices.ContainsFunc(files, passes) {
+		return files
+	}
+	return slices.DeleteFunc(files, func(f *File) bool { return !passes(f) })
 }
 
 func unlikeliness(path string) int {

@@ -22,7 +22,7 @@ func TestEachFileFindsItsPartner(t *testing.T) {
 		"hs_err_pid4.log": log(4, "n"), "replay_pid4.log": file("other"), // of two containers
 		"crash.txt": log(5, "o"), "replay.gz": gzipped(t, file("o")),
 		"cut.txt": log(6, "p"), "cut.replay": "ciMethod a/B p ()V 1 1 1 0 -1\n",
-		"loose.replay": file("m"),
+		"loose.replay": file("m"), "fixed.log": file("o"),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)

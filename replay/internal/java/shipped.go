@@ -41,6 +41,15 @@ func Ships(release int, class string) bool {
 		within(class, "org/", "ietf/jgss jcp/xml w3c/dom xml/sax")
 }
 
+// IsOptional reports whether a class of the JDK is in a module that a JVM resolves only on request.
+func IsOptional(class string) bool { return within(class, "jdk/", "vm graal incubator nashorn") }
+
+// IsInjected reports whether a class in the JDK's packages has a name that a generator of proxies or mocks made.
+func IsInjected(class string) bool {
+	marks := []string{"$$", "ByteBuddy", "Mockito", "$auxiliary$", "jdk/proxy", "jdk/MHProxy"}
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(class, mark) })
+}
+
 // IsOfOneSystem reports whether a class of the JDK is likely to be absent, or to have other code, on another
 // operating system.
 func IsOfOneSystem(class string) bool {

@@ -120,7 +120,8 @@ func (c *class) IsLinked() bool { return c.state == nil || c.state.Linked }
 func (c *class) IsHidden() bool    { return c.kind == atSite }
 func (c *class) IsGenerated() bool { return false }
 func (c *class) IsLost() bool      { return c.kind == absent || c.kind == generated }
-func (c *class) IsStock() bool     { return isPlainLoad(c.ref.Name) }
+func (c *class) IsStock() bool     { return !java.IsOptional(c.ref.Name) }
+func (c *class) isLambda() bool    { return java.LambdaHost(c.ref.Name) != c.ref.Name }
 
 func (c *class) InJDK() bool {
 	return c.kind == inJDK || c.kind == atSite && java.Ships(c.u.Releases.Newest, c.ref.Name)

@@ -106,7 +106,7 @@ func (s *Set) dropSubclassLists(f *classes.Fitting) {
 		case c.kind == atSite:
 			// Naming a class by its site links that, and the compiler makes a trap of a site that is not linked.
 			site := method{s.u.of(p.Host), p.Method, p.Signature}
-			if f.Saw(c) || slices.Contains(f.Parsed, classes.Method(site)) {
+			if f.Saw(c) || c.isLambda() && slices.Contains(f.Parsed, classes.Method(site)) {
 				kept[c], sites = true, append(sites, line)
 			}
 			return true
@@ -117,18 +117,6 @@ func (s *Set) dropSubclassLists(f *classes.Fitting) {
 		return false
 	})
 	f.Prepend(sites...)
-}
-
-// isPlainLoad reports whether any JDK of a version is likely to load a class of its own that no code asks for. The
-// others are in optional modules, or were put into the JDK's packages at run time.
-func isPlainLoad(name string) bool {
-	for _, mark := range [...]string{"jdk/vm/", "jdk/graal/", "jdk/incubator/", "jdk/proxy", "jdk/nashorn/", "jdk/MHProxy",
-		"$$", "ByteBuddy", "Mockito", "$auxiliary$"} {
-		if strings.Contains(name, mark) {
-			return false
-		}
-	}
-	return true
 }
 
 // allowForDifferences leaves out what the file says of a class and is not true of its class file.
@@ -236,6 +224,10 @@ func (u *Universe) Needs(file *replay.File) []string {
 	const preview = 0xffff // a class file's minor version
 	wanted := map[string]bool{}
 	for _, line := range file.Lines {
+		// A fresh JVM may find the JDK's own class at the end of a path where the original had generated one.
+		if load, ok := line.(*replay.InstanceKlass); ok && load.Class.Path != nil && !u.of(load.Class).isLambda() {
+			wanted[links.IgnoreErrors] = wanted[links.IgnoreErrors] || u.of(load.Class).state == nil
+		}
 		state, ok := line.(*replay.ClassState)
 		if !ok {
 			continue

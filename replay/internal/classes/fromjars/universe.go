@@ -173,6 +173,8 @@ func (c *class) locate() {
 		c.kind, c.why = generated, why
 	case c.ref.Path != nil:
 		c.locateAtSite()
+	case shipped && java.IsInjected(name):
+		c.kind, c.why = generated, "was put among the JDK's classes at run time"
 	case shipped && u.OtherSystem && java.IsOfOneSystem(name):
 		c.kind, c.why = generated, "belongs to the JDK of another operating system"
 	case shipped:
@@ -244,7 +246,7 @@ func (c *class) locateAtSite() {
 		c.why = "is made by the application's own code, which runs only with --trust-code"
 	default:
 		c.kind = atSite
-		if iface := host.lambdaType(path); iface != "" && java.LambdaHost(c.ref.Name) != c.ref.Name {
+		if iface := host.lambdaType(path); iface != "" && c.isLambda() {
 			c.implement(iface)
 		}
 	}
