@@ -116,7 +116,7 @@ func (j *filesJob) readReplay() error {
 			return fmt.Errorf("%w: %s is cut off, and the compiled method is missing from it.\n"+
 				"The JVM probably died as it wrote the file; a case then takes the core", ErrNothing, j.Replay.Name)
 		}
-		j.file.Lines, j.Case.Approximate = append(j.file.Lines, compile), true
+		j.file.Lines = append(j.file.Lines, compile)
 		j.missing("the end of the replay file, which is cut off, so the replay may compile differently")
 	} else if document.TreeIsCut() {
 		compile.Inline = nil // or a replay would inline nothing beyond the cut
