@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/replay/replay/replay/internal/casefile"
@@ -102,5 +103,9 @@ func (b *bareCase) toReduce(
 		return taken
 	})
 	masked.Case.Options = whole.Options
-	return reduce.Mask(cmd.Context(), *runner, engines, whole, masked.Case)
+	c, shown, err := reduce.Mask(cmd.Context(), *runner, engines, whole, masked.Case)
+	if shown != nil {
+		warn(cmd, "The crash does not survive masking, so the case shows %s.", english.WordSeries(shown, "and"))
+	}
+	return c, err
 }

@@ -69,6 +69,17 @@ func (r *Result) missingCommands(flag string) {
 	r.missing("what the file of -XX:%s said; to replay with it, add that option after --", flag)
 }
 
+// patchOfJDK starts an option that replaces classes of the JDK.
+const patchOfJDK = "--patch-module=java."
+
+func patchesJDK(argument string) bool {
+	return strings.HasPrefix(argument, patchOfJDK) || strings.HasPrefix(argument, "--patch-module=jdk.")
+}
+
+func (r *Result) missingPatch() {
+	r.missing("the classes that --patch-module put into the JDK; to replay with them, add that option after --")
+}
+
 // Extract makes the case of a dump. What the dump lacks is listed in the case, and is no error.
 func Extract(image *core.Image, options Options) (*Result, error) {
 	vm, err := hotspot.Open(image, options.Overlay)

@@ -73,6 +73,7 @@ func FromFiles(pair input.Pair, options Options) (*Result, error) {
 	if j.classes.NoRoot != "" {
 		j.file.Lines, compile.Inline = []replay.Line{compile}, nil
 		j.addCompilation(compile)
+		j.addOrigin(about)
 		return nil, &NoRootError{Why: j.classes.NoRoot, Advice: j.Advice, Case: j.Case}
 	}
 	screen := statics.Screen{KeepAll: j.KeepStrings}
@@ -230,6 +231,9 @@ func (j *filesJob) addOptions() {
 		options.addDescribed(j.Setup, j.Case.JVM)
 		for _, flag := range commandFiles(j.Setup) {
 			j.missingCommands(flag)
+		}
+		if slices.ContainsFunc(j.Setup.Arguments, patchesJDK) {
+			j.missingPatch()
 		}
 		if j.Setup.Arguments == nil && j.Setup.Program == "" && j.Setup.Flags == nil {
 			j.note("%s ends before the JVM's options, so the case may lack some.", j.Log.Name)

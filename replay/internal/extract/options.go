@@ -23,6 +23,7 @@ type optionReader struct {
 	vm       *hotspot.VM
 	options  []string
 	adjusted []string // the flags that a case has only as they were typed, and to which the VM gave its own value
+	patched  bool     // the JVM had other classes in place of some of the JDK's
 	gaps     layout.Gaps
 }
 
@@ -46,6 +47,9 @@ func (j *jvmJob) addOptions() {
 		}
 	})
 	j.Case.Options = r.options
+	if r.patched {
+		j.missingPatch()
+	}
 	for _, gap := range r.gaps.List() {
 		j.missing("%s (%v), so the replay may compile differently", gap.Part, gap.Cause)
 	}
@@ -148,6 +152,8 @@ func (r *optionReader) addArguments() {
 		case slices.Contains(r.adjusted, name) && casefile.Allowed(argument):
 			carried = argument
 			r.options = slices.DeleteFunc(r.options, func(old string) bool { return casefile.FlagName(old) == name })
+		case patchesJDK(argument):
+			carried, r.patched = patchOfJDK, true // which no case may hold, but a packed core does
 		default:
 			carried = casefile.CarriedArgument(argument)
 		}

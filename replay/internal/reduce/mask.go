@@ -2,27 +2,29 @@ package reduce
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/java"
 )
 
 // Mask chooses between two forms of one case, of which the second hides its static values. It returns that one,
 // with the text of only those strings put back that the crash needs. If the whole case does not crash, or needs more
-// than its strings, it returns that.
+// than its strings, it returns that. It also names what a crashing case then shows, a phrase each.
 func Mask(
 	ctx context.Context, runner engine.Runner, engines []engine.Engine, whole, masked *casefile.Case,
-) (*casefile.Case, error) {
+) (_ *casefile.Case, shows []string, _ error) {
 	result, err := runner.Choose(ctx, engines, whole)
 	if err != nil || !reducible(result) {
-		return whole, err
+		return whole, nil, err
 	}
 	runner.Engine = result.Used
 	r := &reducer{runner: runner, first: result.Attempt}
 	if crashes, err := r.crashes(ctx, masked); crashes || err != nil {
-		return masked, err
+		return masked, nil, err
 	}
 
 	hidden := masked.MainCompilation().Replay
@@ -37,18 +39,21 @@ func Mask(
 		return c
 	}
 	if crashes, err := r.crashes(ctx, variant()); !crashes {
-		return whole, err
+		return whole, []string{"its static values"}, err
 	}
 	for i := len(shown) - 1; i >= 0; i-- {
 		before := shown
 		shown = slices.Delete(slices.Clone(shown), i, i+1)
 		if crashes, err := r.crashes(ctx, variant()); err != nil {
-			return nil, err
+			return nil, nil, err
 		} else if !crashes {
 			shown = before
 		}
 	}
-	return variant(), nil
+	for _, s := range shown {
+		shows = append(shows, fmt.Sprintf("the text of %v.%s", s.line.Class, java.Decode(s.line.Name)))
+	}
+	return variant(), shows, nil
 }
 
 // A shownString is the line with the true text for a place in the masked file.
@@ -67,8 +72,8 @@ func shownStrings(masked, whole *replay.File) (shown []shownString) {
 	}
 	for at, line := range masked.Lines {
 		if f, ok := line.(*replay.StaticField); ok {
-			if real := texts[field{f.Class.Name, f.Name}]; real != nil && !slices.Equal(real.Value.Text, f.Value.Text) {
-				shown = append(shown, shownString{at, real})
+			if plain := texts[field{f.Class.Name, f.Name}]; plain != nil && !slices.Equal(plain.Value.Text, f.Value.Text) {
+				shown = append(shown, shownString{at, plain})
 			}
 		}
 	}
