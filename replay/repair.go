@@ -47,7 +47,8 @@ func (d *Document) Sound() *File {
 func (d *Document) Damaged() []Problem {
 	damaged := slices.DeleteFunc(d.Check(nil), func(p Problem) bool { return p.Kind != DamagedProfile })
 	for _, record := range d.unread {
-		if word, _, _ := strings.Cut(strings.TrimSpace(record.text), " "); isKeyword(word) { // and so no title or the like
+		word, _, _ := strings.Cut(strings.TrimSpace(record.text), " ")
+		if isKeyword(word) { // and so no title or the like
 			damaged = append(damaged, record.why)
 		}
 	}

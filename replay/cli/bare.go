@@ -17,7 +17,7 @@ import (
 	"github.com/replay/replay/replay/internal/reduce"
 )
 
-const classPathUsage = "the application's `PATH`: jars, folders and lib/*, as for java -cp; also Spring Boot jars and wars"
+const classPathUsage = "the application's `PATH`: jars, folders and lib/*, as for java -cp; also fat jars and wars"
 
 // openPair opens a log or a replay file, and the other of the two: the second path, or the one beside it.
 func openPair(cmd *cobra.Command, paths []string) (input.Pair, error) {
@@ -49,7 +49,8 @@ func (f *runFlags) openCase(cmd *cobra.Command, path string, user *engine.UserOp
 	case err != nil:
 		return nil, err
 	case f.classPath != "":
-		return nil, errors.New("a case has its own classes, so leave out --class-path; to put others first, add -- -cp PATH")
+		return nil, errors.New("a case has its own classes, so leave out --class-path; " +
+			"to put others first, add -- -cp PATH")
 	case c.Main == "":
 		return nil, negative(engine.ErrNoCompilation)
 	}

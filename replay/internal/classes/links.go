@@ -31,7 +31,8 @@ func (f *Fitting) CanLink(site replay.Path) bool {
 func (f *Fitting) Link(site replay.Path) {
 	host, _ := hostText(site.Host)
 	f.linked[site] = true
-	f.BeforeCompile(links.Line(fmt.Sprintf("@bci %s %s %s %d <adapter> ;", host, site.Method, site.Signature, site.Index)))
+	path := fmt.Sprintf("@bci %s %s %s %d <adapter> ;", host, site.Method, site.Signature, site.Index)
+	f.BeforeCompile(links.Line(path))
 	f.LinkSitesOf(f.ClassOf(site.Host))
 }
 

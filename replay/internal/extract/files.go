@@ -187,7 +187,8 @@ func (j *filesJob) listMissing() {
 		}
 	}
 	if names != nil {
-		j.missing("%s that the compiler saw: %s", english.Plural(len(names), "class", "classes"), strings.Join(names, ", "))
+		j.missing("%s that the compiler saw: %s",
+			english.Plural(len(names), "class", "classes"), strings.Join(names, ", "))
 		j.Advice = j.classPathAdvice()
 	}
 }

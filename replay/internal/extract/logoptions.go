@@ -42,7 +42,8 @@ func (l *optionList) has(flag string) bool {
 // jvmOfLog describes the JVM that wrote a log, or returns nil if even its release is not on record.
 func jvmOfLog(log *crash.Crash, setup *hserr.Setup) *casefile.JVM {
 	build := log.JVM
-	build.Version, build.Platform = cmp.Or(setup.Build.Version, build.Version), cmp.Or(build.Platform, setup.Build.Platform)
+	build.Version = cmp.Or(setup.Build.Version, build.Version)
+	build.Platform = cmp.Or(build.Platform, setup.Build.Platform)
 	if build.Release().Major() == 0 {
 		build.Version = log.JVM.Version
 	}

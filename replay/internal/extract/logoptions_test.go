@@ -22,7 +22,8 @@ jvm_args: -Dkey=a secret -XX:OnError=sh -Xcomp -XX:MaxInlineLevel=3 -XX:MaxInlin
 CPU:total 2 (2 cores per cpu, 1 threads per core) family 6 model 62, sse2, popcnt, avx, aes, lzcnt, bmi1
 `
 
-const logOfJDK21 = banner + `# Java VM: OpenJDK 64-Bit Server VM (21.0.1+12, mixed mode, sharing, tiered, z gc, linux-amd64)
+const logOfJDK21 = banner + `
+# Java VM: OpenJDK 64-Bit Server VM (21.0.1+12, mixed mode, sharing, tiered, z gc, linux-amd64)
 jvm_args: -XX:ReservedCodeCacheSize=512m -XX:LoopUnrollLimit=1 --enable-preview
 [Global flags]
 ccstrlist CompileCommand   = quiet

@@ -36,7 +36,7 @@ func (j *jvmJob) methodTarget() (target, error) {
 			j.note("%d profiled methods match %s; this is the hottest, %v%s. Add a signature to pick another.",
 				len(matches), pattern, task.Method.Ref(), task.Method.Descriptor())
 		}
-		return estimatedTarget(task, "The case shows the profile at the time of the dump, not at an earlier compilation, "+
-			"and its inline tree is an estimate.")
+		return estimatedTarget(task, "The case shows the profile at the time of the dump, "+
+			"not at an earlier compilation, and its inline tree is an estimate.")
 	})
 }

@@ -22,8 +22,8 @@ func IsRecorderEvent(class string) bool {
 // RecorderWrites reports whether the recorder writes the code of a method of an event, and whether it also adds that
 // method.
 func RecorderWrites(method, descriptor string) (writes, adds bool) {
-	adds = slices.Contains([]string{"begin()V", "end()V", "commit()V", "isEnabled()Z", "shouldCommit()Z", "<clinit>()V"},
-		method+descriptor)
+	added := []string{"begin()V", "end()V", "commit()V", "isEnabled()Z", "shouldCommit()Z", "<clinit>()V"}
+	adds = slices.Contains(added, method+descriptor)
 	declared := []string{"commit", "enabled", "timestamp", "shouldCommit", "shouldThrottleCommit"}
 	return adds || slices.Contains(declared, method), adds
 }
@@ -42,7 +42,8 @@ func RecorderProbes(class string, release int) []string {
 		if release < socketsUntil {
 			return []string{"read", "write", "socketWrite"}
 		}
-	case "java/io/FileInputStream", "java/io/FileOutputStream", "java/io/RandomAccessFile", "sun/nio/ch/FileChannelImpl":
+	case "java/io/FileInputStream", "java/io/FileOutputStream", "java/io/RandomAccessFile",
+		"sun/nio/ch/FileChannelImpl":
 		if release < filesUntil {
 			return []string{"read", "write", "force"}
 		}

@@ -35,7 +35,8 @@ func Ships(release int, class string) bool {
 	}
 	return PackageOf(class).Has(JDKOnly) ||
 		within(class, "javax/", "accessibility annotation/processing crypto imageio lang management naming net print "+
-			"rmi script security/auth security/cert security/sasl smartcardio sound sql swing tools transaction/xa xml") ||
+			"rmi script security/auth security/cert security/sasl smartcardio sound sql swing tools "+
+			"transaction/xa xml") ||
 		within(class, "com/sun/", "beans crypto imageio java jmx jndi management media/sound naming net nio org "+
 			"rmi rowset security") ||
 		within(class, "org/", "ietf/jgss jcp/xml w3c/dom xml/sax")
@@ -59,9 +60,10 @@ func IsOfOneSystem(class string) bool {
 	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(class, mark) }) ||
 		within(class, "sun/", "nio/fs awt lwawt java2d font print security/mscapi") ||
 		slices.Contains([]string{"FileDescriptor", "ProcessImpl", "ProcessEnvironment", "Terminator",
-			"ClassLoaderHelper", "DefaultFileSystem", "NativeThread", "FileKey", "FileDispatcherImpl", "SocketDispatcher",
-			"DatagramDispatcher", "PipeImpl", "SinkChannelImpl", "SourceChannelImpl", "PlainSocketImpl", "NativePRNG",
-			"OperatingSystemImpl"}, outer)
+			"ClassLoaderHelper", "DefaultFileSystem", "NativeThread", "FileKey", "FileDispatcherImpl",
+			"SocketDispatcher",
+			"DatagramDispatcher", "PipeImpl", "SinkChannelImpl", "SourceChannelImpl",
+			"PlainSocketImpl", "NativePRNG", "OperatingSystemImpl"}, outer)
 }
 
 // PrivateModule returns the module of a class of the JDK if that does not export its package, and else "".
@@ -72,7 +74,8 @@ func PrivateModule(class string) string {
 	for _, m := range [...]struct{ module, packages string }{
 		{"jdk.compiler", "com/sun/tools/javac/api com/sun/tools/javac/code com/sun/tools/javac/comp " +
 			"com/sun/tools/javac/file com/sun/tools/javac/jvm com/sun/tools/javac/main com/sun/tools/javac/model " +
-			"com/sun/tools/javac/parser com/sun/tools/javac/processing com/sun/tools/javac/tree com/sun/tools/javac/util"},
+			"com/sun/tools/javac/parser com/sun/tools/javac/processing com/sun/tools/javac/tree " +
+			"com/sun/tools/javac/util"},
 		{"java.xml", "com/sun/org/apache"},
 		{"java.management", "sun/management com/sun/jmx"},
 		{"java.desktop", "sun/awt sun/java2d sun/swing sun/font"},

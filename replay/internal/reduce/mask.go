@@ -41,7 +41,7 @@ func Mask(
 	if crashes, err := r.crashes(ctx, variant()); !crashes {
 		return whole, []string{"its static values"}, err
 	}
-	for i := len(shown) - 1; i >= 0; i-- {
+	for i := range slices.Backward(shown) {
 		before := shown
 		shown = slices.Delete(slices.Clone(shown), i, i+1)
 		if crashes, err := r.crashes(ctx, variant()); err != nil {
@@ -72,7 +72,8 @@ func shownStrings(masked, whole *replay.File) (shown []shownString) {
 	}
 	for at, line := range masked.Lines {
 		if f, ok := line.(*replay.StaticField); ok {
-			if plain := texts[field{f.Class.Name, f.Name}]; plain != nil && !slices.Equal(plain.Value.Text, f.Value.Text) {
+			plain := texts[field{f.Class.Name, f.Name}]
+			if plain != nil && !slices.Equal(plain.Value.Text, f.Value.Text) {
 				shown = append(shown, shownString{at, plain})
 			}
 		}

@@ -19,7 +19,8 @@ func TestMaskShowsOnlyWhatTheCrashNeeds(t *testing.T) {
 		}
 		return (&casefile.Case{Manifest: casefile.Manifest{Main: "replay.log"}}).WithMain(main)
 	}
-	const texts = "staticfield Blur MODE Ljava/lang/String; \"fast\"\nstaticfield Blur KEY Ljava/lang/String; \"code\"\n"
+	const texts = "staticfield Blur MODE Ljava/lang/String; \"fast\"\n" +
+		"staticfield Blur KEY Ljava/lang/String; \"code\"\n"
 	whole := caseOf(texts + "staticfield Blur N I 7\n")
 	masked := caseOf(strings.NewReplacer("fast", "xxxx", "code", "xxxx").Replace(texts))
 	for needed, want := range map[string][]string{
@@ -36,7 +37,8 @@ func TestMaskShowsOnlyWhatTheCrashNeeds(t *testing.T) {
 			t.Fatal(err)
 		}
 		text := string(c.MainCompilation().Text())
-		if !slices.Equal(shows, want) || !strings.Contains(text, needed) || strings.Contains(text, "code") != (c == whole) {
+		if !slices.Equal(shows, want) || !strings.Contains(text, needed) ||
+			strings.Contains(text, "code") != (c == whole) {
 			t.Errorf("a crash that needs %q gives %q and\n%s", needed, shows, text)
 		}
 	}

@@ -177,7 +177,7 @@ func (s *Set) allowForChangedJDK(f *classes.Fitting, recording bool) {
 	redefined := func(ref replay.Class) bool {
 		c := s.u.of(ref)
 		return c.kind == inJDK && s.u.mayBeChanged(c) && probes(ref.Name) == nil &&
-			!(recording && java.IsRecorderEvent(ref.Name))
+			(!recording || !java.IsRecorderEvent(ref.Name))
 	}
 	for _, state := range f.States {
 		c := s.u.of(state.Class)

@@ -40,7 +40,8 @@ func (uses *fieldUses) add(m method) {
 	for index := range classfile.FieldConstants(m.code()) {
 		ref := m.holder.file.Pool.Reference(index)
 		ancestors := m.holder.u.named(ref.Class).ancestors()
-		if at := slices.IndexFunc(ancestors, func(c *class) bool { return c.field(ref.Name, ref.Descriptor) != nil }); at >= 0 {
+		declares := func(c *class) bool { return c.field(ref.Name, ref.Descriptor) != nil }
+		if at := slices.IndexFunc(ancestors, declares); at >= 0 {
 			ancestors = ancestors[at:][:1]
 		}
 		for _, declarer := range ancestors { // else it is one of the JDK's, which cannot be told apart

@@ -95,7 +95,8 @@ func replayWith(t testing.TB, jdk jvm.JDK, dir string, args ...string) trial {
 	dumped := slices.DeleteFunc(after, func(path string) bool { return slices.Contains(before, path) })
 	refused := strings.Count(result.output, "Error while parsing")
 	if slices.Contains(args, ignoreErrors) {
-		refused -= strings.Count(result.output, ": expected hidden class") + strings.Count(result.output, ": tag mismatch")
+		refused -= strings.Count(result.output, ": expected hidden class")
+		refused -= strings.Count(result.output, ": tag mismatch")
 	}
 	if result.loaded = err == nil && refused == 0 && len(dumped) == 1; result.loaded {
 		result.tree = inlineTree(dumped[0])

@@ -82,8 +82,10 @@ func TestMenagerie(t *testing.T) {
 			)
 			c := extractCase(t, crash.Core, extract.Options{}).Case
 			original := inlineTree(crash.Replay)
-			for _, inlined := range []string{"Dot size", "Shape twice", "Inner peek", "ck getAsInt", "Edited edition", "BitSet size",
-				"hidden applyAsInt", "hidden getAsInt", "Menagerie hoard", "Plugin getAsInt", "$Proxy"} {
+			for _, inlined := range []string{
+				"Dot size", "Shape twice", "Inner peek", "ck getAsInt", "Edited edition", "BitSet size",
+				"hidden applyAsInt", "hidden getAsInt", "Menagerie hoard", "Plugin getAsInt", "$Proxy",
+			} {
 				if !strings.Contains(strings.Join(original, "\n"), inlined) {
 					t.Errorf("the program no longer inlines %s", inlined)
 				}
@@ -106,7 +108,9 @@ func TestMenagerie(t *testing.T) {
 					t.Errorf("%s is not the class that the compiler saw", name)
 				}
 			}
-			for _, line := range []string{"\nciInstanceKlass Menagerie$Overrider 1 0 ", "\ninstanceKlass Menagerie$SecondImplementor\n"} {
+			for _, line := range []string{
+				"\nciInstanceKlass Menagerie$Overrider 1 0 ", "\ninstanceKlass Menagerie$SecondImplementor\n",
+			} {
 				if !strings.Contains(mainFile(c), line) {
 					t.Errorf("no witness %q", line)
 				}
@@ -133,8 +137,10 @@ func TestInvokeDynamic(t *testing.T) {
 		version, method string
 		whole           bool // it has no guard, whose counters a replay cannot restore
 	}{
-		{fixtures.JDK21, "lambdas", true}, {fixtures.JDK21, "concatenations", true}, {fixtures.JDK21, "patterns", false},
-		{fixtures.JDK25, "lambdas", true}, {fixtures.JDK25, "concatenations", true}, {fixtures.JDK25, "records", false},
+		{fixtures.JDK21, "lambdas", true}, {fixtures.JDK21, "concatenations", true},
+		{fixtures.JDK21, "patterns", false},
+		{fixtures.JDK25, "lambdas", true}, {fixtures.JDK25, "concatenations", true},
+		{fixtures.JDK25, "records", false},
 	} {
 		t.Run(c.version+" "+c.method, func(t *testing.T) {
 			t.Parallel()
@@ -190,7 +196,8 @@ func TestBreakpoints(t *testing.T) {
 		"-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0", "-cp", classes, "Debugged")
 	code := func(c *classfile.Class) []byte { return must(c.Code(c.Method("watched", "()I"))).Bytecode }
 	want := code(must(classfile.Parse(must(os.ReadFile(filepath.Join(classes, "Debugged.class"))))))
-	if got := code(jarOf(extractCase(t, crash.Core, extract.Options{TrustCode: true}).Case)["Debugged"]); !bytes.Equal(got, want) {
+	c := extractCase(t, crash.Core, extract.Options{TrustCode: true}).Case
+	if got := code(jarOf(c)["Debugged"]); !bytes.Equal(got, want) {
 		t.Errorf("code = % x, want % x", got, want)
 	}
 }

@@ -45,7 +45,8 @@ func TestJavac(t *testing.T) {
 			source := filepath.Join(fixtures.Path(t, "programs"), "Tariff.java")
 			tools := filepath.Join(jdk.Home, "lib", "tools.jar")
 			// Dying at the very end leaves every phase of the compiler loaded, and run.
-			crash := fixtures.Crash(t, jdk, jvm.Trap{}, "-Xmx64m", "-XX:TieredStopAtLevel=1", "-XX:+CrashOnOutOfMemoryError",
+			crash := fixtures.Crash(t, jdk, jvm.Trap{},
+				"-Xmx64m", "-XX:TieredStopAtLevel=1", "-XX:+CrashOnOutOfMemoryError",
 				"-cp", tools+":"+fixtures.Compile(t, jdk, os.DirFS("testdata"), "CompileAndDie.java"),
 				"CompileAndDie", "-d", t.TempDir(), source)
 			judge(t, crash, tools, 800)
@@ -58,9 +59,11 @@ func TestMaven(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			jdk, maven := fixtures.JDK(t, version), fixtures.Maven(t)
-			trap := jvm.Trap{Compiler: jvm.C1, Method: "org/apache/maven/lifecycle/internal/LifecycleModuleBuilder::buildProject"}
+			const last = "org/apache/maven/lifecycle/internal/LifecycleModuleBuilder::buildProject"
+			trap := jvm.Trap{Compiler: jvm.C1, Method: last}
 			args := []string{"-Xmx128m", "-Xbatch", "-XX:TieredStopAtLevel=1"}
-			judge(t, fixtures.Crash(t, jdk, trap, append(args, must(maven.Args(t.TempDir()))...)...), maven.ClassPath(), 1000)
+			crash := fixtures.Crash(t, jdk, trap, append(args, must(maven.Args(t.TempDir()))...)...)
+			judge(t, crash, maven.ClassPath(), 1000)
 		})
 	}
 }
@@ -93,9 +96,11 @@ func judge(t *testing.T, crash jvm.Crash, classPath string, atLeast int) {
 	write(t, filepath.Join(dir, "names"), []byte(strings.Join(names, "\n")))
 
 	classPath += ":" + fixtures.Compile(t, crash.JDK, os.DirFS("testdata"), "Judge.java")
-	output, err := exec.CommandContext(t.Context(), crash.JDK.Tool("java"), "-XX:TieredStopAtLevel=1", "-cp", classPath, "Judge", dir).CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), crash.JDK.Tool("java"),
+		"-XX:TieredStopAtLevel=1", "-cp", classPath, "Judge", dir).CombinedOutput()
 	var verified, compared int
-	if _, fault := fmt.Sscanf(string(output), "verified %d\n", &verified); err != nil || fault != nil || verified < atLeast {
+	_, fault := fmt.Sscanf(string(output), "verified %d\n", &verified)
+	if err != nil || fault != nil || verified < atLeast {
 		t.Errorf("the verifier: %v\n%s", err, output)
 	}
 	for name, class := range rebuilt {
@@ -133,7 +138,9 @@ func outline(c *classfile.Class) []string {
 	}
 	for _, f := range c.Fields {
 		if f.Access&classfile.Static == 0 { // then the VM ignores a ConstantValue
-			f.Attributes = slices.DeleteFunc(f.Attributes, func(a classfile.Attribute) bool { return c.Pool.Text(a.Name) == "ConstantValue" })
+			f.Attributes = slices.DeleteFunc(f.Attributes, func(a classfile.Attribute) bool {
+				return c.Pool.Text(a.Name) == "ConstantValue"
+			})
 		}
 		lines = append(lines, fmt.Sprint(f.Access, f.Name, f.Descriptor, kept(c, f.Attributes)))
 	}
@@ -145,7 +152,8 @@ func outline(c *classfile.Class) []string {
 		}
 		line := fmt.Sprint(name, c.Pool.Text(m.Descriptor), m.Access, kept(c, m.Attributes))
 		if code := must(c.Code(&m)); code != nil {
-			line += fmt.Sprintf(" %d %d %x %v %s", code.MaxStack, code.MaxLocals, code.Bytecode, code.Handlers, kept(c, code.Attributes))
+			line += fmt.Sprintf(" %d %d %x %v %s",
+				code.MaxStack, code.MaxLocals, code.Bytecode, code.Handlers, kept(c, code.Attributes))
 		}
 		methods = append(methods, line)
 	}
@@ -155,7 +163,8 @@ func outline(c *classfile.Class) []string {
 
 func kept(c *classfile.Class, attributes classfile.Attributes) (text string) {
 	for _, name := range []string{
-		"BootstrapMethods", "ConstantValue", "EnclosingMethod", "Exceptions", "InnerClasses", "LineNumberTable", "NestHost",
+		"BootstrapMethods", "ConstantValue", "EnclosingMethod", "Exceptions", "InnerClasses",
+		"LineNumberTable", "NestHost",
 		"NestMembers", "PermittedSubclasses", "RuntimeVisibleAnnotations", "SourceFile", "StackMapTable",
 	} {
 		if body, ok := attributes.Find(c.Pool, name); ok && (name == "LineNumberTable" || string(body) != "\x00\x00") {
@@ -179,5 +188,6 @@ func withoutStackMaps(lines []string) []string {
 // isEditedByVM tells the holders of method handle code, of which the shared archive has its own
 // edition, and the flight recorder's events, which get more members as they load.
 func isEditedByVM(name string) bool {
-	return strings.HasPrefix(name, "java/lang/invoke/") && strings.HasSuffix(name, "$Holder") || strings.HasPrefix(name, "jdk/internal/event/")
+	return strings.HasPrefix(name, "java/lang/invoke/") && strings.HasSuffix(name, "$Holder") ||
+		strings.HasPrefix(name, "jdk/internal/event/")
 }
