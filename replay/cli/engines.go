@@ -15,6 +15,9 @@ func allEngines() []engine.Engine {
 	return []engine.Engine{cireplay.Engine{}, driver.Engine{}}
 }
 
+// executingEngine is the one that can call a compiled method.
+const executingEngine = "driver"
+
 func engineNames() string {
 	var names []string
 	for _, e := range allEngines() {

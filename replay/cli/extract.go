@@ -54,6 +54,8 @@ From the core of a Dart VM on MIPS it writes counters.tsv, and from Dalvik's, tr
 	flags.IntVar(&c.CompileID, "compile-id", 0, "make a case for compilation `N`, in flight or finished")
 	flags.BoolVar(&c.KeepStrings, "keep-strings", false,
 		"keep every static string and number that was computed at run time")
+	flags.BoolVar(&c.KeepData, "keep-data", false,
+		"keep the application's data that a crash in compiled code ran on, for run --execute")
 	flags.BoolVar(&c.TrustCode, "trust-code", false,
 		"keep names that make a replay run the application's bootstrap methods")
 	flags.StringVar(&c.classPath, "class-path", "", classPathUsage+"; only without a core")

@@ -21,11 +21,11 @@ import (
 
 // runFlags are the flags of the commands that start a JVM.
 type runFlags struct {
-	javaHomes       []string
-	engine          string
-	timeout         time.Duration
-	trustCode, json bool
-	classPath       string
+	javaHomes                []string
+	engine                   string
+	timeout                  time.Duration
+	trustCode, execute, json bool
+	classPath                string
 
 	engines []engine.Engine // that --engine allows; set by open
 	javas   []*engine.Java  // likewise for --java-home
@@ -41,6 +41,8 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&f.timeout, "timeout", engine.DefaultTimeout, "how long one replay may take, such as 30s or 10m")
 	flags.BoolVar(&f.trustCode, "trust-code", false, "let the JVM run the application's own bootstrap methods")
 	flags.StringVar(&f.classPath, "class-path", "", classPathUsage+"; only for a JVM's own files")
+	flags.BoolVar(&f.execute, "execute", false,
+		"call the compiled method on the case's data, which runs the application's code")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object for each JVM")
 }
 
@@ -51,6 +53,12 @@ func (f *runFlags) open(cmd *cobra.Command, args []string) (engine.Runner, *case
 		return runner, nil, errors.New("--timeout must be above zero, such as 30s")
 	}
 	var err error
+	if f.execute {
+		if f.engine != "" && f.engine != executingEngine {
+			return runner, nil, errors.New("only the driver can call a method: leave out --engine or --execute")
+		}
+		runner.Execute, f.engine = &engine.Execution{}, executingEngine
+	}
 	if f.engines, err = enginesNamed(f.engine); err != nil {
 		return runner, nil, err
 	}

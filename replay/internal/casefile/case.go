@@ -10,6 +10,7 @@ import (
 
 	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/hserr"
+	"github.com/replay/replay/replay/internal/machine"
 )
 
 // The files of a case folder, beside its replay files.
@@ -59,9 +60,10 @@ type Content func(io.Writer) error
 
 // Manifest is what case.json says about a case.
 type Manifest struct {
-	JVM   *JVM   `json:"jvm,omitempty"`    // nil for a Dart or Dalvik case
-	Main  string `json:"replay,omitempty"` // the replay file that jvm.args names
-	Crash *Crash `json:"crash,omitempty"`  // nil unless the main compilation, or its code, crashed
+	JVM   *JVM                 `json:"jvm,omitempty"`    // nil for a Dart or Dalvik case
+	Main  string               `json:"replay,omitempty"` // the replay file that jvm.args names
+	Code  *machine.Fingerprint `json:"code,omitempty"`   // of what the main compilation had made, if it had finished
+	Crash *Crash               `json:"crash,omitempty"`  // nil unless the main compilation, or its code, crashed
 
 	MaskedStrings int      `json:"masked_strings,omitempty"`  // static strings replaced by filler
 	KeptNumbers   int      `json:"kept_numbers,omitempty"`    // static numbers computed at run time that it shows

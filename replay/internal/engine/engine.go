@@ -30,6 +30,7 @@ type Trial struct {
 	Case      *casefile.Case
 	Java      *Java
 	User      UserOptions // the launcher adds them
+	Execute   *Execution  // nil unless the user lets the application's code run
 	TrustCode bool        // the application's bootstrap methods may run
 }
 
@@ -64,6 +65,8 @@ type Reading struct {
 	Rejection *Rejection // why the case did not load, or nil
 	Started   bool       // the JVM came as far as the case's compilation: a crash before that is not the case's
 	Finished  bool       // nothing says that it stopped short of the end
+	Code      []byte     // the instructions that the compiler made, if the engine can tell
+	Called               // for an Execution
 	Partial   string     // what of the case this JVM could not be given, as a clause; empty if it had all
 	Notes     []string   // a sentence each
 }

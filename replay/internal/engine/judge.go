@@ -20,6 +20,7 @@ const (
 	BailedOut  Outcome = "bailed-out"
 	NotLoaded  Outcome = "not-loaded"
 	TimedOut   Outcome = "timeout"
+	Ran        Outcome = "ran"
 )
 
 // A Result is what one replay showed.
@@ -31,6 +32,10 @@ type Result struct {
 	Message    string  `json:"message,omitempty"` // of a failed assertion or guarantee
 	*Rejection         // for BailedOut, it holds the compiler's reason
 	TreeCheck
+	CodeCheck
+	// Interpreter says how the calls that crashed went without a compiler: ran, crashed or did not finish.
+	Interpreter string `json:"interpreter,omitempty"`
+	JITToBlame  *bool  `json:"jit_to_blame,omitempty"` // nil if that does not tell
 	Answer
 	Alternatives []Alternative   `json:"other_engines,omitempty"`
 	Original     *casefile.Crash `json:"original,omitempty"`
@@ -58,7 +63,10 @@ func (r Runner) judge(c *casefile.Case, a *Attempt) *Result {
 		original = replayed(first.Attempt)
 	}
 	result.TreeCheck = original.check(a.Tree, !a.Survived() || a.Bailout != "")
+	result.CodeCheck = checkCode(c, r.Java, a.Code)
 	switch {
+	case a.Calls > 0:
+		result.judgeCall(c, a)
 	case a.Crash != nil && a.Rejection != nil && a.Crash.Thread.Compiler() == "": // it read on past the error
 		result.Outcome, result.Rejection = NotLoaded, a.Rejection
 	case a.Crash != nil:
@@ -127,9 +135,11 @@ func (a *Attempt) whyNotLoaded() *Rejection {
 // addDoubts notes what in the case itself may have kept it from reproducing.
 func (r *Result) addDoubts(m casefile.Manifest) {
 	switch {
+	case m.Approximate && (m.Crash == nil || r.Attempt.Calls > 0):
+		r.note("The case is approximate: its profiles are those at the time of the dump.")
 	case m.Approximate:
-		r.note("The case is approximate: its profiles are those at the time of the dump. It repeats a compilation " +
-			"so that you can read the code (add -- -XX:+PrintAssembly), and never runs that code.")
+		r.note("The crash was in the compiled code, which this replay made again and did not run. " +
+			"`replay extract --keep-data` and `replay run --execute` run it.")
 	case m.Crash == nil && m.JVM != nil:
 		r.note("The dump recorded no crash in this compilation.")
 	case m.JVM == nil:

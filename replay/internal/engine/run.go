@@ -22,10 +22,12 @@ type Runner struct {
 	Java      *Java
 	Engine    Engine
 	Timeout   time.Duration // of one replay
+	Execute   *Execution    // if set, the compiled method is called
 	TrustCode bool          // keep the names that make the JVM run the application's code
 	User      UserOptions
 	Echo      func(line string) // if set, it gets the JVM's output
 
+	tries int // that have been made before, of a case that compiles differently each time
 	reference *Result // in a survey, that of the first JVM
 }
 
@@ -39,7 +41,15 @@ func (r Runner) Run(ctx context.Context, c *casefile.Case) (*Result, error) {
 		return nil, fmt.Errorf("%s did not start: %s\nCheck the options after -- and in %s, "+
 			"or choose the JVM with --java-home", r.Java.Path, a.refusal, casefile.ArgsFile)
 	}
-	return r.judge(c, a), nil
+	result := r.judge(c, a)
+	if r.drawsSeed(c) && result.Outcome == Ran && r.tries+1 < stressSeeds {
+		r.tries++
+		return r.Run(ctx, c)
+	}
+	if result.Outcome == SameCrash && a.Calls > 0 {
+		err = r.blame(ctx, c, result)
+	}
+	return result, err
 }
 
 // Try replays a case, and leaves the judging to the caller.
@@ -66,11 +76,16 @@ func (r Runner) prepare(c *casefile.Case) (*Setup, error) {
 	if err := r.Engine.Supports(r.Java, c); err != nil {
 		return nil, err
 	}
+	if r.Execute != nil && invocationOf(c) == nil {
+		return nil, ErrNoData
+	}
 	vetted := *c
 	var notes []string
 	otherDefaults := slices.DeleteFunc(slices.Clone(c.Defaults), r.Java.IsDefault)
 	vetted.Options, notes = r.vetOptions(append(otherDefaults, c.Options...))
-	setup, err := r.Engine.Prepare(Trial{Case: &vetted, Java: r.Java, User: r.User, TrustCode: r.TrustCode})
+	setup, err := r.Engine.Prepare(Trial{
+		Case: &vetted, Java: r.Java, User: r.User, Execute: r.Execute, TrustCode: r.TrustCode,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func (j *jvmJob) finishedTarget() (target, error) {
 func compiledTarget(code codecache.NMethod) target {
 	task := ci.TaskOfCode(code)
 	return target{
-		Task: task, approximate: rebuiltNote,
+		Task: task, approximate: rebuiltNote, code: code,
 		read: func(options ci.Options) (*ci.Result, error) {
 			tree, err := layout.Get(code.InlineTree)
 			if err != nil {

@@ -32,6 +32,7 @@ type Options struct {
 
 	Exact       bool // write what the VM would, byte for byte
 	KeepStrings bool // keep every static string and number that was computed at run time
+	KeepData    bool // keep what the call that crashed ran on
 	TrustCode   bool // keep names that make a JVM run the application's bootstrap methods
 	MainOnly    bool // make the main replay file and nothing else
 }

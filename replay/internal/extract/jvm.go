@@ -9,6 +9,7 @@ import (
 	"github.com/replay/replay/replay/internal/extract/summary"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/hotspot/codecache"
 	"github.com/replay/replay/replay/internal/hotspot/postmortem"
 )
 
@@ -27,7 +28,8 @@ type target struct {
 	crashed     bool
 	approximate string // why the file is not the compiler's own snapshot; empty if it is
 	read        func(ci.Options) (*ci.Result, error)
-	view        func() *ci.View // to call inside layout.Try
+	code        codecache.NMethod // of a compilation that had finished
+	view        func() *ci.View   // to call inside layout.Try
 }
 
 // FromVM is [Extract] for a JVM that is already open.
@@ -58,7 +60,9 @@ func FromVM(vm *hotspot.VM, options Options) (*Result, error) {
 		return nil, err
 	}
 	if !j.MainOnly {
-		j.addSnapshot(targets[0])
+		if err := j.addSnapshot(targets[0]); err != nil {
+			return nil, err
+		}
 	}
 	j.noteLostStrings()
 	j.Case.Approximate = targets[0].approximate != ""

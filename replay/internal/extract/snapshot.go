@@ -2,6 +2,7 @@ package extract
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/replay/replay/core"
@@ -12,13 +13,23 @@ import (
 )
 
 // addSnapshot gives the main compilation all that the compiler read beyond its replay file.
-func (j *jvmJob) addSnapshot(main target) {
-	if j.vm.Image.PointerSize != 8 { // the driver, which alone has a use for it, is for 64-bit JVMs
-		return
+func (j *jvmJob) addSnapshot(main target) error {
+	switch {
+	case j.KeepData && j.vm.Image.Packed():
+		return errors.New("a packed core holds none of the application's data: --keep-data needs the whole core")
+	case j.KeepData && main.approximate == "":
+		return errors.New("this compilation had not finished, so no call of its code has data to keep: " +
+			"leave out --keep-data")
+	case j.vm.Image.PointerSize != 8: // the driver, which alone has a use for it, is for 64-bit JVMs
+		return nil
+	case !main.code.IsNull():
+		j.addFingerprint(main.code)
 	}
 	s, err := j.capture(main)
 	fault, isFault := errors.AsType[*core.Fault](err)
 	switch {
+	case err != nil && j.KeepData:
+		return fmt.Errorf("the data of the call cannot be read: %w; leave out --keep-data", err)
 	case isFault && fault.Reason == core.NotKept:
 		j.note("This core was packed without the objects that the compiler took for constants, as by an " +
 			"earlier release or for another compilation. The case runs from its replay file alone.")
@@ -30,6 +41,7 @@ func (j *jvmJob) addSnapshot(main target) {
 		j.countValues(s)
 		j.supersede(s)
 	}
+	return nil
 }
 
 // supersede makes the summary describe the snapshot, where the replay file has less.
@@ -47,7 +59,7 @@ func (j *jvmJob) supersede(s *snapshot.Snapshot) {
 
 // countValues adds what a snapshot shows and hides. The main replay file has some of the same values.
 func (j *jvmJob) countValues(s *snapshot.Snapshot) {
-	j.Case.KeptNumbers = max(j.Case.KeptNumbers, s.Numbers())
+	j.Case.KeptNumbers = max(j.Case.KeptNumbers, len(s.Numbers()))
 	inReplayFile := slices.Clone(j.Withheld)
 	for _, name := range s.MaskedStrings() {
 		withheld := "the text of " + name
@@ -66,7 +78,13 @@ func (j *jvmJob) capture(t target) (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	return layout.Get(func() *snapshot.Snapshot {
-		s := capture.Snapshot(t.view(), capture.Options{Ships: jdk.Ships, KeepStrings: j.KeepStrings || j.Exact})
+		options := capture.Options{
+			Ships: jdk.Ships, KeepStrings: j.KeepStrings || j.Exact || j.KeepData, KeepData: j.KeepData,
+		}
+		if j.KeepData && j.Case.Crash != nil {
+			options.Frames = j.verdict().CrashedCall()
+		}
+		s := capture.Snapshot(t.view(), options)
 		s.Build = j.Case.JVM.Version
 		return s
 	})

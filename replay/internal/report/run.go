@@ -32,6 +32,8 @@ func Run(r *engine.Result) string {
 	row("tree", treeCheck(r.TreeCheck))
 	row("parts at", r.DivergedAt)
 	row("because", r.DivergedBecause)
+	row("code", codeCheck(r.CodeCheck))
+	row("blame", blame(r))
 	if r.Original != nil && r.Outcome != engine.SameCrash {
 		row("original", r.Original.Signature)
 	}
@@ -148,4 +150,27 @@ func Export(e *engine.Export, dir string) string {
 	}
 	return fmt.Sprintf("Wrote %s, which repeats the compilation on JDK %s with the engine %s:\n  cd %s\n  %s\n",
 		dir, e.Java.Version, e.Engine, plain.Shell(dir), command)
+}
+
+func codeCheck(c engine.CodeCheck) string {
+	switch {
+	case c.SameCode == nil:
+		return ""
+	case *c.SameCode:
+		return fmt.Sprintf("the same %d instructions as the original", c.Instructions)
+	}
+	return fmt.Sprintf("differs from the original: %d instructions, where that has %d", c.Instructions,
+		c.OriginalInstructions)
+}
+
+func blame(r *engine.Result) string {
+	switch {
+	case r.Interpreter == "":
+		return ""
+	case r.JITToBlame == nil:
+		return "cannot tell: in the interpreter the same call " + r.Interpreter
+	case *r.JITToBlame:
+		return "the JIT compiler: in the interpreter the same call does not crash"
+	}
+	return "not the JIT compiler: the same call crashes in the interpreter too"
 }

@@ -10,6 +10,11 @@ type visitor struct {
 
 func (v visitor) inSnapshot(s *Snapshot) {
 	v.inTask(&s.Task)
+	if s.Invocation != nil {
+		for i := range s.Invocation.Arguments {
+			v.object(&s.Invocation.Arguments[i].Object)
+		}
+	}
 	for _, loader := range s.Loaders {
 		for i := range loader.Sees {
 			v.class(&loader.Sees[i])

@@ -7,26 +7,34 @@ import (
 	"github.com/replay/replay/replay/internal/java"
 )
 
-// Numbers counts the values of fields and elements that are no references. They were computed at run time.
-func (s *Snapshot) Numbers() int {
-	n := 0
-	count := func(fields []Field) {
-		for _, field := range fields {
+// Numbers returns the values of fields, elements and arguments that are no references. They were computed at run time.
+func (s *Snapshot) Numbers() (numbers []*Value) {
+	inFields := func(fields []Field) {
+		for i, field := range fields {
 			if !field.IsReference() {
-				n++
+				numbers = append(numbers, &fields[i].Value)
 			}
 		}
 	}
 	for _, class := range s.Classes {
-		count(class.Statics)
+		inFields(class.Statics)
 	}
 	for _, object := range s.Objects {
-		count(object.Fields)
-		if len(object.Elements) > 0 && object.Elements[0].Object == 0 {
-			n += len(object.Elements)
+		inFields(object.Fields)
+		for i, element := range object.Elements {
+			if element.Object == 0 {
+				numbers = append(numbers, &object.Elements[i].Value)
+			}
 		}
 	}
-	return n
+	if s.Invocation != nil {
+		for i, t := range s.ParameterTypes() {
+			if !t.IsReference() {
+				numbers = append(numbers, &s.Invocation.Arguments[i].Value)
+			}
+		}
+	}
+	return numbers
 }
 
 // MaskedStrings returns a name for each string whose text is filler: that of a field that holds it, such as

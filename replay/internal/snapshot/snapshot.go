@@ -38,6 +38,8 @@ type Snapshot struct {
 	Classes []Class  `json:"classes"` // each after its supertypes, its host and its element
 	Methods []Method `json:"methods"`
 	Objects []Object `json:"objects,omitempty"`
+
+	Invocation *Invocation `json:"invocation,omitempty"` // nil unless the application's data was kept
 }
 
 // Task is the compilation itself.

@@ -107,7 +107,7 @@ func TestMaskedStringsAreNamedByTheirFields(t *testing.T) {
 	if got, want := s.MaskedStrings(), []string{"a constant string", "shop.Config.URL"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got := s.Numbers(); got != 1 {
+	if got := len(s.Numbers()); got != 1 {
 		t.Errorf("counted %d numbers", got)
 	}
 }

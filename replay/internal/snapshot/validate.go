@@ -42,7 +42,7 @@ func (s *Snapshot) Validate() error {
 			return fmt.Errorf("object %d: %w", i+1, err)
 		}
 	}
-	return nil
+	return s.checkInvocation()
 }
 
 func (s *Snapshot) checkReferences() (err error) {

@@ -42,7 +42,9 @@ type target struct {
 	sameBuild bool
 	// tiered says that a method's count is the sum of its own and its profile's. Without
 	// tiers, JDK 8 to 15 go by its "mileage" instead.
-	tiered bool
+	tiered    bool
+	showsCode bool              // the driver is to print what the compiler made
+	execute   *engine.Execution // nil unless the method is to be called
 }
 
 // Engine is the driver.
@@ -71,9 +73,11 @@ func (Engine) Prepare(trial engine.Trial) (*engine.Setup, error) {
 	var made *plan
 	if err == nil {
 		made, err = makePlan(s, target{
-			release:   java.Major,
-			sameBuild: s.Build != "" && s.Build == java.Version,
-			tiered:    java.Major >= 16 || isTiered(slices.Concat(c.Options, trial.User.Options)),
+			release: java.Major,
+			// Code that is to run needs the JDK's own objects, and not hollow copies.
+			sameBuild: s.Build != "" && s.Build == java.Version && trial.Execute == nil,
+			execute:   trial.Execute, showsCode: c.Code != nil,
+			tiered: java.Major >= 16 || isTiered(slices.Concat(c.Options, trial.User.Options)),
 		})
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,6 +26,14 @@ func (p *plan) read(output string) engine.Reading {
 			reading.Started = true
 		case "compiled", "not compiled":
 			reading.Finished = true
+		case "code":
+			reading.Code, _ = hex.DecodeString(reason)
+		case "call":
+			reading.Calls, _ = strconv.Atoi(reason)
+		case "threw":
+			reading.Threw = engine.Excerpt(reason)
+		case "ran":
+			reading.Returned = true
 		default:
 			number, err := strconv.Atoi(strings.TrimPrefix(kind, "skipped step "))
 			reason = engine.Excerpt(reason)

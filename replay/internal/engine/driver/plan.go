@@ -37,10 +37,22 @@ func makePlan(s *snapshot.Snapshot, jvm target) (*plan, error) {
 	}
 	p.findMethods()
 	p.objects()
+	if jvm.execute == nil || !jvm.execute.Interpreted {
+		p.compile()
+	}
+	if jvm.execute != nil {
+		p.call(*jvm.execute)
+	}
+	return &plan{steps: p.bytes(), classFiles: p.files, dispensable: p.dispensable}, nil
+}
+
+// compile lists the changes that hold only during the compilation, and then asks for it.
+func (p *planner) compile() {
+	s := p.snapshot
 	p.resolvePools()
 	p.classStates()
-	for i := range s.Methods {
-		p.methodState(snapshot.MethodID(i + 1))
+	for id := range s.AllMethods() {
+		p.methodState(id)
 	}
 	p.about(0)
 	for _, name := range snapshot.Capabilities() {
@@ -49,7 +61,7 @@ func makePlan(s *snapshot.Snapshot, jvm target) (*plan, error) {
 		}
 	}
 	p.begin("compile").method(s.Task.Method).integer(s.Task.Level).integer(s.Task.EntryBCI)
-	return &plan{steps: p.bytes(), classFiles: p.files, dispensable: p.dispensable}, nil
+	p.flag(p.jvm.showsCode)
 }
 
 // about says which class the steps to come are about. Another JDK lacks many of the classes and members

@@ -48,7 +48,7 @@ func (p *planner) classes() error {
 			dimensions := len(class.Name) - len(strings.TrimLeft(string(class.Name), "["))
 			p.begin("array-class").class(id).class(class.Element).integer(dimensions)
 		} else if class.File != nil {
-			if err := p.define(id, class, compiled[id]); err != nil {
+			if err := p.define(id, class, compiled[id] || p.jvm.execute != nil); err != nil {
 				return fmt.Errorf("the case's class %s is damaged: %w", java.ClassName(string(class.Name)), err)
 			}
 		}
@@ -194,10 +194,6 @@ func (p *planner) resolvePools() {
 }
 
 func (p *planner) classStates() {
-	names := map[snapshot.State]snapshot.Name{
-		snapshot.Loaded: "loaded", snapshot.Linked: "linked", snapshot.Initializing: "being_initialized",
-		snapshot.Initialized: "fully_initialized", snapshot.Failed: "initialization_error",
-	}
 	for id, class := range p.snapshot.AllClasses() {
 		p.about(id)
 		if class.IsArray() || class.Background && class.File == nil {
@@ -207,12 +203,19 @@ func (p *planner) classStates() {
 		if !class.Background && class.State != snapshot.Loaded && p.jvm.release >= 19 && !p.knowsSitesOf(class) {
 			p.begin("literals").class(id)
 		}
-		if p.keepsOwnStatics(class) {
-			continue
+		if !p.keepsOwnStatics(class) {
+			p.classState(id, class)
 		}
-		p.begin("state").class(id).word(names[class.State])
-		for _, field := range class.Statics {
-			p.begin("static").class(id).word(field.Name).word(field.Descriptor).value(field.Value)
-		}
+	}
+}
+
+func (p *planner) classState(id snapshot.ClassID, class *snapshot.Class) {
+	names := map[snapshot.State]snapshot.Name{
+		snapshot.Loaded: "loaded", snapshot.Linked: "linked", snapshot.Initializing: "being_initialized",
+		snapshot.Initialized: "fully_initialized", snapshot.Failed: "initialization_error",
+	}
+	p.begin("state").class(id).word(names[class.State])
+	for _, field := range class.Statics {
+		p.begin("static").class(id).word(field.Name).word(field.Descriptor).value(field.Value)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/ci"
+	"github.com/replay/replay/replay/internal/hotspot/codecache"
 	"github.com/replay/replay/replay/internal/hotspot/heap"
 	"github.com/replay/replay/replay/internal/hotspot/rebuild"
 	"github.com/replay/replay/replay/internal/java/classfile"
@@ -22,6 +23,10 @@ type Options struct {
 	Ships func(hotspot.Class) bool
 	// KeepStrings keeps the text of strings that were computed at run time.
 	KeepStrings bool
+	// KeepData adds what a call of the compiled method runs on. The view must be an estimate.
+	KeepData bool
+	// Frames are that of the call that crashed and of its caller, as far as they are known.
+	Frames []codecache.Frame
 }
 
 // mostRounds ends the widening of an estimate. Each round follows method handles one level further,
@@ -36,9 +41,15 @@ func Snapshot(view *ci.View, options Options) *snapshot.Snapshot {
 		Options: options, view: view, vm: vm, heap: heap.Of(vm), shape: vm.ProfileShape(),
 		pools: rebuild.Pools{}, fields: map[hotspot.Class][]field{},
 	}
+	if options.KeepData {
+		shared.followCallees()
+	}
 	c := gather(shared)
 	for round := 0; view.IsEstimate() && round < mostRounds && c.followTargets(); round++ {
 		c = gather(shared)
+	}
+	if options.KeepData {
+		c.Invocation.Native = c.mayUseNativeMemory()
 	}
 	c.noteResolved()
 	c.addWitnesses()
@@ -80,6 +91,8 @@ type capturer struct {
 	blanks  []blank          // objects whose fields are still to be read
 	targets []hotspot.Method // of call sites and method handles
 
+	values, elementsRead int // of the application's data
+
 	selectors map[hotspot.Selector]bool // of the methods that the compiler may have asked the hierarchy about
 }
 
@@ -103,6 +116,9 @@ func gather(from *source) *capturer {
 		c.seenMethods[seen.Method] = true
 	}
 	c.compiled = from.compiledCode()
+	if c.KeepData {
+		c.Invocation = &snapshot.Invocation{}
+	}
 
 	for _, seen := range view.Classes {
 		c.classID(seen.Class)
@@ -114,6 +130,9 @@ func gather(from *source) *capturer {
 	}
 	for _, seen := range view.Methods {
 		c.addMethod(seen)
+	}
+	if c.KeepData {
+		c.addArguments()
 	}
 	for _, seen := range view.Classes {
 		c.addStatics(seen)

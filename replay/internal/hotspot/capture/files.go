@@ -26,19 +26,21 @@ func (c *capturer) addFiles() {
 		case class.Background:
 			class.File = c.outline(class, live.Access(), c.overrides(live))
 		default:
-			class.File = trimmedFile(live, class.Name, withCode[id])
+			class.File = trimmedFile(live, class.Name, func(name, descriptor string) bool {
+				return c.KeepData || withCode[id][memberName{name, descriptor}]
+			})
 		}
 	}
 }
 
-// trimmedFile returns a class whose methods have no code, but for those that the compiler saw.
-func trimmedFile(class hotspot.Class, name snapshot.Name, withCode map[memberName]bool) []byte {
+// trimmedFile returns a class whose methods have no code, but for the chosen ones.
+func trimmedFile(class hotspot.Class, name snapshot.Name, keepsCode func(name, descriptor string) bool) []byte {
 	file, err := rebuild.Class(class)
 	if err != nil {
 		layout.Fail(err)
 	}
 	file.Pool[file.Pool[file.This].First].Text = string(name) // a hidden class's has an address
-	file.KeepCode(func(name, descriptor string) bool { return withCode[memberName{name, descriptor}] })
+	file.KeepCode(keepsCode)
 	if err := file.Compact(); err != nil {
 		layout.Failf("the class %s is damaged: %w", name, err)
 	}

@@ -92,9 +92,12 @@ func (c *capturer) fillBlanks() {
 	for i := 0; i < len(c.blanks); i++ {
 		b := c.blanks[i]
 		filled := *c.Object(b.id) // the list moves as it grows
-		if filled.Kind == snapshot.Array {
+		switch {
+		case filled.Kind == snapshot.Array && c.KeepData:
+			filled.Elements = c.allElements(b)
+		case filled.Kind == snapshot.Array:
 			filled.Elements = c.elements(b)
-		} else {
+		default:
 			filled.Fields = c.instanceFields(b)
 			if b.Class().Name() == java.InvokePackage+"MemberName" {
 				filled.Target = c.methodID(b.Target())
@@ -107,7 +110,7 @@ func (c *capturer) fillBlanks() {
 
 func (c *capturer) addStatics(seen ci.SeenClass) {
 	class := seen.Class
-	if c.stateOf(class) != snapshot.Initialized {
+	if state := c.stateOf(class); state != snapshot.Initialized && (state != snapshot.Initializing || !c.KeepData) {
 		return
 	}
 	mirror := blank{Object: c.heap.Mirror(class), origin: origin{class: class}}
@@ -135,6 +138,7 @@ func (c *capturer) instanceFields(b blank) (fields []snapshot.Field) {
 				continue
 			}
 			if value, read := c.valueOf(b, f, reads, listed); read && value != (snapshot.Value{}) {
+				c.values++
 				held := f.holding(value)
 				held.Class = c.classID(class)
 				fields = append(fields, held)
@@ -155,7 +159,7 @@ func (c *capturer) valueOf(owner blank, f field, reads map[int64]ci.Read, listed
 	if read, noted := reads[f.Offset]; noted {
 		return c.notedValue(read, java.Type(f.descriptor), c.through(f, from)), true
 	}
-	always := !f.isStatic() && (c.isAlwaysRead(f) || owner.unboxed && isBoxed(f))
+	always := !f.isStatic() && (c.isAlwaysRead(f) || owner.unboxed && isBoxed(f)) || c.isData(f)
 	if !always && (listed || !c.isFoldable(f)) {
 		return snapshot.Value{}, false
 	}

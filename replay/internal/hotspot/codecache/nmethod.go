@@ -24,23 +24,6 @@ type NMethod struct {
 // Method returns the method that was compiled. It is null once the method's class has been unloaded.
 func (n NMethod) Method() hotspot.Method { return n.vm.MethodAt(n.Pointer("_method")) }
 
-// CodeOf returns the code that a call of the method runs, if it is compiled.
-func CodeOf(method hotspot.Method) (NMethod, bool) {
-	code := method.Follow("_code", "nmethod")
-	return NMethod{Blob{method.VM, code}, method.CodeSize() == 0}, !code.IsNull()
-}
-
-// InstructionsSize returns the size by which C2 judges whether the method is too large to inline.
-func (n NMethod) InstructionsSize() int {
-	var entry core.Address
-	if n.vm.Provides("nmethod::_verified_entry_point") {
-		entry = n.Pointer("_verified_entry_point")
-	} else {
-		entry = n.CodeStart().Add(int64(n.Uint("_verified_entry_offset")))
-	}
-	return int(n.offset("_stub_offset") - entry)
-}
-
 // ID returns the compile id.
 func (n NMethod) ID() int { return int(n.Int("_compile_id")) }
 

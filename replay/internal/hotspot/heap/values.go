@@ -8,6 +8,21 @@ import (
 // Null returns the null reference.
 func (h *Heap) Null() Object { return h.object(0) }
 
+// At returns the object at an address that a frame holds, which no collector colours.
+func (h *Heap) At(address core.Address) Object { return Object{h, address} }
+
+// Candidates returns what the memory at an address would refer to if it were a reference, whole or compressed.
+func (h *Heap) Candidates(at core.Address) (objects []Object) {
+	const alignment = 8
+	if word := h.vm.Pointer(at); word != 0 && word%alignment == 0 && at%alignment == 0 {
+		objects = append(objects, h.At(word))
+	}
+	if narrow := h.vm.Uint(at, 4); narrow != 0 && h.oops.on {
+		objects = append(objects, h.At(h.oops.expand(narrow)))
+	}
+	return objects
+}
+
 // Local returns the object behind a JNI handle of a compiler's, which may be null. All but a few
 // that compilations share are local ones, which generational ZGC does not colour.
 func (h *Heap) Local(handle core.Address) Object {

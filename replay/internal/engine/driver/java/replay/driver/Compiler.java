@@ -134,6 +134,8 @@ final class Compiler {
 
         Driver.say("compiling");
         writes.apply();
+        long counters = root.address + vm.offset("Method::_method_counters");
+        long restored = memory.word(counters);
         try {
             if (memory.u1(state) != initialized) {
                 memory.write(null, state, 1, initializing);
@@ -141,6 +143,28 @@ final class Compiler {
             return enqueue(method, level, bci);
         } finally {
             writes.undo();
+            memory.write(null, counters, Vm.WORD, restored); // where the VM has noted that a loop has code
         }
+    }
+
+    /** Returns in hexadecimal the instructions of the code that was just made, from its entry to its stubs. */
+    String instructions(VmMethod root, int bci) {
+        long made = memory.word(bci == NORMAL_ENTRY ? root.address + code
+                : metadata.klass(root.holder) + vm.offset("InstanceKlass::_osr_nmethods_head"));
+        StringBuilder text = new StringBuilder();
+        long end = made == 0 ? 0 : made + memory.s4(made + vm.offset("nmethod::_stub_offset"));
+        for (long at = made == 0 ? 0 : entry(made); at < end; at++) {
+            int value = memory.u1(at);
+            text.append(Character.forDigit(value >> 4, 16)).append(Character.forDigit(value & 15, 16));
+        }
+        return text.toString();
+    }
+
+    private long entry(long made) {
+        if (vm.has("nmethod::_verified_entry_point")) {
+            return memory.word(made + vm.offset("nmethod::_verified_entry_point"));
+        }
+        return made + memory.s4(made + vm.offset("CodeBlob::_code_offset"))
+                + memory.u2(made + vm.offset("nmethod::_verified_entry_offset"));
     }
 }

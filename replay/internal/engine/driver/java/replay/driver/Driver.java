@@ -15,6 +15,7 @@ public final class Driver {
     private static final int CANNOT_RESTORE = 3;
 
     private final Vm vm;
+    private final Metadata metadata;
     private final Writes writes;
     private final Classes classes;
     private final Methods methods;
@@ -27,7 +28,7 @@ public final class Driver {
 
     private Driver(Vm vm, byte[] classFiles) throws ReflectiveOperationException {
         this.vm = vm;
-        Metadata metadata = new Metadata(vm);
+        metadata = new Metadata(vm);
         Jdk jdk = new Jdk(vm, metadata);
         writes = new Writes(vm.memory);
         compiler = new Compiler(vm, metadata, writes);
@@ -110,17 +111,27 @@ public final class Driver {
             case "end-profile": profiles.end(plan); break;
             case "capability": writes.number(vm.address("JvmtiExport::_" + plan.word()), 1, 1); break;
             case "prepare": compiler.prepare(plan.integer()); break;
+            case "execute": new Caller(vm, metadata, writes, methods, heap).execute(plan); break;
             case "compile": compile(plan); break;
             default: throw new IllegalArgumentException("the plan has the unknown step " + name);
         }
     }
 
+    /** compile METHOD LEVEL BCI SHOWS_CODE */
     private void compile(Plan plan) {
         VmMethod root = methods.getOrNull(plan.integer());
         if (root == null) {
             throw new IllegalStateException("the method to compile is not in this JVM as it was in the case");
         }
         int level = plan.integer();
-        say(compiler.compileRestored(root, level, plan.integer()) ? "compiled" : "not compiled");
+        int bci = plan.integer();
+        if (!compiler.compileRestored(root, level, bci)) {
+            say("not compiled");
+            Runtime.getRuntime().halt(0);
+        }
+        say("compiled");
+        if (plan.flag()) {
+            say("code: " + compiler.instructions(root, bci));
+        }
     }
 }

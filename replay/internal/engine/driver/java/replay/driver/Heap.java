@@ -139,14 +139,23 @@ final class Heap {
         int index = plan.integer();
         long value = plan.number();
         try {
-            Array.set(array, index, array instanceof Object[] ? get((int) value) : box(array, value));
+            Array.set(array, index, array instanceof Object[] ? get((int) value) : box(componentOf(array), value));
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new Misfit("element " + index + " does not fit a " + array.getClass().getName());
         }
     }
 
-    private static Object box(Object array, long bits) {
-        switch (array.getClass().getName().charAt(1)) {
+    private static char componentOf(Object array) {
+        return array.getClass().getName().charAt(1);
+    }
+
+    /** Reads a value of a type, and boxes it if it is a number. */
+    Object value(String descriptor, Plan plan) throws Misfit {
+        return sizeOf(descriptor) == 0 ? reference(plan, descriptor) : box(descriptor.charAt(0), plan.number());
+    }
+
+    private static Object box(char type, long bits) {
+        switch (type) {
             case 'Z': return bits != 0;
             case 'B': return (byte) bits;
             case 'C': return (char) bits;

@@ -46,9 +46,10 @@ final class Writes {
         return write;
     }
 
-    /** Makes the changes. No code of the JDK may run from then until {@link #undo}. */
+    /** Makes the changes that were listed since the last time. {@link #undo} takes them back. */
     void apply() {
         frozen = list.toArray(new Write[0]);
+        list.clear();
         for (Write write : frozen) {
             swap(write);
         }

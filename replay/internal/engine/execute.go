@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/machine"
+	"github.com/replay/replay/replay/internal/snapshot"
+)
+
+// An Execution asks an engine to call the compiled method, and so to run the application's code.
+type Execution struct {
+	Interpreted bool // compile nothing
+	Calls       int  // how many to make; 0 leaves that to the engine
+}
+
+// Called is what an engine saw of the calls that it made.
+type Called struct {
+	Calls    int    // at least so many were begun, and fewer than twice as many
+	Threw    string // the class of the first exception
+	Returned bool   // from the last
+}
+
+// ErrNoData means that a case cannot be executed.
+var ErrNoData = errors.New("the case has no data to call the method on: make it with `replay extract --keep-data`, " +
+	"from the whole core of a crash in compiled code")
+
+func invocationOf(c *casefile.Case) *snapshot.Invocation {
+	if s := c.MainCompilation().Snapshot; s != nil {
+		return s.Invocation
+	}
+	return nil
+}
+
+// CodeCheck is how the code that a replay made compares with the code that crashed.
+type CodeCheck struct {
+	SameCode             *bool `json:"same_code,omitempty"` // nil if they were not compared
+	Instructions         int   `json:"instructions,omitempty"`
+	OriginalInstructions int   `json:"original_instructions,omitempty"`
+}
+
+func checkCode(c *casefile.Case, java *Java, code []byte) CodeCheck {
+	made := machine.FingerprintOf(java.Arch, code)
+	if c.Code == nil || code == nil || made == nil {
+		return CodeCheck{}
+	}
+	return CodeCheck{
+		SameCode: new(*made == *c.Code), Instructions: made.Instructions, OriginalInstructions: c.Code.Instructions,
+	}
+}
+
+// judgeCall is for an attempt that came as far as calling the method.
+func (r *Result) judgeCall(c *casefile.Case, a *Attempt) {
+	switch {
+	case a.Crash != nil:
+		r.Outcome, r.Frame, r.Signature = OtherCrash, a.Crash.Culprit().Text, a.Crash.Signature()
+		if r.repeats(c, a) {
+			r.Outcome = SameCrash
+			return
+		}
+	case a.TimedOut:
+		r.Outcome = TimedOut
+		r.note("The method was still running when the JVM was stopped; --timeout gives it longer.")
+	case a.Died():
+		r.Outcome, r.Signature = OtherCrash, a.Ending.Failure
+	default:
+		r.Outcome = Ran
+		if !a.Returned {
+			r.note("The method ended the JVM itself.")
+		}
+	}
+	if a.Threw != "" {
+		r.note("The method threw %s, which may be for want of a class or an object that the case lacks.", a.Threw)
+	}
+	if invocationOf(c).IsGuessed() {
+		r.note("Some of what the method ran on was guessed or left out, so it may have taken another path.")
+	}
+}
+
+// drawsSeed reports whether the compiler makes other code each time, as under a stress option with no seed.
+func (r Runner) drawsSeed(c *casefile.Case) bool {
+	options := slices.Concat(c.Options, r.User.Options)
+	return isStressed(options) && !slices.ContainsFunc(options, func(option string) bool {
+		return strings.HasPrefix(option, "-XX:StressSeed=")
+	})
+}
+
+// blame runs the same calls in the interpreter, after compiled code has crashed on them.
+func (r Runner) blame(ctx context.Context, c *casefile.Case, result *Result) error {
+	r.Execute, r.Echo = &Execution{Interpreted: true, Calls: 2 * result.Attempt.Calls}, nil
+	a, err := r.Try(ctx, c)
+	if err != nil {
+		return err
+	}
+	call := invocationOf(c)
+	switch crashed := a.Calls > 0 && (a.Crash != nil || a.Died() && !a.TimedOut); {
+	case a.Returned:
+		result.Interpreter, result.JITToBlame = "ran", new(true)
+	case !crashed:
+		result.Interpreter = "did not finish"
+	case call.Native:
+		result.Interpreter = "crashed"
+		result.note("The method may use an address outside the Java heap, which is not valid in another process.")
+	case call.IsGuessed():
+		result.Interpreter = "crashed"
+		result.note("Some of what the method ran on was guessed or left out, and that alone may make it crash.")
+	default:
+		result.Interpreter, result.JITToBlame = "crashed", new(false)
+	}
+	return nil
+}

@@ -1,0 +1,24 @@
+package extract
+
+import (
+	"encoding/json"
+
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/hotspot/codecache"
+	"github.com/replay/replay/replay/internal/machine"
+)
+
+// codeNote is where a packed core has the fingerprint of the code that crashed, in place of that code.
+const codeNote = "code fingerprint"
+
+// addFingerprint lets a replay tell whether it has made the same code. It can do without.
+func (j *jvmJob) addFingerprint(code codecache.NMethod) {
+	image := j.vm.Image
+	note, noted := image.Note(codeNote)
+	if !noted {
+		layout.Optional(func() { note, _ = json.Marshal(machine.FingerprintOf(j.Case.JVM.Arch, code.PeekInstructions())) })
+	}
+	if json.Unmarshal(note, &j.Case.Code) == nil {
+		image.SetNote(codeNote, note)
+	}
+}

@@ -1,0 +1,94 @@
+package capture
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/replay/internal/java"
+	"github.com/replay/replay/replay/internal/snapshot"
+)
+
+// The limits on the application's data. A snapshot takes what is nearest to the arguments first.
+const (
+	MostObjects = 50_000
+	MostValues  = 250_000 // that are not zero or null
+
+	mostElements = 1 << 24 // that are looked at
+	mostCallees  = 2000
+)
+
+// followCallees widens an estimate by the application's methods that the compiled code calls, since running
+// them takes their classes and their static fields too.
+func (s *source) followCallees() {
+	for i := 0; i < min(len(s.view.Methods), mostCallees); i++ {
+		if method := s.view.Methods[i].Method; !s.Ships(method.Holder()) && method.Holder().IsLinked() {
+			s.view.Follow(method)
+		}
+	}
+}
+
+// isData reports whether a field is kept because a call may read it.
+func (c *capturer) isData(f field) bool {
+	if c.Invocation == nil {
+		return false
+	}
+	if f.isStatic() { // the JDK has its own
+		return !c.Ships(f.holder) && c.compiled.fields.Has(f.holder, f.name, f.descriptor) && c.hasRoom()
+	}
+	// These mean something only together with the dead VM's own structures.
+	holder := f.holder.Name()
+	if holder == "java/lang/ref/Reference" && f.name != "referent" {
+		return false
+	}
+	if strings.HasPrefix(holder, java.InvokePackage) || slices.Contains(
+		[]string{"java/lang/ClassLoader", "java/lang/Thread", "java/lang/ThreadGroup", "java/lang/Module"}, holder) {
+		c.Invocation.Cut = true
+		return false
+	}
+	return c.hasRoom()
+}
+
+// hasRoom reports whether the snapshot can take one more value of the application's data.
+func (c *capturer) hasRoom() bool {
+	if len(c.Objects) >= MostObjects || c.values >= MostValues || c.elementsRead >= mostElements {
+		c.Invocation.Cut = true
+		return false
+	}
+	return true
+}
+
+// allElements returns those of an array of the application's data that are not zero.
+func (c *capturer) allElements(b blank) (elements []snapshot.Element) {
+	component := java.Type(b.Class().Name()[1:])
+	for i := 0; i < b.Length() && c.hasRoom(); i++ {
+		var value snapshot.Value
+		if c.elementsRead++; component.IsReference() {
+			value.Object = c.objectID(b.Element(i), origin{class: b.class})
+		} else {
+			value = c.number(b.ElementAddress(i, sizeOf(component)), component)
+		}
+		if value != (snapshot.Value{}) {
+			c.values++
+			elements = append(elements, snapshot.Element{Index: i, Value: value})
+		}
+	}
+	return elements
+}
+
+// mayUseNativeMemory goes by the methods that take a bare address, and by numbers that could be one for those
+// that take an object or null beside it.
+func (c *capturer) mayUseNativeMemory() bool {
+	usesUnsafe := false
+	for _, method := range c.Methods {
+		holder := c.Class(method.Class).Name
+		isUnsafe := holder == "sun/misc/Unsafe" || holder == "jdk/internal/misc/Unsafe"
+		if usesUnsafe = usesUnsafe || isUnsafe; isUnsafe && strings.HasPrefix(string(method.Descriptor), "(J") {
+			return true
+		}
+	}
+	const addressBits = 48
+	return usesUnsafe && slices.ContainsFunc(c.Numbers(), func(number *snapshot.Value) bool {
+		return c.vm.Image.Mapped(core.Address(number.Bits)) || number.Bits>>32 > 0 && number.Bits>>addressBits == 0
+	})
+}
