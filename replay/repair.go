@@ -47,8 +47,8 @@ func (d *Document) Sound() *File {
 func (d *Document) Damaged() []Problem {
 	damaged := slices.DeleteFunc(d.Check(nil), func(p Problem) bool { return p.Kind != DamagedProfile })
 	for _, record := range d.unread {
-		word, _, _ := strings.Cut(strings.TrimSpace(record.text), " ")
-		if isKeyword(word) { // and so no title or the like
+		mentions := func(keyword string) bool { return strings.Contains(record.text, keyword) }
+		if slices.ContainsFunc(Keywords(), mentions) { // and so is no title or the like
 			damaged = append(damaged, record.why)
 		}
 	}
