@@ -21,6 +21,10 @@ func (f *File) NoteOriginal(original *Compile) {
 	if compile == nil || len(compile.Inline) == len(original.Inline) {
 		return
 	}
+	f.Lines = slices.DeleteFunc(f.Lines, func(line Line) bool {
+		comment, ok := line.(*Comment)
+		return ok && strings.HasPrefix(comment.Text, originalMark)
+	})
 	original = original.Clone()
 	EachClass(original, func(c *Class) {
 		if c.Name != "" {

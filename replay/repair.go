@@ -7,7 +7,8 @@ import (
 
 // Repair returns the file's text with the repairs that [Document.Check] names.
 // A line without a problem stays as it is, but for its line end. No value is
-// made up: what a JVM cannot be told is left out.
+// made up: what a JVM cannot be told is left out. Where that cuts the inline
+// tree, a comment keeps the whole one; see [File.Original].
 //
 // It works on text that has been read, and leaves the document unchanged. For a
 // file that was built from true values, use [File.Mend].
@@ -24,7 +25,13 @@ func (d *Document) Repair(supplied Supplied) []byte {
 			w.raw(d.sources[i].text)
 			w.end()
 		} else if repaired := c.repair(line, c.faults[i]); repaired != nil {
-			repaired.write(&w)
+			alone := File{Dialect: d.Dialect, Lines: []Line{repaired}}
+			if isCompile && d.Original() == compile {
+				alone.NoteOriginal(compile)
+			}
+			for _, line := range alone.Lines {
+				line.write(&w)
+			}
 		}
 	}
 	return w.text

@@ -30,7 +30,7 @@ type Fitting struct {
 // NewFitting studies a file, and begins the work on it.
 func (s *Set) NewFitting(file *replay.File) *Fitting {
 	f := &Fitting{Needs: s.Study(file), File: file}
-	if compile := file.Compile(); compile != nil {
+	if compile := file.Original(); compile != nil {
 		f.original = compile.Clone()
 	}
 	return f

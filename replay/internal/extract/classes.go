@@ -88,6 +88,9 @@ func (j *jvmJob) doWithoutJar(file *replay.File, compiled replay.Class) {
 	}
 	effect := "does not load with the application's own class path"
 	if file.Dialect.Paths && !compiled.OnlyInJar() {
+		if original := file.Original(); original != nil {
+			defer file.NoteOriginal(original.Clone())
+		}
 		file.Drop(replay.Class.OnlyInJar)
 		effect = "leaves such classes out, and may compile differently"
 	}

@@ -1,4 +1,4 @@
-package extract_test
+package engine_test
 
 import (
 	"bytes"
