@@ -65,8 +65,9 @@ func TestFlightRecording(t *testing.T) {
 			t.Parallel()
 			jdk := fixtures.JDK(t, version)
 			crash := crashIn(t, jdk, "Recorded::hot", "-XX:StartFlightRecording", "-cp", classes, "Recorded")
-			result := extractCase(t, crash.Core, extract.Options{})
-			got, cut := run(t, jdk, result.Case), len(inlineTree(crash.Replay))-1 > result.Compilations[0].Inlined
+			c := extractCase(t, crash.Core, extract.Options{}).Case
+			cut := len(inlineTree(crash.Replay)) > len(c.MainCompilation().Replay.Compile().Inline)
+			got := run(t, jdk, c)
 			if got.Rejection != nil || cut && got.Outcome != engine.Diverged || !cut && got.Outcome != engine.Compiled {
 				t.Errorf("%+v", got)
 			}
