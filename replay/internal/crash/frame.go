@@ -60,7 +60,7 @@ func LibraryFrame(library string, offset uint64, symbol string, symbolOffset uin
 func (f Frame) Function() string {
 	symbol := strings.ReplaceAll(f.Symbol, "(anonymous namespace)::", "")
 	if f.Kind == Stub { // a log puts the kind of block before its name
-		return strings.TrimPrefix(strings.TrimPrefix(symbol, "BufferBlob::"), "RuntimeStub::")
+		return plainStubName(strings.TrimPrefix(strings.TrimPrefix(symbol, "BufferBlob::"), "RuntimeStub::"))
 	}
 	if strings.HasPrefix(symbol, "-[") || strings.HasPrefix(symbol, "+[") { // Objective-C
 		return symbol
@@ -103,6 +103,15 @@ func isClone(suffix string) bool {
 		return true
 	}
 	return strings.Trim(word, "0123456789") == ""
+}
+
+// plainStubName returns a stub's name as it was before JDK 26 and 27 each added words to it.
+func plainStubName(name string) string {
+	plain := strings.TrimSuffix(strings.Replace(name, "Stub Generator ", "", 1), " (stub gen)")
+	if plain == name {
+		return name
+	}
+	return strings.TrimSuffix(plain, "_stub")
 }
 
 // ReportsError tells the frames of the VM's error reporting from those of the code that met the error.
