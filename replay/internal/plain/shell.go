@@ -11,15 +11,27 @@ const alphanumeric = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz012345
 // Shell returns s as one word of this machine's shell, quoted only if it has to be.
 func Shell(s string) string { return shellOf(runtime.GOOS, os.Getenv)(s) }
 
+// Program is [Shell] for the first word of a command. PowerShell runs a quoted one only after an ampersand.
+func Program(path string) string {
+	if word := Shell(path); word == path || !isPowerShell(runtime.GOOS, os.Getenv) {
+		return word
+	}
+	return "& " + Shell(path)
+}
+
+func isPowerShell(system string, variable func(string) string) bool {
+	return system == "windows" && variable("MSYSTEM") == "" && variable("PROMPT") == ""
+}
+
 // shellOf tells the shells of Windows by the variables that they set: Git Bash MSYSTEM, and cmd.exe PROMPT.
 func shellOf(system string, variable func(string) string) (quote func(string) string) {
 	switch {
-	case system != "windows" || variable("MSYSTEM") != "":
-		return forPOSIX
-	case variable("PROMPT") != "":
+	case isPowerShell(system, variable):
+		return forPowerShell
+	case system == "windows" && variable("MSYSTEM") == "":
 		return forCmd
 	}
-	return forPowerShell
+	return forPOSIX
 }
 
 func consistsOf(s, letters string) bool { return s != "" && strings.Trim(s, letters) == "" }

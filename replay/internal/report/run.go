@@ -143,10 +143,9 @@ func Survey(results []*engine.Result) string {
 
 // Export says how to use an export that was written to dir.
 func Export(e *engine.Export, dir string) string {
-	java := plain.Shell(e.Java.Path)
-	command := java + " @" + engine.ExportedArgs
+	command := plain.Program(e.Java.Path) + " " + plain.Shell("@"+engine.ExportedArgs)
 	if !e.Java.ReadsArgFiles() {
-		command = "xargs " + java + " <" + engine.ExportedArgs
+		command = "xargs " + plain.Shell(e.Java.Path) + " <" + engine.ExportedArgs
 	}
 	return fmt.Sprintf("Wrote %s, which repeats the compilation on JDK %s with the engine %s:\n  cd %s\n  %s\n",
 		dir, e.Java.Version, e.Engine, plain.Shell(dir), command)
