@@ -31,6 +31,21 @@ final class Compiler {
         profile = vm.offset("Method::_method_data");
         donor = metadata.method(Compiler.class, "donor", "(I)I");
         whiteBox = bindWhiteBox(vm);
+        switchOff();
+    }
+
+    /**
+     * From here on nothing is compiled but what the plan asks for. C2 sets itself up on its own thread, and fails
+     * for good if it finds compiling switched off meanwhile, so this first waits for it to compile something.
+     */
+    private void switchOff() {
+        boolean displayed = vm.isOn("DisplayVMOutput");
+        vm.setFlag("DisplayVMOutput", false); // the VM complains if it has no C2
+        if (vm.smallFlag("TieredStopAtLevel") >= C2_LEVEL) {
+            enqueue(metadata.reflect(metadata.method(Compiler.class, "donor", "()V")), C2_LEVEL, NORMAL_ENTRY);
+        }
+        vm.setFlag("DisplayVMOutput", displayed);
+        vm.setFlag("UseCompiler", false);
     }
 
     private static Testing bindWhiteBox(Vm vm) {
@@ -45,6 +60,10 @@ final class Compiler {
         }
     }
 
+    /** It shares its name with the real one, so that one option lets both be compiled. */
+    static void donor() {
+    }
+
     static int donor(int x) {
         return x > 3 ? x * 7 : x + 1;
     }
@@ -52,13 +71,7 @@ final class Compiler {
     /** prepare LEVEL: compiles the donor. */
     void prepare(int level) {
         donor(1);
-        Executable method = metadata.reflect(donor);
-        try {
-            enqueue(method, level, NORMAL_ENTRY);
-        } catch (UnsatisfiedLinkError e) {
-            hasOldNames = true;
-            enqueue(method, level, NORMAL_ENTRY);
-        }
+        enqueue(metadata.reflect(donor), level, NORMAL_ENTRY);
         if (memory.word(donor.address + code) == 0) {
             throw new IllegalStateException("with these options the JVM compiles nothing at level " + level);
         }
@@ -69,6 +82,9 @@ final class Compiler {
         try {
             return hasOldNames ? whiteBox.enqueueMethodForCompilation(method, level, bci)
                     : whiteBox.enqueueMethodForCompilation0(method, level, bci);
+        } catch (UnsatisfiedLinkError e) {
+            hasOldNames = true;
+            return whiteBox.enqueueMethodForCompilation(method, level, bci);
         } finally {
             memory.write(null, useCompiler, 1, 0);
         }

@@ -46,7 +46,6 @@ public final class Driver {
         int status = 0;
         try {
             Vm vm = new Vm();
-            vm.setFlag("UseCompiler", false); // nothing is compiled but what the plan asks for
             vm.setFlag("BytecodeVerificationRemote", false); // verifying would load classes that a case lacks
             new Driver(vm, Plan.read(args[1])).follow(new Plan(Plan.read(args[0])));
         } catch (IOException | ReflectiveOperationException | RuntimeException | Error e) {
