@@ -14,16 +14,21 @@ const dllBase, dllStamp = 0x7ff8_0000_0000, 0x6512_3456
 
 func sampleDLL(stamp uint32) []byte {
 	f := fixtures.Function{Code: []byte("code\x00"), Unwind: []byte{1, 0, 0, 0}}
-	return fixtures.DLL{Stamp: stamp, Functions: map[string]fixtures.Function{"alpha": f, "beta": f, "gamma": f}}.Bytes()
+	functions := map[string]fixtures.Function{"alpha": f, "beta": f, "gamma": f}
+	return fixtures.DLL{Stamp: stamp, Functions: functions}.Bytes()
 }
 
 func sampleMinidump() fixtures.Minidump {
 	const readWrite = 4
 	return fixtures.Minidump{
-		PID:     4242,
-		Memory:  []fixtures.Range{{Address: 0x10000, Data: []byte("first\x00")}, {Address: dllBase, Data: sampleDLL(dllStamp)}},
+		PID: 4242,
+		Memory: []fixtures.Range{
+			{Address: 0x10000, Data: []byte("first\x00")}, {Address: dllBase, Data: sampleDLL(dllStamp)},
+		},
 		Regions: []fixtures.Region{{Address: 0x10000, Size: 0x2000, Protection: readWrite}},
-		Modules: []fixtures.Library{{Path: `C:\Jäva\bin\JVM.dll`, Base: dllBase, Size: fixtures.DLLSize, Stamp: dllStamp}},
+		Modules: []fixtures.Library{
+			{Path: `C:\Jäva\bin\JVM.dll`, Base: dllBase, Size: fixtures.DLLSize, Stamp: dllStamp},
+		},
 		Threads: []fixtures.WindowsThread{{ID: 1, Name: "main"}, {ID: 2, Name: "worker", PC: 0x111, SP: 0x222}},
 		Exception: &fixtures.Exception{
 			Code: 0xc0000005, Address: 0x2c, Thread: fixtures.WindowsThread{ID: 2, PC: 0x333, SP: 0x444},

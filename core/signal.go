@@ -40,7 +40,8 @@ const (
 
 func (im *Image) signal(raw source.Signal) Signal {
 	if im.OS == Windows {
-		return Signal{Number: raw.Number, Name: minidump.ExceptionName(raw.Number), Code: raw.Code, Address: raw.Address}
+		name := minidump.ExceptionName(raw.Number)
+		return Signal{Number: raw.Number, Name: name, Code: raw.Code, Address: raw.Address}
 	}
 	s := Signal{Number: raw.Number, Name: im.signalName(raw.Number), Code: raw.Code}
 	if s.Code <= 0 && im.ByteOrder == binary.BigEndian && im.PointerSize == 8 { // si_pid lies where si_addr does

@@ -13,8 +13,8 @@ const NewestVersion = 2
 type NewerFormatError struct{ Version int }
 
 func (e *NewerFormatError) Error() string {
-	return fmt.Sprintf("replay format %d is newer than this release of replay, which knows the formats of JDK %d to %d; "+
-		"use a newer replay", e.Version, oldestRelease, newestRelease)
+	return fmt.Sprintf("replay format %d is newer than this release of replay, "+
+		"which knows the formats of JDK %d to %d; use a newer replay", e.Version, oldestRelease, newestRelease)
 }
 
 // Newer returns a [*NewerFormatError] if the file's format is newer than this package, or else nil.

@@ -61,7 +61,8 @@ func TestPdataFindsTheCallerFromEveryInstruction(t *testing.T) {
 	wantCaller := func(f fixtures.Function, offset, depth, fp uint64) {
 		t.Helper()
 		trace := windowsTrace(t, f, fixtures.WindowsThread{PC: calleePC + offset, SP: entrySP - depth, FP: fp})
-		if trace.Err != nil || len(trace.Frames) != 2 || trace.Frames[1].PC != callerPC || trace.Frames[1].SP != entrySP+8 {
+		if trace.Err != nil || len(trace.Frames) != 2 ||
+			trace.Frames[1].PC != callerPC || trace.Frames[1].SP != entrySP+8 {
 			t.Errorf("at offset %d: %+v", offset, trace)
 		}
 	}

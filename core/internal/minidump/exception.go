@@ -32,7 +32,8 @@ func DecodeException(b []byte) (s source.Signal, pc source.Address) {
 // ExceptionName returns the name that winbase.h gives a code, and for any other its number. It is "" for 0.
 func ExceptionName(code int) string {
 	name, known := map[uint32]string{
-		0x80000001: "GUARD_PAGE", 0x80000002: "DATATYPE_MISALIGNMENT", 0x80000003: "BREAKPOINT", 0x80000004: "SINGLE_STEP",
+		0x80000001: "GUARD_PAGE", 0x80000002: "DATATYPE_MISALIGNMENT", 0x80000003: "BREAKPOINT",
+		0x80000004: "SINGLE_STEP",
 		0xc0000005: "ACCESS_VIOLATION", 0xc0000006: "IN_PAGE_ERROR", 0xc0000008: "INVALID_HANDLE",
 		0xc000001d: "ILLEGAL_INSTRUCTION", 0xc0000025: "NONCONTINUABLE_EXCEPTION", 0xc0000026: "INVALID_DISPOSITION",
 		0xc000008c: "ARRAY_BOUNDS_EXCEEDED", 0xc000008d: "FLT_DENORMAL_OPERAND", 0xc000008e: "FLT_DIVIDE_BY_ZERO",

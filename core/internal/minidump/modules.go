@@ -12,7 +12,8 @@ func (p *parser) modules() error {
 	entries, err := p.list(moduleListStream, entrySize)
 	for _, e := range entries {
 		base := source.Address(e.u64(0))
-		r := source.FileRange{Start: base, End: base.Add(int64(e.u32(8))), Path: p.text(uint64(e.u32(20))), Stamp: e.u32(16)}
+		size, stamp, name := e.u32(8), e.u32(16), e.u32(20)
+		r := source.FileRange{Start: base, End: base.Add(int64(size)), Path: p.text(uint64(name)), Stamp: stamp}
 		if r.Start < r.End && r.Path != "" {
 			p.process.Files = append(p.process.Files, r)
 		}

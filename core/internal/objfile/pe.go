@@ -25,7 +25,6 @@ type rva = uint32
 type peHeaders struct {
 	wordSize    int
 	stamp       uint32
-	linkedBase  source.Address
 	imageSize   uint32
 	headerSize  uint32
 	directories [16]pe.DataDirectory
@@ -70,12 +69,12 @@ func parsePEHeaders(read readFunc) (*peHeaders, error) {
 	case wideMagic:
 		var o pe.OptionalHeader64
 		err = decode(read, optionalAt, &o)
-		h.wordSize, h.linkedBase, h.imageSize, h.headerSize = 8, source.Address(o.ImageBase), o.SizeOfImage, o.SizeOfHeaders
+		h.wordSize, h.imageSize, h.headerSize = 8, o.SizeOfImage, o.SizeOfHeaders
 		h.directories, directories = o.DataDirectory, o.NumberOfRvaAndSizes
 	case narrowMagic:
 		var o pe.OptionalHeader32
 		err = decode(read, optionalAt, &o)
-		h.wordSize, h.linkedBase, h.imageSize, h.headerSize = 4, source.Address(o.ImageBase), o.SizeOfImage, o.SizeOfHeaders
+		h.wordSize, h.imageSize, h.headerSize = 4, o.SizeOfImage, o.SizeOfHeaders
 		h.directories, directories = o.DataDirectory, o.NumberOfRvaAndSizes
 	default:
 		return nil, errNotPE

@@ -3,7 +3,6 @@ package objfile
 import (
 	"debug/pe"
 	"encoding/binary"
-	"iter"
 	"slices"
 	"sync"
 
@@ -77,8 +76,8 @@ func (f *peFile) readRelocations() (words []rva) {
 		if size < headSize || size > uint32(len(b)) {
 			break
 		}
-		for entry := range pairs(b[headSize:size]) {
-			if entry>>typeShift != 0 { // type 0 is padding
+		for at := uint32(headSize); at+2 <= size; at += 2 {
+			if entry := order.Uint16(b[at:]); entry>>typeShift != 0 { // type 0 is padding
 				words = append(words, page+rva(entry&offsetMask))
 			}
 		}
@@ -86,11 +85,4 @@ func (f *peFile) readRelocations() (words []rva) {
 	}
 	slices.Sort(words)
 	return words
-}
-
-func pairs(b []byte) iter.Seq[uint16] {
-	return func(yield func(uint16) bool) {
-		for i := 0; i+2 <= len(b) && yield(binary.LittleEndian.Uint16(b[i:])); i += 2 {
-		}
-	}
 }

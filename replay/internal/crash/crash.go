@@ -111,7 +111,8 @@ func ParseVMInfo(text string) JVM {
 	name, _, _ := strings.Cut(text, " (")
 	versions, _, _ := strings.Cut(text, "), built")
 	// A vendor may put its own name before the JDK's version, or after it.
-	if at := strings.LastIndex(versions, ") ("); at >= 0 && strings.IndexAny(versions[at:], "0123456789") != len(") (") {
+	at := strings.LastIndex(versions, ") (")
+	if at >= 0 && strings.IndexAny(versions[at:], "0123456789") != len(") (") {
 		versions = versions[:at]
 	}
 	_, platform, _ := strings.Cut(text, ") for ")

@@ -83,7 +83,8 @@ func advise(image *core.Image, err error) error {
 	}
 	if ok && (fault.Reason == core.FileMissing || fault.Reason == core.FileDiffers) {
 		return fmt.Errorf("%w\nThis core needs the very %s that crashed. "+
-			"Give that JDK with --java-home DIR, or a copy of its machine's files with --sysroot DIR", err, libraryName(image))
+			"Give that JDK with --java-home DIR, or a copy of its machine's files with --sysroot DIR",
+			err, libraryName(image))
 	}
 	return err
 }

@@ -208,7 +208,8 @@ func (s *snapshot) sharedState(seen layout.Object, live int64) int64 {
 		return live
 	}
 	factory := s.Env.Follow("_factory", "ciObjectFactory")
-	states, id := factory.Embedded("_cached_init_state", "GrowableArray"), s.vm.At("ciBaseObject", seen.Address).Int("_ident")
+	states := factory.Embedded("_cached_init_state", "GrowableArray")
+	id := s.vm.At("ciBaseObject", seen.Address).Int("_ident")
 	if id < 0 || id >= states.Int("_len") {
 		factory.Reject("_cached_init_state", "it has no entry for the shared class number %d", id)
 	}

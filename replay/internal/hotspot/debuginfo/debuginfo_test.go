@@ -53,7 +53,8 @@ func TestReadsWhatTheCompilerLaidOut(t *testing.T) {
 	for name, want := range map[string]int64{
 		"sizeof MethodData": 72, "MethodData::_size": 16, "MethodData::_data[0]": 64,
 		"MethodData::_compiler_counters._trap_hist._array[0]": 32, "MethodData::_invocation_counter._counter": 56,
-		"sizeof MethodData::CompilerCounters": 32, "sizeof InvocationCounter": 4, "MethodData::_total": int64(total.Value),
+		"sizeof MethodData::CompilerCounters": 32, "sizeof InvocationCounter": 4,
+		"MethodData::_total":        int64(total.Value),
 		"MethodData::no_parameters": -2, "MethodData::State::mature": 2, "MethodData::limit": 28, "T_INT": 10,
 	} {
 		if got[name] != want {
@@ -79,7 +80,8 @@ func TestReadsWhatTheCompilerLaidOut(t *testing.T) {
 
 	image := must(core.Open(t.Context(), fixtures.Core(t, fixtures.JDK21), core.Options{}))
 	defer image.Close()
-	if _, err := hotspot.Open(image, must(layout.Parse("one", &one))); !strings.Contains(fmt.Sprint(err), "another build") {
+	_, err := hotspot.Open(image, must(layout.Parse("one", &one)))
+	if !strings.Contains(fmt.Sprint(err), "another build") {
 		t.Errorf("a JVM that the file was not made from gives %v", err)
 	}
 }
@@ -101,8 +103,8 @@ func TestRefusals(t *testing.T) {
 
 func TestTheListHasEveryTypeThatIsRead(t *testing.T) {
 	// These are templates, have names of our own, or are found by their shape.
-	unlisted := regexp.MustCompile(`^(Array|GrowableArray|vmClasses|VMError#.*|ciObject::ConstantValue|ZAddressRangeMapForPageTable|` +
-		`ConstantPoolCacheEntry)$`)
+	unlisted := regexp.MustCompile(`^(Array|GrowableArray|vmClasses|VMError#.*|ciObject::ConstantValue|` +
+		`ZAddressRangeMapForPageTable|ConstantPoolCacheEntry)$`)
 	named := regexp.MustCompile(`(?:\.(?:At|Statics|SizeOf)\(|\.(?:Follow|Embedded)\("\w+", )"([^"]+)"`)
 	sources := os.DirFS("..")
 	_ = fs.WalkDir(sources, ".", func(path string, _ fs.DirEntry, _ error) error {

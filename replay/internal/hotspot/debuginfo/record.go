@@ -138,9 +138,9 @@ func (r *reader) enumeration(e *dwarf.Entry, scope string) {
 
 // mangle returns the symbol of a static field such as CodeCache::_heaps.
 func mangle(qualified string) string {
-	symbol := "_ZN"
+	var names strings.Builder
 	for name := range strings.SplitSeq(qualified, "::") {
-		symbol += fmt.Sprint(len(name), name)
+		fmt.Fprint(&names, len(name), name)
 	}
-	return symbol + "E"
+	return "_ZN" + names.String() + "E"
 }
