@@ -35,7 +35,11 @@ func isCompiler(f crash.Frame) bool {
 
 func tellCompiler(c *crash.Crash, f *Finding) {
 	f.say("The JVM's %s crashed while compiling %s.", compilerName(f.of.Compiler), cmp.Or(f.of.Method, "a method"))
-	f.note("The thread that crashed runs the compiler and none of your code, and no allocation had failed.")
+	if c.Process != nil && c.Process.SmallDump {
+		f.note("By its name, the thread that crashed runs the compiler and none of your code.")
+	} else {
+		f.note("The thread that crashed runs the compiler and none of your code, and no allocation had failed.")
+	}
 	if failedWith(c, "Hit MemLimit") || failedWith(c, "Not compilable") {
 		f.note("The compiler gave up on the method, and an option (MemLimit or AbortVMOnCompilationFailure) " +
 			"told the JVM to stop if it did.")
