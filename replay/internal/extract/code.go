@@ -16,7 +16,12 @@ func (j *jvmJob) addFingerprint(code codecache.NMethod) {
 	image := j.vm.Image
 	note, noted := image.Note(codeNote)
 	if !noted {
-		layout.Optional(func() { note, _ = json.Marshal(machine.FingerprintOf(j.Case.JVM.Arch, code.PeekInstructions())) })
+		instructions, err := layout.Get(code.PeekInstructions)
+		if err == nil {
+			note, _ = json.Marshal(machine.FingerprintOf(j.Case.JVM.Arch, instructions))
+		} else if !layout.IsAbsent(err) {
+			j.missing("the fingerprint of the code that crashed: %v", err)
+		}
 	}
 	if json.Unmarshal(note, &j.Case.Code) == nil {
 		image.SetNote(codeNote, note)
