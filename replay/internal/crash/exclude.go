@@ -51,15 +51,15 @@ func (j JVM) WithoutC2Options(method string) []string {
 // isCommandWord tells the names that a JVM refuses for a method's if a value follows, taking them for a command's.
 func isCommandWord(name string) bool {
 	name = strings.ToLower(name)
-	words := strings.Fields(`
+	const words = `
 		help quiet log option unknown inline dontinline delayinline replayinline exclude compileonly blackhole
 		backgroundcompilation repeatcompilation blocklayoutbyfrequency clonemapdebug compilethresholdscaling
 		controlintrinsic disableintrinsic incrementalinlineforcecleanup maxnodelimit memlimit memstat dumpinline
 		dumpreplay igvprintlevel phaseprintlevel nortmlockeliding usertmlockeliding bool intx uintx double ccstr
 		ccstrlist break breakatcompile breakatexecute vectorize vectorizedebug print printassembly printcompilation
 		printdebuginfo printdependencies printideal printidealphase printinlining printintrinsics printnmethods
-		printoptoassembly printrelocations traceautovectorization traceescapeanalysis tracemergestores tracespilling`)
-	return slices.Contains(words, name)
+		printoptoassembly printrelocations traceautovectorization traceescapeanalysis tracemergestores tracespilling`
+	return strings.Contains(words, name) && slices.Contains(strings.Fields(words), name)
 }
 
 // methodPattern spells a method for CompileCommand, with * for what varies or has no spelling.

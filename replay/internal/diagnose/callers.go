@@ -92,10 +92,11 @@ func servesJNI(c *crash.Crash) bool {
 		return false
 	case s.entry == "jni_FatalError":
 		return false // no fault of the JVM's, but a library's own abort
-	case s.entry != "":
-		return startsWithAny(s.entry, "jni_", "checked_jni_") && s.entry != "jni_DestroyJavaVM"
+	case startsWithAny(s.entry, "jni_", "checked_jni_"):
+		return s.entry != "jni_DestroyJavaVM"
 	}
-	return s.caller.Library != "" && c.Failure == nil
+	// The walk may have skipped the entry, or have no names.
+	return s.caller.Library != "" && c.Failure == nil && !startsWithAny(s.entry, "JVM_", "JNI_")
 }
 
 func tellJNICaller(c *crash.Crash, f *Finding) {
@@ -109,8 +110,11 @@ func tellJNICaller(c *crash.Crash, f *Finding) {
 		return
 	}
 	f.say("%s likely passed the JVM a bad argument in a JNI call.", library)
-	f.note("The fault is in the JVM, but that was carrying out %s for native code.",
-		cmp.Or(strings.TrimPrefix(s.entry, "jni_"), "a call"))
+	call, named := strings.CutPrefix(s.entry, "jni_")
+	if !named {
+		call = "a call"
+	}
+	f.note("The fault is in the JVM, but that was carrying out %s for native code.", call)
 	if name := s.caller.Function(); name != "" {
 		f.note("The call came from %s.", name)
 	}

@@ -76,7 +76,7 @@ func tellFeature(c *crash.Crash, f *Finding) {
 		f.of.Library = c.Frame.Library
 		f.say("%s was %sbuilt for a newer processor than this one.", c.Frame.Library, surely(c.Instruction != nil))
 		if feature != "" {
-			f.note("It needs %s.", feature)
+			f.note("It needs %s, or an addition that builds on that.", feature)
 		}
 		f.advise("Use a build of " + c.Frame.Library + " for older processors, or build it on this machine. " +
 			"In a virtual machine, pass the host's processor through.")

@@ -15,9 +15,11 @@ import (
 type family []string
 
 var (
-	cRuntime = family{
+	// systemBase is what the system gives every other library to build on.
+	systemBase = family{
 		"c.", "c-", "pthread", "stdc++", "gcc_s", "m.", "m-", "dl.", "dl-", "ld-", "system_", "c++", "dyld",
 		"ntdll.", "kernel32.", "kernelbase.", "ucrtbase", "msvcr", "msvcp", "vcruntime",
+		"objc.", "dispatch.", "corefoundation.", "foundation.", "z.", "freetype.", "fontconfig.", "ffi.",
 	}
 	graphics = family{
 		"nvoglv", "nvd3dum", "nvwgf2um", "nvidia-", "glx_", "egl_", "gl.", "egl.", "gldispatch", "opengl32.", "vulkan",
@@ -55,10 +57,10 @@ func stem(library string) string {
 	return name
 }
 
-// isSystem reports whether a frame is in a C or C++ run-time library, or in no library at all.
+// isSystem reports whether a frame is in one of the system's basic libraries, or in no library at all.
 func isSystem(f crash.Frame) bool { return f.Kind == crash.Native && isSystemLibrary(f.Library) }
 
-func isSystemLibrary(name string) bool { return name == "" || cRuntime.has(name) }
+func isSystemLibrary(name string) bool { return name == "" || systemBase.has(name) }
 
 func isLibrary(path string) bool {
 	name := strings.ToLower(crash.BaseName(path))
@@ -109,9 +111,9 @@ func Suspects(c *crash.Crash) (names []string) {
 		}
 		name, lower := crash.BaseName(path), strings.ToLower(path)
 		ofSystem := startsWithAny(lower, "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/system/") &&
-			!strings.Contains(lower, "/jni/") || strings.Contains(lower, `:\windows\`) || cRuntime.has(name)
+			!strings.Contains(lower, "/jni/") || strings.Contains(lower, `:\windows\`) || systemBase.has(name)
 		ofJDK := folder != "" && strings.HasPrefix(path, folder) || jdkCore.has(name) || stem(name) == "jvm"
-		if !ofSystem && !ofJDK && stem(name) != "z" {
+		if !ofSystem && !ofJDK {
 			names = append(names, name)
 		}
 	}

@@ -326,7 +326,10 @@ func isNowhere(c *crash.Crash) bool {
 }
 
 func ranUnloadedCode(c *crash.Crash) bool {
-	return isNowhere(c) && c.Thread.Kind == crash.ForeignThread
+	n, _ := nativeFaultOf(c)
+	calledNowhere := c.Siginfo.Address != nil && *c.Siginfo.Address == c.PC // a VM may then name the caller's frame
+	return c.Thread.Kind == crash.ForeignThread &&
+		(isNowhere(c) || inLibrary(c) && calledNowhere && isSystemLibrary(n.library()))
 }
 
 func tellUnloadedCode(c *crash.Crash, f *Finding) {

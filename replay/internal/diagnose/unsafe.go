@@ -35,7 +35,8 @@ func handlesNativeMemory(method string) bool {
 func isNativeAddress(c *crash.Crash) bool {
 	const region = 1 << 40
 	fault, heap, stack := c.Siginfo.Address, c.Heap.Span, c.Thread.Stack
-	if fault == nil || heap.End == 0 || stack.End == 0 || *fault < 1<<32 || isNearHeap(c) || c.StackOverflow {
+	placed := heap.End != 0 || c.Fault != nil && !c.Fault.Mapped // ZGC does not say where its heap is, but reserves it
+	if fault == nil || !placed || stack.End == 0 || *fault < 1<<32 || isNearHeap(c) || c.StackOverflow {
 		return false
 	}
 	if in := c.Instruction; in != nil && (in.Base == "" || in.State != crash.Stray || strings.HasSuffix(in.Base, "sp") ||

@@ -30,6 +30,9 @@ func tellVM(c *crash.Crash, f *Finding) {
 		f.note("One of the VM's own checks failed, on a thread that was compiling nothing.")
 	case culprit.Kind == crash.Interpreted:
 		f.note("The fault is in the interpreter, which was running %s. It likely met a damaged object.", culprit.Method)
+	case culprit.IsNativeWrapper():
+		f.note("The fault is in the glue around the native method %s, which likely returned a bad reference.",
+			culprit.Method)
 	case culprit.Kind != crash.VM:
 		f.note("The fault is in glue code that the VM generates for itself.")
 	default:

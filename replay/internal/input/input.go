@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
@@ -148,9 +149,19 @@ func (o *opener) openFile(path string, f *os.File) error {
 	return o.openStream(f)
 }
 
+// readers spares a folder of thousands of logs a buffer for each.
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, headSize) }}
+
 func (o *opener) openStream(r io.Reader) error {
 	const mostLayers = 2 // as for a dump
-	stream := bufio.NewReaderSize(r, headSize)
+	stream, _ := readers.Get().(*bufio.Reader)
+	stream.Reset(r)
+	defer func(outermost *bufio.Reader) {
+		if o.Kind == Log && stream == outermost { // no decompressor can still be reading it
+			outermost.Reset(nil)
+			readers.Put(outermost)
+		}
+	}(stream)
 	head, err := stream.Peek(headSize)
 	for layer := 0; layer < mostLayers && core.IsCompressed(head); layer++ {
 		plain := core.Decompress(o.ctx, stream)

@@ -11,7 +11,8 @@ import (
 )
 
 // readFile returns an input for each crash in a file.
-func (r *reader) readFile(ctx context.Context, path string) []*triage.Input {
+func (r *reader) readFile(ctx context.Context, s source) []*triage.Input {
+	path := s.path
 	in := &triage.Input{Path: path}
 	f, err := input.Open(ctx, path, input.Options{Accept: input.Dump | input.Log | input.Replay, Core: r.Core})
 	if err != nil {
@@ -21,7 +22,7 @@ func (r *reader) readFile(ctx context.Context, path string) []*triage.Input {
 	defer func() { _ = f.Close() }()
 	switch f.Kind {
 	case input.Log:
-		return r.readLogs(ctx, path, f.Logs)
+		return r.readLogs(ctx, s, f.Logs)
 	case input.Replay:
 		r.readReplay(in, f.Replay)
 	default:
@@ -33,7 +34,8 @@ func (r *reader) readFile(ctx context.Context, path string) []*triage.Input {
 	return []*triage.Input{in}
 }
 
-func (r *reader) readLogs(ctx context.Context, path string, logs []hserr.Record) (inputs []*triage.Input) {
+func (r *reader) readLogs(ctx context.Context, s source, logs []hserr.Record) (inputs []*triage.Input) {
+	path := s.path
 	for _, log := range logs {
 		r.names.complete(log.Crash, r.Core)
 		in := &triage.Input{Path: path, Kind: triage.Log, Verdict: judge(log.Crash)}
@@ -43,7 +45,7 @@ func (r *reader) readLogs(ctx context.Context, path string, logs []hserr.Record)
 		if len(logs) > 1 {
 			in.Line = log.Line
 		}
-		if r.abridge && len(logs) == 1 && isFile(path) { // a pipe cannot be read again
+		if r.abridge && len(logs) == 1 && (s.found || isFile(path)) { // a pipe cannot be read again
 			log.Abridge()
 			in.Verdict.Reread = func() *crash.Crash { return r.reread(ctx, path) }
 		}

@@ -75,7 +75,7 @@ func (r *reader) read(ctx context.Context, s source) []*triage.Input {
 		in.Kind = triage.Case
 		in.Verdict, in.Err = r.readCase(s.path)
 	default:
-		inputs = r.readFile(ctx, s.path)
+		inputs = r.readFile(ctx, s)
 	}
 	if _, foreign := errors.AsType[*input.UnusableError](inputs[0].Err); foreign && s.mayBeBystander() {
 		return nil

@@ -1,0 +1,244 @@
+package diagnose_test
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/replay/replay/fixtures"
+	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/diagnose"
+	"github.com/replay/replay/replay/internal/hserr"
+)
+
+// A log is one that a real crash left, with edits: pairs of a pattern and what replaces it.
+type log struct {
+	name  string // of a cause, or of a committed core
+	edits []string
+}
+
+func of(name string, edits ...string) log { return log{name, edits} }
+
+func (l log) with(edits ...string) log { return log{l.name, slices.Concat(l.edits, edits)} }
+
+func (l log) read(t *testing.T) *crash.Crash {
+	t.Helper()
+	text := l.text(t)
+	for pair := range slices.Chunk(l.edits, 2) {
+		pattern := regexp.MustCompile("(?m)" + pair[0])
+		if !pattern.MatchString(text) {
+			t.Fatalf("%s has no %q", l.name, pair[0])
+		}
+		text = pattern.ReplaceAllString(text, pair[1])
+	}
+	c, err := hserr.Parse(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func (l log) text(t *testing.T) string {
+	t.Helper()
+	path := storedPath(l.name)
+	if _, isCause := causes()[l.name]; !isCause {
+		path = fixtures.Log(t, l.name)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	var r io.Reader = f
+	if filepath.Ext(path) == ".gz" {
+		if r, err = gzip.NewReader(f); err != nil {
+			t.Fatal(err)
+		}
+	}
+	text, err := io.ReadAll(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// An example shows a rule, and the nearest thing that must not fire it.
+type example struct {
+	rule      string
+	hit, miss log
+	words     string // that the finding or its advice must hold
+}
+
+// Edits stand in for the systems and the hardware that a test cannot have.
+func examples() []example {
+	const headOnly, library = `(?s)-+  S U M M A R Y.*`, `libcauses\.so`
+	small := of("ram", `failed to map \d+`, "failed to map 268435456", `-Xm[sx]3000g`, "", `^.*HeapSize .*`, "",
+		`^MemTotal:.*`, "MemTotal: 16777216 kB", `^MemAvailable:.*`, "MemAvailable: 8388608 kB",
+		`^CommitLimit:.*`, "CommitLimit: 8388608 kB", `^Committed_AS:.*`, "Committed_AS: 4194304 kB")
+	windows := func(limit, left int) log {
+		return small.with("linux-amd64", "windows-amd64", `^Memory: 4k.*`, fmt.Sprintf("Memory: 4k page, system-wide "+
+			"physical 16000M (7000M free)\nTotalPageFile size %dM (AvailPageFile size %dM)", limit, left))
+	}
+	inContainer := func(usage int) log {
+		return small.with(`^CPU: `, fmt.Sprintf("memory_limit_in_bytes: 1048576 k\nmemory_usage_in_bytes: %d k\nCPU: ", usage))
+	}
+	mapping := func(l log, path string) log {
+		return l.with(`^Dynamic libraries:`, "Dynamic libraries:\n00200000-002b5000 r-xp 00000000 fe:01 1 "+path)
+	}
+	graal := of("heap", `\(debug.cpp`, "(jvmciRuntime.cpp", `OutOfMemory encountered.*`, "Fatal exception in JVMCI")
+	overflow := func(l log) log {
+		return l.with(`si_addr: \w+`, "si_addr: 0x00007f0000000ff0",
+			`^Stack: .*`, "Stack: [0x00007f0000000000,0x00007f0000100000],  sp=0x00007f0000001000,  free space=4k")
+	}
+	nowhere := of("null", `C  \[libcauses.*`, "C  0x0000000000003b36", `pc=0x\w+`, "pc=0x0000000000003b36")
+	adding := of("null", `^(=>)?(0x\w+:  )( \w\w){16}`, "$2"+strings.Repeat(" 48 83 c3 04", 4))
+	option := func(l log, option string) log { return l.with(`^jvm_args: `, "jvm_args: "+option+" ") }
+	host := func(processor string) log {
+		return of("interrupted", `^Host: [^,]*`, "Host: "+processor, `^model name.*`, "")
+	}
+	return []example{
+		{"java-memory", of("heap"), of("collector"), "-Xmx128m"},
+		{"java-memory", of("heap", "Java heap space", "Metaspace"), of("ram"), "-XX:MaxMetaspaceSize"},
+		{"graal-heap-full", graal.with(`^Heap:`, "OutOfMemoryError java_heap_errors=6\nHeap:"), graal.with(`used \d+K`, "used 1K"), "6 times"},
+		{"code-cache-full", of("code-cache"), of("code-cache", "CodeCache: no room for Interpreter", "Chunk::new"), "=240m"},
+		{"thread-refused", of("seccomp"), of("ram"), "seccomp=unconfined"},
+		{"thread-refused", of("seccomp", "EPERM", "EAGAIN"), of("seccomp", "EPERM", "EAGAIN", "AS infinity", "AS 1024k"), "--pids-limit"},
+		{"mapping-limit", of("mappings"), of("mappings", `(max_map_count .*: )\d+`, "${1}1048576"), "vm.max_map_count="},
+		{"process-limit", of("memory"), small.with("AS infinity", "AS 900000000000k"), "ulimit -d unlimited"},
+		{"windows-commit", windows(16000, 200), windows(16000, 9000), "no page file"},
+		{"windows-commit", windows(24000, 200), small, "Enlarge the page file"},
+		{"ram", of("ram"), small, "-Xms"},
+		{"container-memory", inContainer(1000000), inContainer(1000), "container's memory limit"},
+		{"overcommit", small.with(`^Committed_AS:.*`, "Committed_AS: 8300000 kB"), small.with(`^Committed_AS:.*`, "Committed_AS: 20000000 kB"), "vm.overcommit_memory"},
+		{"32-bit", small.with("linux-amd64", "linux-x86"), small, "64-bit JDK"},
+		{"native-memory", small, of("ram"), "no limit shows as reached"},
+		{"signal-sent", of("tgkill"), of("raise"), "The sender was process"},
+		{"signal-sent", of("sigqueue"), of("null"), "The sender was process"},
+		{"memory-hardware", of("cut-file", "BUS_ADRERR", "BUS_MCEERR_AR"), of("cut-file"), "memory replaced"},
+		{"perf-data", of("perf-data"), of("cut-file"), "-XX:+PerfDisableSharedMem"},
+		{"jdk-files", of("archive"), of("cut-file"), "own.jsa"},
+		{"jar-changed", of("jar"), of("zip"), "app.jar"},
+		{"mapped-file", of("cut-file"), of("cut-file", "BUS_ADRERR", "BUS_ADRALN"), "index.dat"},
+		{"mapped-file", of("cut-file", "/srv/app/index", "/dev/shm/index"), of("cut-file", "linux-amd64", "bsd-amd64"), "--shm-size"},
+		{"impossible-fault", adding.with("SEGV_MAPERR", "SI_KERNEL"), of("null", "SEGV_MAPERR", "SI_KERNEL"), "add rbx, imm"},
+		{"cpu-feature", of("newer-processor"), of("trap"), "AVX-512"},
+		{"cpu-feature", of("trap", headOnly, "", "linux-amd64", "linux-aarch64", `\(build .*`, "(build )", `^# C  .*`, "# j  a.B.c()V+0"), of("trap", headOnly, "", "linux-amd64", "linux-aarch64", `^# C  .*`, "# j  a.B.c()V+0"), "-XX:UseSVE=0"},
+		{"compiler", of("interrupted"), of("memory"), "bugs.openjdk.org"},
+		{"stack-overflow", overflow(of("null")), of("null"), "-Xss8m"},
+		{"vm-stack-overflow", overflow(of("bad-reference")), of("bad-reference"), "-Xss8m"},
+		{"freed-memory", of("freed"), of("compiled-jdk17"), "would not help"},
+		{"freed-memory", of("freed-jdk8"), of("freed-jdk8", `si_addr: \w+`, "si_addr: 0x00000004fc000010"), "would not help"},
+		{"freed-memory", of("freed-zgc"), of("freed", `(?s)^Stack: .*`, ""), "would not help"},
+		{"unsafe", of("copy"), of("bad-reference"), "Causes::copyToFreed"},
+		{"bad-bytecode", of("bytecode"), of("compiled-jdk17"), "Remove -Xverify:none"},
+		{"boot-classes", of("boot-classes"), of("boot-classes", "-Xbootclasspath/p", "-Xbootclasspath/a"), "Remove -Xbootclasspath/p."},
+		{"agent", of("agent"), of("bad-reference"), "without libcauses.so"},
+		{"jni-caller", of("bad-reference"), of("bad-reference", library, "libjava.so"), "-Xcheck:jni"},
+		{"c-heap", of("bad-free"), of("raise"), "freed twice"},
+		{"musl", mapping(nowhere, "/lib/ld-musl-x86_64.so.1"), mapping(of("null", "ld-linux", "other"), "/lib/ld-musl-x86_64.so.1"), "glibc"},
+		{"graphics-driver", of("null", library, "libnvidia-glcore.so.535"), of("null", library, "libglass.so"), "graphics driver"},
+		{"audio-driver", of("null", library, "libasound.so.2"), of("null", library, "libjackson.so"), "audio driver"},
+		{"desktop", of("null", library, "libgtk-3.so.0"), of("null", library, "libgtksql.so"), "toolkit's own thread"},
+		{"jdk-library", of("zip"), of("null", library, "libzip.so"), "part of the JDK"},
+		{"unloaded-code", of("unloaded"), nowhere, "libcauses.so"},
+		{"wild-jump", nowhere.with("_thread_in_native", "_thread_in_Java"), nowhere, "never linked"},
+		{"native-library", of("null"), of("bad-reference"), "Causes::fail"},
+		{"emulator", mapping(of("collector"), "/usr/bin/qemu-x86_64"), mapping(of("null"), "/usr/bin/qemu-x86_64"), "arm64 image"},
+		{"compiled-code", of("compiled-jdk17"), of("freed"), "MaxNodeLimit"},
+		{"collector", of("collector"), of("bad-reference"), "damaged"},
+		{"thread-unknown", of("bad-reference", headOnly, ""), of("interrupted"), "whole hs_err"},
+		{"vm", of("bad-reference", library, "libjava.so"), of("collector"), "latest update"},
+		{"too-little", of("null", `(?s)# Problematic.*`, ""), of("null", headOnly, ""), "whole hs_err"},
+
+		{"instruction", of("divide"), of("tgkill"), "which was zero"},
+		{"compiler-stack", overflow(of("interrupted")), of("interrupted"), "CompilerThreadStackSize"},
+		{"emulated", mapping(of("null"), "/run/rosetta/rosetta"), mapping(of("null"), "/opt/qemu-tools.jar"), "Rosetta"},
+		{"jdk-replaced", of("zip", `libjvm.so$`, "libjvm.so (deleted)"), of("zip", library+"$", "libcauses.so (deleted)"), "Restart"},
+		{"verification-off", option(of("collector"), "-Xverify:none"), option(of("null"), "-Xverify:none"), "VerifyError"},
+		{"patched-jdk", option(of("collector"), "--patch-module=java.base=SECRET"), option(of("collector"), "--patch-module=app=a"), "replaces classes"},
+		{"unstable-cpu", host("Intel(R) Core(TM) i9-14900K"), host("Intel(R) Core(TM) i9-13900HX"), "firmware"},
+		{"old-update", of("zip", "_472", "_181"), of("zip"), "about 2018"},
+		{"fragment", of("null", headOnly, ""), of("null"), "could change the verdict"},
+	}
+}
+
+func fired(d *diagnose.Diagnosis, rule string) bool {
+	return slices.ContainsFunc(d.Findings, func(f *diagnose.Finding) bool { return f.Rule == rule })
+}
+
+func said(d *diagnose.Diagnosis) string {
+	return fmt.Sprint(d.Headline(), d.Evidence(), d.Steps(diagnose.Files{Log: "log"}))
+}
+
+func TestEachRuleAndItsNearMiss(t *testing.T) {
+	for _, e := range examples() {
+		t.Run(e.rule, func(t *testing.T) {
+			d := diagnose.Of(e.hit.read(t))
+			if text := said(d); !fired(d, e.rule) || !strings.Contains(text, e.words) ||
+				strings.Contains(text, "SECRET") || strings.Contains(text, "%!") {
+				t.Errorf("want %q and no secret; %s said: %s", e.words, d.Rule(), text)
+			}
+			if d := diagnose.Of(e.miss.read(t)); fired(d, e.rule) {
+				t.Errorf("it fired on the near miss: %s", said(d))
+			}
+		})
+	}
+}
+
+func TestRulesOfCoresAlone(t *testing.T) {
+	for want, process := range map[string]crash.Process{
+		"core-undecided": {Alive: true, Undecided: true}, "alive": {Alive: true}, "too-little": {},
+	} {
+		if got := diagnose.Of(&crash.Crash{Process: &process}).Rule(); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestEachRuleIsTestedAndDocumented(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join(fixtures.Root(t), "docs", "triage.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, id := range diagnose.Rules() {
+		needsCore := id == "core-undecided" || id == "alive"
+		if !needsCore && !slices.ContainsFunc(examples(), func(e example) bool { return e.rule == id }) {
+			t.Errorf("%s has no example", id)
+		}
+		if !strings.Contains(string(manual), "`"+id+"`") {
+			t.Errorf("%s is not in the manual", id)
+		}
+	}
+}
+
+func TestAdviceFitsTheJVM(t *testing.T) {
+	version := func(l log, to string) log {
+		return l.with(`^# JRE version.*`, "# JRE version: "+to, `^# Java VM: .*`, "# Java VM: Server VM (24.0 mixed mode linux-amd64)")
+	}
+	for wrong, l := range map[string]log{
+		"update of this JDK":     version(of("interrupted"), "7.0_80-b15"),
+		"replay run":             version(of("interrupted"), "6.0_24-b07"),
+		"disableMemoryMapping":   version(of("jar"), "(11.0.2) (build 11.0.2+9)"),
+		"ulimit":                 of("null", "linux-amd64", "windows-amd64"),
+		"MALLOC_PERTURB_":        of("bad-free", "linux-amd64", "bsd-amd64"),
+		"-XX:CompileCommand":     of("freed"),
+		"-XX:+VerifyBeforeGC -X": of("collector"),
+	} {
+		if text := said(diagnose.Of(l.read(t))); strings.Contains(text, wrong) {
+			t.Errorf("%s is no step for this JVM: %s", wrong, text)
+		}
+	}
+}
+
+func TestACaseKeepsTheCompilerClear(t *testing.T) {
+	c := of("freed").read(t)
+	if d := diagnose.OfCase(c, diagnose.CompiledCodeCrash, "freed-memory", c.Identity()); d.Workarounds != nil {
+		t.Errorf("it offers %q", d.Workarounds)
+	}
+}

@@ -1,0 +1,128 @@
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.InputStream;
+import java.io.RandomAccessFile;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import java.util.zip.ZipOutputStream;
+import sun.misc.Unsafe;
+
+/** Dies in the way that its argument names. It compiles on JDK 8 and later. */
+public class Causes {
+    static final Unsafe UNSAFE = unsafe();
+    static final List<Object> KEPT = new ArrayList<>();
+
+    static native void fail(String way);
+
+    public static void main(String[] args) throws Exception {
+        System.load(new File("libcauses.so").getAbsolutePath());
+        switch (args[0]) {
+            case "hoard": hoard(); break;
+            case "mappings": fail("mappings"); hoard(); break;
+            case "perf-data": cutPerfData(); break;
+            case "archive": cut("own.jsa"); useTheJDK(); break;
+            case "jar": readCutJar(); break;
+            case "freed": useAfterFree(); break;
+            case "copy": copyToFreed(); break;
+            case "bytecode": runBadBytecode(); break;
+            case "zip": callZipLibrary(); break;
+            default: fail(args[0]);
+        }
+    }
+
+    static void hoard() {
+        while (true) {
+            KEPT.add(new byte[1 << 16]);
+        }
+    }
+
+    static void cut(String path) throws Exception {
+        new RandomAccessFile(path, "rw").setLength(0);
+    }
+
+    static void cutPerfData() throws Exception {
+        for (String line : Files.readAllLines(Paths.get("/proc/self/maps"))) {
+            if (line.contains("hsperfdata")) {
+                cut(line.substring(line.indexOf('/')));
+            }
+        }
+        System.gc();
+    }
+
+    static void useTheJDK() {
+        KEPT.add(String.format("%s", java.time.Duration.ZERO));
+    }
+
+    static void readCutJar() throws Exception {
+        try (ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(Paths.get("app.jar")))) {
+            out.putNextEntry(new ZipEntry("a"));
+        }
+        ZipFile jar = new ZipFile("app.jar");
+        cut("app.jar");
+        jar.getEntry("a");
+    }
+
+    static void useAfterFree() {
+        long buffer = UNSAFE.allocateMemory(64 << 20);
+        for (int i = 0; i < 100_000; i++) {
+            fill(buffer);
+        }
+        UNSAFE.freeMemory(buffer);
+        fill(buffer);
+    }
+
+    static void fill(long buffer) {
+        for (int i = 0; i < 4; i++) {
+            UNSAFE.putLong(buffer + 8 * i, 0x5ec2e7c0ffee1234L);
+        }
+    }
+
+    static void copyToFreed() {
+        long buffer = UNSAFE.allocateMemory(64 << 20);
+        UNSAFE.freeMemory(buffer);
+        UNSAFE.copyMemory(new byte[4096], Unsafe.ARRAY_BYTE_BASE_OFFSET, null, buffer, 4096);
+    }
+
+    public static class Victim {
+        public static int run() {
+            return 12345;
+        }
+    }
+
+    /** Has Victim negate its int as a long, in place of ireturn. Only the verifier would refuse that. */
+    static void runBadBytecode() throws Exception {
+        ByteArrayOutputStream file = new ByteArrayOutputStream();
+        try (InputStream in = Causes.class.getResourceAsStream("Causes$Victim.class")) {
+            for (int b; (b = in.read()) >= 0; ) {
+                file.write(b);
+            }
+        }
+        byte[] bytes = file.toString("ISO-8859-1").replace("09\u00ac", "09\u0075").getBytes("ISO-8859-1");
+        new ClassLoader(null) {
+            Class<?> victim = defineClass(null, bytes, 0, bytes.length);
+        }.victim.getMethod("run").invoke(null);
+    }
+
+    /** Gives JDK 8's zip library a handle that is none. */
+    static void callZipLibrary() throws Exception {
+        Method total = ZipFile.class.getDeclaredMethod("getTotal", long.class);
+        total.setAccessible(true);
+        total.invoke(null, 8L);
+    }
+
+    static Unsafe unsafe() {
+        try {
+            Field field = Unsafe.class.getDeclaredField("theUnsafe");
+            field.setAccessible(true);
+            return (Unsafe) field.get(null);
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+package java.lang;
+
+/** Lacks all that the JVM counts on, as a stub of Android's library does. */
+public class System {}

@@ -1,0 +1,99 @@
+/* The native half of Causes.java. It is also an agent, and a library to preload. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <jvmti.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Does what an old container runtime does: it refuses the call that starts threads. */
+__attribute__((constructor)) static void refuse_clone3(void) {
+  struct sock_filter steps[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 435, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+  if (!getenv("LD_PRELOAD")) return;
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
+static void JNICALL ask_about_no_method(jvmtiEnv *jvmti, JNIEnv *env, jthread thread) {
+  jboolean is;
+  (*jvmti)->IsMethodNative(jvmti, (jmethodID)8, &is);
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
+  jvmtiEnv *jvmti;
+  jvmtiEventCallbacks callbacks = {.VMInit = ask_about_no_method};
+  (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0);
+  (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
+  return (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
+}
+
+static int descend(int depth) {
+  volatile char frame[512];
+  frame[0] = depth;
+  return descend(depth + 1) + frame[0];
+}
+
+/* A child sends the signal to this process, or to this thread. */
+static void be_signalled(int queued) {
+  pid_t process = getpid(), thread = syscall(SYS_gettid);
+  if (fork() == 0) {
+    if (queued) sigqueue(process, SIGSEGV, (union sigval){0});
+    else syscall(SYS_tgkill, process, thread, SIGSEGV);
+    _exit(0);
+  }
+  sleep(30);
+}
+
+static void read_cut_file(void) {
+  int file = open("index.dat", O_RDWR | O_CREAT, 0600);
+  volatile char *mapped = mmap(0, 4096, PROT_READ, MAP_SHARED, file, 0);
+  (void)*mapped;
+}
+
+static void use_up_mappings(void) {
+  for (int i = 0; mmap(0, 4096, i % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED; i++) {}
+}
+
+JNIEXPORT void Java_Causes_fail(JNIEnv *env, jclass class, jstring name) {
+  const char *way = (*env)->GetStringUTFChars(env, name, 0);
+  volatile int zero = 0;
+  pthread_t thread;
+#define WAY(text) if (strcmp(way, text) == 0)
+  WAY("null") *(volatile int *)(size_t)zero = 1;
+  WAY("divide") zero = strlen(way) / zero;
+  WAY("tgkill") be_signalled(0);
+  WAY("sigqueue") be_signalled(1);
+  WAY("raise") raise(SIGSEGV);
+  WAY("cut-file") read_cut_file();
+  WAY("mappings") use_up_mappings();
+  WAY("recurse") descend(0);
+  WAY("bad-reference") (*env)->GetObjectClass(env, 0);
+  WAY("bad-free") free((void *)(size_t)(zero + 4096));
+  WAY("double-free") {
+    void *volatile block = malloc(32);
+    free(block);
+    free(block);
+  }
+  WAY("unloaded") {
+    pthread_create(&thread, 0, (void *(*)(void *))0x100000000000, 0);
+    pthread_join(thread, 0);
+  }
+#ifdef __x86_64__
+  WAY("trap") __asm__("ud2");
+  WAY("newer-processor") __asm__(".byte 0x62, 0xf1, 0x7c, 0x68, 0x58, 0xc0"); /* AVX-512, of a width that none has */
+#endif
+}
