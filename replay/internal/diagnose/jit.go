@@ -62,15 +62,19 @@ func failedWith(c *crash.Crash, words string) bool {
 
 func reproduceCompilation(pid int) advice {
 	return func(files Files) []Step {
-		const text, classPath = "To reproduce it, on the same build of the JDK:", " -- -cp YOUR_CLASS_PATH"
+		const text, classPath = "To reproduce it, on the same build of the JDK:", " --class-path YOUR_CLASS_PATH"
 		if commands := replayCommands(files); commands != nil {
 			return step(text, commands...)
 		}
 		if files.Replay != "" {
 			return step(text, "replay run "+word(files.Replay)+classPath)
 		}
+		name := "replay_pid*.log"
+		if pid != 0 {
+			name = fmt.Sprintf("replay_pid%d.log", pid)
+		}
 		return step("To reproduce it on the same build of the JDK, if the JVM left a replay file beside its log:",
-			fmt.Sprintf("replay run replay_pid%d.log%s", pid, classPath))
+			"replay run "+name+classPath)
 	}
 }
 

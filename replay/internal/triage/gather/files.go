@@ -14,7 +14,11 @@ import (
 func (r *reader) readFile(ctx context.Context, s source) []*triage.Input {
 	path := s.path
 	in := &triage.Input{Path: path}
-	f, err := input.Open(ctx, path, input.Options{Accept: input.Dump | input.Log | input.Replay, Core: r.Core})
+	accept := input.Dump | input.Log | input.Replay
+	if !s.found { // in a folder, an archive is mostly a jar
+		accept |= input.Zip
+	}
+	f, err := input.Open(ctx, path, input.Options{Accept: accept, Core: r.Core})
 	if err != nil {
 		in.Err = err
 		return []*triage.Input{in}
@@ -23,6 +27,9 @@ func (r *reader) readFile(ctx context.Context, s source) []*triage.Input {
 	switch f.Kind {
 	case input.Log:
 		return r.readLogs(ctx, s, f.Logs)
+	case input.Zip:
+		in.Kind = triage.Case
+		in.Verdict, in.Err = r.readCase(path)
 	case input.Replay:
 		r.readReplay(in, f.Replay)
 	default:
