@@ -109,6 +109,15 @@ func tellJNICaller(c *crash.Crash, f *Finding) {
 		f.advise("Look for its message on the process's standard error, and check the arguments of that call.")
 		return
 	}
+	// The system's libraries know nothing of JNI. They had called back a function whose frame the walk skipped.
+	viaSystem := desktop.has(s.caller.Library) || isOfMacOS(c, s.caller.Library)
+	ofJDK := isJDKLibrary(c, s.caller.Library) || viaSystem && isJDKMethod(innermostMethod(c))
+	if viaSystem {
+		library, f.of.Library = "Native code that "+library+" called back", ""
+	}
+	if viaSystem && ofJDK {
+		library = "The JDK's own native code"
+	}
 	f.say("%s likely passed the JVM a bad argument in a JNI call.", library)
 	call, named := strings.CutPrefix(s.entry, "jni_")
 	if !named {
@@ -121,11 +130,15 @@ func tellJNICaller(c *crash.Crash, f *Finding) {
 	f.noteEntry(c)
 	f.note("The usual mistakes are a null or stale reference, an id from a lookup that failed, " +
 		"and the JNIEnv of another thread.")
-	f.adviseCheckJNI()
-	if isJDKLibrary(c, s.caller.Library) {
+	if strings.HasPrefix(s.caller.Symbol, "_Xim") {
+		f.advise("The desktop's input method had gone away. Until the JDK is updated, start Java without one.",
+			"XMODIFIERS=@im=none")
+	}
+	if ofJDK {
 		f.adviseUpdate(c)
 	} else {
-		f.advise("Fix that call, update " + cmp.Or(crash.LastingName(s.caller.Library), "the library") +
+		f.adviseCheckJNI()
+		f.advise("Fix that call, update " + cmp.Or(crash.LastingName(f.of.Library), "the library") +
 			", or report the crash to its makers.")
 	}
 	f.adviseCore(c)

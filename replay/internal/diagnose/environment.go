@@ -58,10 +58,10 @@ func lacksFeature(c *crash.Crash) bool {
 	case in != nil:
 		return in.Extension != ""
 	}
-	// On macOS, and in generated code, an illegal instruction is mostly a deliberate trap.
-	inForeignLibrary := c.Frame.Kind == crash.Native && c.Frame.Library != "" && !isSystem(c.Frame) &&
-		c.JVM.System() != "bsd"
-	return lacksSVE(c) || inForeignLibrary && !isJDKLibrary(c, c.Frame.Library)
+	// In the system's libraries, and in compiled code, an illegal instruction is mostly a deliberate trap.
+	library := c.Frame.Library
+	inForeignLibrary := c.Frame.Kind == crash.Native && !isPartOfSystem(c, library) && !isJDKLibrary(c, library)
+	return lacksSVE(c) || inForeignLibrary || c.Starting && c.Frame.Kind == crash.Stub && c.JVM.Arch() == "amd64"
 }
 
 func tellFeature(c *crash.Crash, f *Finding) {
@@ -78,11 +78,12 @@ func tellFeature(c *crash.Crash, f *Finding) {
 		if feature != "" {
 			f.note("It needs %s, or an addition that builds on that.", feature)
 		}
-		f.advise("Use a build of " + c.Frame.Library + " for older processors, or build it on this machine. " +
+		f.advise("Use a build of " + crash.LastingName(c.Frame.Library) + " for older processors, or build it on this machine. " +
 			"In a virtual machine, pass the host's processor through.")
 		return
 	}
-	f.say("The processor %sclaims to have %s, but refuses its instructions.", surely(c.Instruction != nil), feature)
+	f.say("The processor %sclaims to have %s, but refuses its instructions.", surely(c.Instruction != nil),
+		cmp.Or(feature, "a feature"))
 	f.note("The JVM makes code for the features that the system reports. A hypervisor or an emulator can report wrongly.")
 	switch {
 	case feature == "SVE" && isBefore(c, 16): // it has no option for it
@@ -91,7 +92,7 @@ func tellFeature(c *crash.Crash, f *Finding) {
 		f.advise("Tell the JVM not to use it, as in JAVA_TOOL_OPTIONS.", "-XX:UseSVE=0")
 	case feature == "AVX-512":
 		f.advise("Tell the JVM not to use it.", "-XX:UseAVX=2")
-	case feature == "AVX":
+	case feature == "AVX", feature == "":
 		f.advise("Tell the JVM not to use it.", "-XX:UseAVX=0")
 	}
 	f.advise("Update the hypervisor or the emulator. Move a running virtual machine only between like processors.")

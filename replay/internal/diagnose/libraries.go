@@ -26,11 +26,11 @@ var (
 		"atio6axx", "atioglxx", "atig6", "atiumd", "aticfx", "amdvlk", "amdxc", "fglrx", "ig4", "ig7", "ig8", "ig9",
 		"ig1", "igd", "igxel", "igvk", "gallium", "i965_dri", "iris_dri", "crocus_dri", "radeonsi_dri", "r600_dri",
 		"nouveau_dri", "swrast_dri", "vmwgfx_dri", "d3d9.", "d3d11.", "d3d12", "dxgi.", "vboxogl", "vm3d",
-		"glengine.", "applemetalopengl", "appleintel", "amdradeon", "geforce", "agxmetal",
+		"glengine.", "applemetalopengl", "appleintel", "amdradeon", "geforce", "agxmetal", "glimage.", "opengl.", "metal.",
 	}
 	audio = family{
 		"asound", "pulse", "pipewire", "jack.", "openal", "soft_oal", "dsound.", "audioses.", "winmm", "wdmaud",
-		"coreaudio.", "audiotoolbox", "nahimic",
+		"coreaudio.", "audiotoolbox", "nahimic", "applehda",
 	}
 	desktop = family{
 		"gtk-", "gdk-", "gdk_pixbuf", "gobject-", "glib-", "gio-", "cairo", "pango", "x11.", "xcb", "xext.", "xrender.",
@@ -61,6 +61,21 @@ func stem(library string) string {
 func isSystem(f crash.Frame) bool { return f.Kind == crash.Native && isSystemLibrary(f.Library) }
 
 func isSystemLibrary(name string) bool { return name == "" || systemBase.has(name) }
+
+// isOfMacOS tells the system's frameworks, which have no extension, and which nobody can update but Apple.
+func isOfMacOS(c *crash.Crash, library string) bool {
+	if c.JVM.System() != "bsd" || library == "" || jdkCore.has(library) {
+		return false
+	}
+	path := pathOf(c, library)
+	return startsWithAny(path, "/System/", "/usr/lib/") || path == "" && !strings.Contains(library, ".")
+}
+
+// passesOn reports whether a frame is in a library that only does as its caller says.
+func passesOn(c *crash.Crash, f crash.Frame) bool {
+	known := graphics.has(f.Library) || audio.has(f.Library) || desktop.has(f.Library)
+	return isSystem(f) || f.Kind == crash.Native && !known && isOfMacOS(c, f.Library)
+}
 
 func isLibrary(path string) bool {
 	name := strings.ToLower(crash.BaseName(path))

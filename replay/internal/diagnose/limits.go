@@ -128,6 +128,10 @@ func tellRAM(c *crash.Crash, f *Finding) {
 	memory, swap, _ := ram(c)
 	f.say("The machine %shad too little memory left: %s of its %s of RAM.",
 		surely(c.Memory.Available != nil), size(memory.free), size(memory.size))
+	if request := c.Exhaustion.Bytes; memory.free > memory.size/4 && request > memory.free {
+		f.say("The JVM asked for %s at once, and the machine had %s left of its %s of RAM.",
+			size(request), size(memory.free), size(memory.size))
+	}
 	tellRequest(c, f)
 	if swap.size == 0 {
 		f.note("It has no swap.")
@@ -161,8 +165,7 @@ func tellContainer(c *crash.Crash, f *Finding) {
 // hitOvercommit knows strict accounting by its effect. Without it, the kernel promises far more than its limit.
 func hitOvercommit(c *crash.Crash) bool {
 	limit, promised := value(c.Memory.CommitLimit), value(c.Memory.Committed)
-	return isExhausted(c) && limit > 0 && promised <= limit+limit/50 &&
-		promised+c.Exhaustion.Bytes+limit/50 >= limit
+	return isExhausted(c) && limit > 0 && promised <= limit && promised+c.Exhaustion.Bytes+limit/50 >= limit
 }
 
 func tellOvercommit(c *crash.Crash, f *Finding) {
@@ -198,8 +201,10 @@ func tellExhaustion(c *crash.Crash, f *Finding) {
 		f.note("How much was available is not on record; a whole hs_err file has it.")
 	}
 	switch {
-	case c.Starting && c.Exhaustion != nil && c.Exhaustion.Bytes >= 256*mebibyte:
-		f.advise("The JVM was starting, so that was likely its initial heap. Start with a smaller one.",
+	case c.Exhaustion != nil && c.Exhaustion.Call == "mmap" && c.Exhaustion.Bytes >= 256*mebibyte:
+		f.say("The system refused the JVM %s at once, likely for a heap that is too large for the machine.",
+			size(c.Exhaustion.Bytes))
+		f.advise("Start with a smaller heap, and keep -Xmx below the memory that is free.",
 			"-Xms"+optionSize(c.Exhaustion.Bytes/4))
 	case c.Heap.Max > 0:
 		f.note("The heap's limit (-Xmx) is %s.", size(c.Heap.Max))
@@ -215,7 +220,8 @@ func tellExhaustion(c *crash.Crash, f *Finding) {
 func tellRequest(c *crash.Crash, f *Finding) {
 	switch e := cmp.Or(c.Exhaustion, &crash.Exhaustion{}); {
 	case e.Bytes > 0:
-		f.note("The JVM asked for %s (%d bytes, by %s): %s.", size(e.Bytes), e.Bytes, e.Call, e.Purpose)
+		f.note("The JVM asked for %s (%d bytes, by %s)%s.", size(e.Bytes), e.Bytes, e.Call,
+			strings.TrimSuffix(": "+e.Purpose, ": "))
 	case e.Purpose != "":
 		f.note("%s.", e.Purpose)
 	}
@@ -242,6 +248,7 @@ func tellHolder(c *crash.Crash, f *Finding, p pool, cure string) {
 	}
 	used := p.size - min(p.size, p.free)
 	mostlyOthers := held < used/2
+	crowded := mostlyOthers && used > p.size/2 && request < p.size/2
 	switch {
 	case c.Starting:
 		f.note("The JVM was only starting, so other processes held the %s that was in use.", size(used))
@@ -251,7 +258,7 @@ func tellHolder(c *crash.Crash, f *Finding, p pool, cure string) {
 		f.note("This JVM's heap held %s of the %s in use.", size(held), size(used))
 	}
 
-	if mostlyOthers && (held > 0 || c.Starting) {
+	if crowded && (held > 0 || c.Starting) {
 		f.advise("Other processes held most of the memory. Find the largest, and stop them or run fewer at once.",
 			largestProcesses(c)...)
 	}
@@ -260,7 +267,11 @@ func tellHolder(c *crash.Crash, f *Finding, p pool, cure string) {
 	fits := h.Committed + heapShare(p.free)
 	switch {
 	case c.Starting && growsHeap && p.free/2 >= least && p.free/2 < request:
-		f.advise("Start with a heap that fits in what is free.", "-Xms"+optionSize(p.free/2))
+		options := "-Xms" + optionSize(p.free/2)
+		if h.Max > p.size {
+			options += " -Xmx" + optionSize(heapShare(p.size))
+		}
+		f.advise("Start with a heap that fits in what is free.", options)
 	case c.Starting || held == 0:
 	case !mostlyOthers && h.Committed > 0 && h.Committed < held/2:
 		f.note("Only %s of that is the Java heap. The rest is native memory: threads, buffers or a library's own.",
@@ -310,7 +321,7 @@ func isThreadRefused(c *crash.Crash) bool {
 	}
 	// A thread's stack is memory too.
 	return c.Warnings.ThreadError == "EPERM" || !hitProcessLimit(c) && !hitWindowsCommit(c) && !hitMappingLimit(c) &&
-		c.JVM.System() != "windows" && !hitOvercommit(c)
+		c.JVM.System() != "windows"
 }
 
 func tellThreadRefused(c *crash.Crash, f *Finding) {

@@ -31,7 +31,7 @@ func nativeFaultOf(c *crash.Crash) (nativeFault, bool) {
 	if i := slices.IndexFunc(stack, func(f crash.Frame) bool { return f.Function() == "jni_FatalError" }); i >= 0 {
 		stack, vmRan = stack[i+1:], false // the VM only did as it was asked
 	}
-	if i := slices.IndexFunc(stack, func(f crash.Frame) bool { return !isSystem(f) }); i >= 0 && isSystem(at) {
+	if i := slices.IndexFunc(stack, func(f crash.Frame) bool { return !passesOn(c, f) }); i >= 0 && passesOn(c, at) {
 		caller = stack[i]
 	}
 	byVM := vmRan && isSystem(at) && (caller.Kind != crash.Native || isSystem(caller))
@@ -113,34 +113,45 @@ func isNull(c *crash.Crash) bool {
 		(c.Signal == "EXCEPTION_ACCESS_VIOLATION" || c.Siginfo.Code != "")
 }
 
+func isPartOfSystem(c *crash.Crash, library string) bool {
+	return isSystemLibrary(library) || isOfMacOS(c, library)
+}
+
 func tellLibrary(c *crash.Crash, f *Finding) {
 	library, method := f.blame(c), innermostMethod(c)
+	class, _, _ := strings.Cut(method, "::")
+	ofSystem := isPartOfSystem(c, library)
 	f.say("Native code in %s crashed.", cmp.Or(library, "an unknown library"))
 	tellNativeFault(c, f)
-	class, _, _ := strings.Cut(method, "::")
+	if library != "" && ofSystem {
+		f.note("%s is part of the system, and seldom at fault itself: look to its caller.", library)
+	}
 	switch {
 	case profilers.has(library) || isAgent(c, library):
-		f.advise(library + " is an agent or a profiler. Run without it to confirm, and then update it.")
+		f.advise(library + " is an agent or a profiler. Run without it to confirm.")
 	case loadsLibrary(method):
 		f.advise("A library crashed as it was being loaded or unloaded. Check that it was built for this system " +
 			"and processor, and that no older copy of it, or of what it needs, is found first.")
 	case strings.HasPrefix(class, "com.sun.jna."):
 		f.advise("The call came through JNA, which checks nothing. Compare the Java declaration with the C one: " +
 			"types, structure sizes, and memory or callbacks that Java has already collected.")
-	case isSystemLibrary(library) && method != "":
-		f.advise("Find the native library that " + class + " loads, and update it or report the crash to its makers.")
-	case isSystemLibrary(library):
-		f.noteSuspects(c)
-		f.advise("Find the native library that made the call, and update it or report the crash to its makers.")
-	case method != "":
-		f.advise("Check the call of " + method + " for an object that was closed, is not yet set up, " +
-			"or is in use on another thread. Native code seldom checks.")
+	case startsWithAny(class, "com.sun.glass.", "com.sun.prism.", "com.sun.javafx.", "com.sun.webkit."):
+		f.advise("The call was JavaFX's own. Update JavaFX, or the JDK 8 that brings it: " +
+			"an old one does not fit a newer system.")
+		return
+	case !ofSystem || method != "":
+		f.advise("Check " + cmp.Or(method, "each call into it") + " for a use of an object that was closed, " +
+			"is not yet set up, or is in use on another thread. Native code seldom checks.")
 	}
-	if library != "" && isSystemLibrary(library) {
-		f.note("%s is part of the system, and seldom at fault itself: look to its caller.", library)
-	} else if library != "" && !profilers.has(library) && !isAgent(c, library) {
+	switch {
+	case !ofSystem:
 		f.advise("Update " + crash.LastingName(library) + " or the Java library that loads it, " +
 			"or report the crash to its makers.")
+	case method != "":
+		f.advise("Find the native library that " + class + " loads, and update it or report the crash to its makers.")
+	default:
+		f.noteSuspects(c)
+		f.advise("Find the native library that made the call, and update it or report the crash to its makers.")
 	}
 	f.adviseCheckJNI()
 	f.adviseCore(c)
@@ -157,7 +168,7 @@ func tellNativeFault(c *crash.Crash, f *Finding) {
 		f.note("It threw a C++ exception that nothing caught.")
 	case containsAny(signal, "sigfpe", "divide_by_zero"):
 		f.note("It divided by zero.")
-	case signal == "sigabrt":
+	case signal == "sigabrt", isSystem(c.Frame) && c.Frame.Function() == "abort": // as pid 1, which ignores SIGABRT
 		f.note("It gave up by calling abort. Its last words are on the process's standard error.")
 	case c.Fault != nil && !c.Fault.Mapped:
 		f.note("It used an address at which nothing is mapped: memory that was freed, or lies past a buffer's end.")
@@ -206,11 +217,14 @@ func tellCHeap(c *crash.Crash, f *Finding) {
 // misfitsMusl knows the signs of a library that was linked against glibc. musl leaves a missing function's slot as
 // the file has it, so a call jumps to a small offset.
 func misfitsMusl(c *crash.Crash) bool {
-	const largestLibrary = 1 << 28
+	const leastOffset, leastProgram = 0x400, 0x400000 // no program is loaded below that
 	n, _ := nativeFaultOf(c)
-	unlinked := n.at.Library == "" && c.PC != 0 && c.PC < largestLibrary
-	if !inLibrary(c) || !c.Host.Musl && !strings.HasPrefix(n.at.Library, "ld-musl") {
+	unlinked := c.PC >= leastOffset && c.PC < leastProgram
+	if !inLibrary(c) {
 		return false
+	}
+	if !c.Host.Musl && !strings.HasPrefix(n.at.Library, "ld-musl") {
+		return unlinked && len(c.Libraries) == 0 && c.JVM.System() == "linux" && c.Thread.State != crash.InJava
 	}
 	hasShim := slices.ContainsFunc(c.Libraries, func(path string) bool {
 		return containsAny(path, "gcompat", "glibc-compat", "ld-linux")
@@ -220,8 +234,8 @@ func misfitsMusl(c *crash.Crash) bool {
 
 func tellMusl(c *crash.Crash, f *Finding) {
 	f.blame(c)
-	f.say("A native library was likely built for glibc, but this system has musl, as Alpine Linux does.")
-	f.note("Such a library loads, and crashes when it calls what musl lacks.")
+	f.say("A native library was likely built for glibc, and run on musl, which Alpine Linux has.")
+	f.note("Such a library loads, and jumps to a very low address when it calls a function that musl lacks.")
 	f.noteSuspects(c)
 	f.advise("Use an image that has glibc, such as Debian's or Ubuntu's, or a build of the library for musl.")
 }
@@ -289,14 +303,14 @@ func inJDKLibrary(c *crash.Crash) bool {
 	n, _ := nativeFaultOf(c)
 	method := innermostMethod(c)
 	// These only pass a call on to the application's code.
-	passesOn := loadsLibrary(method) || containsAny(method, "java.lang.invoke.", "jdk.internal.foreign.")
-	return inLibrary(c) && !passesOn && (isJDKLibrary(c, n.library()) ||
-		n.at.Library != "" && isSystemLibrary(n.library()) && isJDKMethod(method))
+	forwards := loadsLibrary(method) || containsAny(method, "java.lang.invoke.", "jdk.internal.foreign.")
+	return inLibrary(c) && !forwards && (isJDKLibrary(c, n.library()) ||
+		n.at.Library != "" && isPartOfSystem(c, n.library()) && isJDKMethod(method))
 }
 
 func tellJDKLibrary(c *crash.Crash, f *Finding) {
 	library := f.blame(c)
-	if isSystemLibrary(library) {
+	if isPartOfSystem(c, library) {
 		f.say("Native code that is part of the JDK crashed, in a call of %s.", library)
 	} else {
 		f.say("%s, which is part of the JDK, crashed.", library)
@@ -345,10 +359,6 @@ func tellUnloadedCode(c *crash.Crash, f *Finding) {
 func tellWildJump(c *crash.Crash, f *Finding) {
 	f.say("The JVM jumped to an address where there is no known code.")
 	f.note("The pc is in no library and in no compiled method.")
-	if c.PC != 0 && c.PC < nullPage && c.JVM.System() == "linux" {
-		f.note("So low an address is likely a library's call of a function that was never linked, " +
-			"as when one that was built for glibc runs on Alpine's musl.")
-	}
 	f.noteSuspects(c)
 	f.adviseLog(c)
 }

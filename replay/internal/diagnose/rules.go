@@ -34,6 +34,7 @@ var rules = []rule{
 	{id: "impossible-fault", cause: Environment, holds: isImpossible, tell: tellImpossible},
 	{id: "cpu-feature", cause: Environment, holds: lacksFeature, tell: tellFeature},
 
+	{id: "unverified-method", cause: CompilerCrash, holds: parsesUnverified, tell: tellUnverified},
 	{id: "compiler", cause: CompilerCrash, holds: inCompiler, tell: tellCompiler},
 	{id: "stack-overflow", cause: NativeLibraryCrash, holds: overflowsInLibrary, tell: tellOverflow},
 	{id: "vm-stack-overflow", cause: VMCrash, holds: overflowsInJVM, tell: tellOverflow},
@@ -41,6 +42,7 @@ var rules = []rule{
 	{id: "unsafe", cause: VMCrash, holds: inUnsafe, tell: tellUnsafe},
 	{id: "bad-bytecode", cause: VMCrash, holds: (*crash.Crash).HaltedInInterpreter, tell: tellBadBytecode},
 	{id: "boot-classes", cause: VMCrash, holds: hasForeignBootClasses, tell: tellBootClasses},
+	{id: "writable-code", cause: VMCrash, holds: ranWritableCode, tell: tellWritableCode},
 	{id: "agent", cause: VMCrash, holds: servesAgent, tell: tellAgent},
 	{id: "jni-caller", cause: NativeLibraryCrash, holds: servesJNI, tell: tellJNICaller},
 

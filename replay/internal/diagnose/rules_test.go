@@ -99,6 +99,8 @@ func examples() []example {
 	nowhere := of("null", `C  \[libcauses.*`, "C  0x0000000000003b36", `pc=0x\w+`, "pc=0x0000000000003b36")
 	adding := of("null", `^(=>)?(0x\w+:  )( \w\w){16}`, "$2"+strings.Repeat(" 48 83 c3 04", 4))
 	option := func(l log, option string) log { return l.with(`^jvm_args: `, "jvm_args: "+option+" ") }
+	parsing := of("interrupted", `ciVirtualCallData::translate_from`, "GraphBuilder::arithmetic_op")
+	onApple := of("bad-reference", "linux-amd64", "bsd-aarch64", `SIGSEGV \(0xb\) at pc=\w+`, "SIGBUS (0xa) at pc=0x1000")
 	host := func(processor string) log {
 		return of("interrupted", `^Host: [^,]*`, "Host: "+processor, `^model name.*`, "")
 	}
@@ -129,6 +131,12 @@ func examples() []example {
 		{"impossible-fault", adding.with("SEGV_MAPERR", "SI_KERNEL"), of("null", "SEGV_MAPERR", "SI_KERNEL"), "add rbx, imm"},
 		{"cpu-feature", of("newer-processor"), of("trap"), "AVX-512"},
 		{"cpu-feature", of("trap", headOnly, "", "linux-amd64", "linux-aarch64", `\(build .*`, "(build )", `^# C  .*`, "# j  a.B.c()V+0"), of("trap", headOnly, "", "linux-amd64", "linux-aarch64", `^# C  .*`, "# j  a.B.c()V+0"), "-XX:UseSVE=0"},
+		{"unverified-method", option(parsing, "-Xverify:none"), parsing, "VerifyError"},
+		{"writable-code", onApple.with(`si_addr: \w+`, "si_addr: 0x1000"), onApple, "bug in the JDK"},
+		{"thread-refused", of("seccomp", `^.*pthread_create.*`, "", `^CommitLimit:.*`, "CommitLimit: 6000 kB", `^Committed_AS:.*`, "Committed_AS: 5990 kB"), small, "seccomp"},
+		{"musl", nowhere.with(headOnly, ""), nowhere, "Alpine"},
+		{"jni-caller", of("bad-reference", library, "libX11.so.6", `Causes\.fail`, "sun.awt.X11.XlibWrapper.XFilterEvent"), of("null"), "The JDK's own native code"},
+		{"native-library", of("null", "linux-amd64", "bsd-amd64", `\[libcauses.so`, "[vImage"), of("bad-reference"), "library that Causes loads"},
 		{"compiler", of("interrupted"), of("memory"), "bugs.openjdk.org"},
 		{"stack-overflow", overflow(of("null")), of("null"), "-Xss8m"},
 		{"vm-stack-overflow", overflow(of("bad-reference")), of("bad-reference"), "-Xss8m"},
@@ -147,7 +155,7 @@ func examples() []example {
 		{"desktop", of("null", library, "libgtk-3.so.0"), of("null", library, "libgtksql.so"), "toolkit's own thread"},
 		{"jdk-library", of("zip"), of("null", library, "libzip.so"), "part of the JDK"},
 		{"unloaded-code", of("unloaded"), nowhere, "libcauses.so"},
-		{"wild-jump", nowhere.with("_thread_in_native", "_thread_in_Java"), nowhere, "never linked"},
+		{"wild-jump", nowhere.with("_thread_in_native", "_thread_in_Java"), nowhere, "no known code"},
 		{"native-library", of("null"), of("bad-reference"), "Causes::fail"},
 		{"emulator", mapping(of("collector"), "/usr/bin/qemu-x86_64"), mapping(of("null"), "/usr/bin/qemu-x86_64"), "arm64 image"},
 		{"compiled-code", of("compiled-jdk17"), of("freed"), "MaxNodeLimit"},

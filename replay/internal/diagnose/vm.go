@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -53,7 +54,9 @@ func tellVM(c *crash.Crash, f *Finding) {
 // adviseSuspects is for damage whose author is not on the stack.
 func (f *Finding) adviseSuspects(c *crash.Crash) {
 	hasLibraries := f.noteSuspects(c)
-	if agents := c.Launch.Agents(); len(agents) > 0 {
+	// An IDE adds these to every run.
+	isIdle := func(agent string) bool { return agent == "idea_rt.jar" || agent == "jdwp" }
+	if agents := slices.DeleteFunc(c.Launch.Agents(), isIdle); len(agents) > 0 {
 		f.advise("Run without " + english.OxfordWordSeries(agents, "and") + ", to rule out what an agent changes.")
 	}
 	// A core's list is never empty, but it is whole only where the rule fired before the core was packed.
@@ -66,6 +69,18 @@ func (f *Finding) adviseSuspects(c *crash.Crash) {
 
 func (f *Finding) adviseHardware() {
 	f.advise("If this machine's crashes differ from one to the next, test its memory.")
+}
+
+// ranWritableCode knows Apple silicon's refusal to run generated code on a thread that may also write it.
+func ranWritableCode(c *crash.Crash) bool {
+	return c.JVM.Platform == "bsd-aarch64" && c.Signal == "SIGBUS" && c.Frame.Kind != crash.Native &&
+		c.Siginfo.Address != nil && *c.Siginfo.Address == c.PC
+}
+
+func tellWritableCode(c *crash.Crash, f *Finding) {
+	f.say("The JVM ran its own generated code on a thread that it had left able to write it, which macOS forbids.")
+	f.note("That is a bug in the JDK. Its early updates for Apple silicon had several of the kind.")
+	f.adviseUpdate(c)
 }
 
 func inCollector(c *crash.Crash) bool {
@@ -114,6 +129,24 @@ func tellBadBytecode(c *crash.Crash, f *Finding) {
 		f.advise("Verify every class, so that the JVM names the bad one in a VerifyError.", "-Xverify:all")
 	}
 	f.advise("Update whatever made or changed that class: a compiler, an obfuscator or an agent.")
+}
+
+// parsesUnverified knows the parts of the compilers that first meet the bytecode, and trust it.
+func parsesUnverified(c *crash.Crash) bool {
+	return skipsVerification(c) && inCompiler(c) && hasFrame(c, 2, func(f crash.Frame) bool {
+		return startsWithAny(f.Function(), "GraphBuilder::", "Canonicalizer::", "ValueStack::", "BlockListBuilder::",
+			"ciTypeFlow::", "GenerateOopMap::", "MethodLiveness::")
+	})
+}
+
+func tellUnverified(c *crash.Crash, f *Finding) {
+	option := verificationOption(c)
+	f.say("The %s crashed as it read %s, likely on bytecode that is not valid.",
+		compilerName(f.of.Compiler), cmp.Or(f.of.Method, "a method"))
+	f.note("Verification is off (%s), and a compiler takes it that the verifier has passed each method.", option)
+	f.advise("Run without " + option + ". If a VerifyError comes instead, mend that class. " +
+		"If the crash stays, it is a bug in the JVM.")
+	f.adviseWorkaround(c)
 }
 
 func skipsVerification(c *crash.Crash) bool { return verificationOption(c) != "" }

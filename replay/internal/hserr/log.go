@@ -46,7 +46,7 @@ func (l *log) isEndedBy(r role) bool {
 // isCrash tells a log, or a few lines of one, from text that only speaks of them.
 func (l *log) isCrash() bool {
 	return l.has(banner) && l.marked || l.PC != 0 || l.PID != 0 || l.Frame.Kind != 0 || len(l.NativeStack) > 0 ||
-		l.Exhaustion != nil && l.Exhaustion.Purpose != "" && (l.has(banner) || l.Exhaustion.Bytes > 0) ||
+		l.Exhaustion != nil && (l.Exhaustion.Bytes > 0 || l.Exhaustion.Purpose != "" && l.has(banner)) ||
 		l.Task != nil
 }
 
@@ -59,6 +59,9 @@ func (l *log) facts() *crash.Crash {
 	if !l.has(problem) && c.Failure == nil && c.Exhaustion == nil && len(c.NativeStack) > 0 &&
 		!c.NativeStack[0].ReportsError() {
 		c.Frame = c.NativeStack[0]
+	}
+	if c.Exhaustion != nil && c.Exhaustion.Call == "malloc" && strings.HasPrefix(c.Exhaustion.Purpose, "committing") {
+		c.Exhaustion.Call = "mmap" // which JDK 7 misnames
 	}
 	c.AbortsOnBailout = strings.Contains(c.Launch.Options, "-XX:+AbortVMOnCompilationFailure")
 	c.StackOverflow = l.overflowed()
