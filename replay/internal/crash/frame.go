@@ -81,7 +81,8 @@ func (f Frame) Function() string {
 		case c == '>':
 			depth--
 		case depth > 0:
-		case c == '(' && !isReceiver(symbol, i) || c == '.' && isClone(symbol[i+1:]) || strings.HasPrefix(symbol[i:], " ["):
+		case c == '(' && !isReceiver(symbol, i) || c == '.' && isClone(symbol[i+1:]) ||
+			strings.HasPrefix(symbol[i:], " ["):
 			return string(name)
 		case c == ' ':
 			name = name[:0]

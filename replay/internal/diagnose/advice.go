@@ -40,11 +40,10 @@ func keepCore(jvm crash.JVM, expected bool) []Step {
 	const allow = "ulimit -c unlimited"
 	switch system := jvm.System(); {
 	case system == "windows":
-		return step("To keep a core (a minidump) of the next crash, add this JVM option. "+
-			"It is for WinDbg: replay reads only Linux cores.", minidumpOption(jvm))
+		return step("A minidump tells more. To keep the next one, add this JVM option.", minidumpOption(jvm))
 	case system != "" && system != "linux":
 		return step("To keep a core of the next crash, run this before starting Java. "+
-			"It is for a debugger: replay reads only Linux cores.", allow)
+			"It is for a debugger: replay reads only those of Linux and Windows.", allow)
 	case expected:
 		return step("A core tells more, and the JVM expected one: the log's head says where. "+
 			"If there is none, allow the next, and see where it will go.", allow, "cat /proc/sys/kernel/core_pattern")

@@ -51,7 +51,10 @@ func servesAgent(c *crash.Crash) bool {
 	library := s.caller.Library
 	return startsWithAny(s.entry, "jvmti_", "JvmtiEnv::", "AsyncGetCallTrace", "VM_RedefineClasses::") ||
 		profilers.has(library) || stem(library) == "instrument" || isAgent(c, library) ||
-		hasFrame(c, maxServiceDepth, func(f crash.Frame) bool { return strings.HasPrefix(f.Symbol, "VM_RedefineClasses::") })
+		hasFrame(c, maxServiceDepth, func(f crash.Frame) bool {
+			return strings.HasPrefix(f.Symbol,
+				"VM_RedefineClasses::")
+		})
 }
 
 func tellAgent(c *crash.Crash, f *Finding) {
@@ -60,7 +63,8 @@ func tellAgent(c *crash.Crash, f *Finding) {
 	switch stem(library) {
 	case "jdwp":
 		f.say("The JVM crashed while it served a debugger, through %s.", library)
-		f.advise("Run without the debugger to confirm. While debugging, do without method breakpoints and hot swapping.")
+		f.advise("Run without the debugger to confirm. While debugging, do without method breakpoints and hot " +
+			"swapping.")
 	case "instrument", "":
 		f.say("The JVM crashed while it served an agent.")
 		if agents := c.Launch.Agents(); len(agents) > 0 {

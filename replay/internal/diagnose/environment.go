@@ -13,7 +13,8 @@ import (
 func tellSent(c *crash.Crash, f *Finding) {
 	f.sign(c.Signal + " sent by kill")
 	f.say("The JVM was killed by a signal that was sent to it.")
-	f.note("%s came from a call of kill or the like, not from a fault, so the thread and the frame are chance.", c.Signal)
+	f.note("%s came from a call of kill or the like, not from a fault, so the thread and the frame are chance.",
+		c.Signal)
 	switch sender := c.Siginfo.Sender; sender {
 	case 0:
 	case crash.Outside:
@@ -32,7 +33,8 @@ func isMemoryBroken(c *crash.Crash) bool { return strings.HasPrefix(c.Siginfo.Co
 func tellBrokenMemory(c *crash.Crash, f *Finding) {
 	f.sign(c.Signal + " from faulty memory")
 	f.say("The machine's memory is faulty: the hardware reported an error that it could not correct.")
-	f.advise("Move the work to another machine, and have this one's memory replaced. The kernel's log names the module.")
+	f.advise("Move the work to another machine, and have this one's memory replaced. The kernel's log names the " +
+		"module.")
 }
 
 func isIllegal(c *crash.Crash) bool {
@@ -78,13 +80,15 @@ func tellFeature(c *crash.Crash, f *Finding) {
 		if feature != "" {
 			f.note("It needs %s, or an addition that builds on that.", feature)
 		}
-		f.advise("Use a build of " + crash.LastingName(c.Frame.Library) + " for older processors, or build it on this machine. " +
+		f.advise("Use a build of " + crash.LastingName(c.Frame.Library) +
+			" for older processors, or build it on this machine. " +
 			"In a virtual machine, pass the host's processor through.")
 		return
 	}
 	f.say("The processor %sclaims to have %s, but refuses its instructions.", surely(c.Instruction != nil),
 		cmp.Or(feature, "a feature"))
-	f.note("The JVM makes code for the features that the system reports. A hypervisor or an emulator can report wrongly.")
+	f.note("The JVM makes code for the features that the system reports. A hypervisor or an emulator can report " +
+		"wrongly.")
 	switch {
 	case feature == "SVE" && isBefore(c, 16): // it has no option for it
 	case feature == "SVE":

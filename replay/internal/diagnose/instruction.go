@@ -51,7 +51,8 @@ func addressState(in *crash.Instruction) string {
 	case in.State == crash.Wild:
 		return ", and " + in.Base + " held no address at all"
 	case in.State == crash.InHeap && in.Index != "":
-		return ". " + in.Base + " points into the Java heap, so the index in " + in.Index + " likely made the bad address"
+		return ". " + in.Base + " points into the Java heap, so the index in " + in.Index +
+			" likely made the bad address"
 	case in.State == crash.InHeap:
 		return ". " + in.Base + " points into the Java heap, but not at an object that is there"
 	case in.State == crash.Stray:

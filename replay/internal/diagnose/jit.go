@@ -29,7 +29,7 @@ func isCompiler(f crash.Frame) bool {
 		"Scheduling", "C2Compiler", "LIR_Assembler", "ciTypeFlow":
 		return true
 	}
-	isNode := strings.HasSuffix(class, "Node") && strings.Contains(" Ideal Identity Value ", " "+method+" ")
+	isNode := strings.HasSuffix(class, "Node") && slices.Contains([]string{"Ideal", "Identity", "Value"}, method)
 	return isNode || strings.HasPrefix(class, "Phase") || strings.HasPrefix(class, "LinearScan")
 }
 

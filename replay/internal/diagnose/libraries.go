@@ -26,7 +26,8 @@ var (
 		"atio6axx", "atioglxx", "atig6", "atiumd", "aticfx", "amdvlk", "amdxc", "fglrx", "ig4", "ig7", "ig8", "ig9",
 		"ig1", "igd", "igxel", "igvk", "gallium", "i965_dri", "iris_dri", "crocus_dri", "radeonsi_dri", "r600_dri",
 		"nouveau_dri", "swrast_dri", "vmwgfx_dri", "d3d9.", "d3d11.", "d3d12", "dxgi.", "vboxogl", "vm3d",
-		"glengine.", "applemetalopengl", "appleintel", "amdradeon", "geforce", "agxmetal", "glimage.", "opengl.", "metal.",
+		"glengine.", "applemetalopengl", "appleintel", "amdradeon", "geforce", "agxmetal", "glimage.", "opengl.",
+		"metal.",
 	}
 	audio = family{
 		"asound", "pulse", "pipewire", "jack.", "openal", "soft_oal", "dsound.", "audioses.", "winmm", "wdmaud",
@@ -36,7 +37,8 @@ var (
 		"gtk-", "gdk-", "gdk_pixbuf", "gobject-", "glib-", "gio-", "cairo", "pango", "x11.", "xcb", "xext.", "xrender.",
 		"wayland-", "webkit", "appkit.", "hitoolbox.", "user32.", "comctl32.", "comdlg32.", "shell32.",
 	}
-	profilers = family{"asyncprofiler", "async-profiler", "yjpagent", "jprofilerti", "javaprofiler", "oneagent", "jdwp."}
+	profilers = family{"asyncprofiler", "async-profiler", "yjpagent", "jprofilerti", "javaprofiler", "oneagent",
+		"jdwp."}
 	// jdkCore is what every program runs, and so is seldom at fault.
 	jdkCore  = family{"java.", "javaw.", "jli.", "zip.", "net.", "nio.", "jimage.", "verify.", "management"}
 	jdkOther = family{

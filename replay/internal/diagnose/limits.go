@@ -213,7 +213,8 @@ func tellExhaustion(c *crash.Crash, f *Finding) {
 	if c.JVM.System() == "windows" {
 		more = "memory or a larger page file"
 	}
-	f.advise("Give the machine more " + more + ", run less beside the JVM, or lower -Xmx to leave room outside the heap.")
+	f.advise("Give the machine more " + more +
+		", run less beside the JVM, or lower -Xmx to leave room outside the heap.")
 	f.adviseTracking(c)
 }
 

@@ -37,7 +37,8 @@ func causes() map[string]cause {
 	return map[string]cause{
 		"heap": {jdk21, "$java -XX:+CrashOnOutOfMemoryError Causes hoard", "java-memory", "-Xmx128m", false, false},
 		"code-cache": {jdk21, "$java -Xint -XX:ReservedCodeCacheSize=420k -XX:InitialCodeCacheSize=160k " +
-			"-XX:+UnlockExperimentalVMOptions -XX:CodeEntryAlignment=1024 -XX:CodeCacheSegmentSize=1024 Causes", "code-cache-full", "ReservedCodeCacheSize=", false, true},
+			"-XX:+UnlockExperimentalVMOptions -XX:CodeEntryAlignment=1024 -XX:CodeCacheSegmentSize=1024 Causes",
+			"code-cache-full", "ReservedCodeCacheSize=", false, true},
 		"seccomp":   {jdk17, "LD_PRELOAD=$PWD/libcauses.so $java Causes", "thread-refused", "EPERM", false, true},
 		"mappings":  {jdk21, "$java -Xms8m -Xmx1g Causes mappings", "mapping-limit", "vm.max_map_count", false, true},
 		"ram":       {jdk21, "$java -Xms3000g -Xmx3000g Causes", "ram", "-Xms", false, true},
@@ -60,14 +61,18 @@ func causes() map[string]cause {
 		"freed-jdk8":      {jdk8, "$java -Xbatch Causes freed", "freed-memory", "would not help", false, false},
 		"freed-zgc":       {fixtures.JDK25, "$java -Xbatch -XX:+UseZGC Causes freed", "freed-memory", "", false, false},
 		"copy":            {jdk21, "$java Causes copy", "unsafe", "Causes::copyToFreed", false, false},
-		"bytecode":        {jdk17, "$java -Xint -Xverify:none Causes bytecode", "bad-bytecode", "Remove -Xverify:none", false, false},
-		"boot-classes":    {jdk8, "$java -Xbootclasspath/p:boot Causes", "boot-classes", "-Xbootclasspath/p", false, true},
-		"agent":           {jdk21, "$java -agentpath:$PWD/libcauses.so=token=SECRET Causes", "agent", "libcauses.so", false, false},
-		"bad-reference":   {jdk21, "$java Causes bad-reference", "jni-caller", "libcauses.so likely passed", false, false},
-		"bad-free":        {jdk21, "$java Causes bad-free", "c-heap", "libcauses.so", false, false},
-		"double-free":     {jdk21, "$java Causes double-free", "c-heap", "double free", true, false},
-		"zip":             {jdk8, "$java Causes zip", "jdk-library", "part of the JDK", false, false},
-		"unloaded":        {jdk21, "$java Causes unloaded", "unloaded-code", "libcauses.so", false, true},
+		"bytecode": {jdk17, "$java -Xint -Xverify:none Causes bytecode", "bad-bytecode",
+			"Remove -Xverify:none", false, false},
+		"boot-classes": {jdk8, "$java -Xbootclasspath/p:boot Causes", "boot-classes", "-Xbootclasspath/p", false,
+			true},
+		"agent": {jdk21, "$java -agentpath:$PWD/libcauses.so=token=SECRET Causes", "agent", "libcauses.so",
+			false, false},
+		"bad-reference": {jdk21, "$java Causes bad-reference", "jni-caller", "libcauses.so likely passed", false,
+			false},
+		"bad-free":    {jdk21, "$java Causes bad-free", "c-heap", "libcauses.so", false, false},
+		"double-free": {jdk21, "$java Causes double-free", "c-heap", "double free", true, false},
+		"zip":         {jdk8, "$java Causes zip", "jdk-library", "part of the JDK", false, false},
+		"unloaded":    {jdk21, "$java Causes unloaded", "unloaded-code", "libcauses.so", false, true},
 	}
 }
 
@@ -81,7 +86,8 @@ func build(t *testing.T, built map[string]string, jdk jvm.JDK) string {
 	fixtures.Tool(t, "gcc")
 	err := jdk.CompileNative(t.Context(), filepath.Join(dir, "libcauses.so"), "testdata/causes.c")
 	if jdk.Major() == 8 {
-		err = errors.Join(err, jdk.Compile(t.Context(), filepath.Join(dir, "boot"), os.DirFS("testdata/boot"), "System.java"))
+		err = errors.Join(err, jdk.Compile(t.Context(), filepath.Join(dir, "boot"), os.DirFS("testdata/boot"),
+			"System.java"))
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -114,7 +120,8 @@ func TestLiveCauses(t *testing.T) {
 			if !c.noLog {
 				log := checkLog(t, c, dir, console)
 				if *update {
-					store(t, name, strings.NewReplacer(jdk.Home, "/opt/jdk", dir, "/srv/app", "_root/", "_user/").Replace(log))
+					store(t, name, strings.NewReplacer(jdk.Home, "/opt/jdk", dir, "/srv/app", "_root/",
+						"_user/").Replace(log))
 				}
 			}
 			if cores, _ := filepath.Glob(filepath.Join(dir, "core*")); !c.noCore && len(cores) != 1 {

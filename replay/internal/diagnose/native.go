@@ -320,12 +320,14 @@ func tellJDKLibrary(c *crash.Crash, f *Finding) {
 	case "jimage":
 		f.note("It reads the JDK's lib/modules, which is mapped into memory. " +
 			"It likely crashed because that file changed, or because the JVM was already exiting.")
-		f.advise("If the JDK was updated while this JVM ran, a restart is the cure. If it recurs, install the JDK again.")
+		f.advise("If the JDK was updated while this JVM ran, a restart is the cure. If it recurs, install the JDK " +
+			"again.")
 	case "zip":
 		f.advise("Check that no archive changes while it is open, and that no thread uses an Inflater, " +
 			"a Deflater or a ZipFile that another has closed.")
 	case "fontmanager", "t2k":
-		f.advise("Look for a damaged font, or one whose file was deleted while in use. In a container, install fontconfig.")
+		f.advise("Look for a damaged font, or one whose file was deleted while in use. In a container, install " +
+			"fontconfig.")
 	case "jdwp", "dt_socket", "instrument":
 		f.advise("That library serves debuggers and agents. Run without them to confirm.")
 	}

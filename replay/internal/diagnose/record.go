@@ -38,7 +38,8 @@ func tellAlive(c *crash.Crash, f *Finding) {
 }
 
 func lacksThread(c *crash.Crash) bool {
-	return c.Thread.Kind == "" && c.Thread.Name == "" && !c.Complete && (c.Failure != nil || c.Culprit().Kind == crash.VM)
+	return c.Thread.Kind == "" && c.Thread.Name == "" && !c.Complete &&
+		(c.Failure != nil || c.Culprit().Kind == crash.VM)
 }
 
 func tellLacksThread(c *crash.Crash, f *Finding) {

@@ -4,6 +4,8 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -86,7 +88,8 @@ func examples() []example {
 			"physical 16000M (7000M free)\nTotalPageFile size %dM (AvailPageFile size %dM)", limit, left))
 	}
 	inContainer := func(usage int) log {
-		return small.with(`^CPU: `, fmt.Sprintf("memory_limit_in_bytes: 1048576 k\nmemory_usage_in_bytes: %d k\nCPU: ", usage))
+		return small.with(`^CPU: `, fmt.Sprintf("memory_limit_in_bytes: 1048576 k\nmemory_usage_in_bytes: %d "+
+			"k\nCPU: ", usage))
 	}
 	mapping := func(l log, path string) log {
 		return l.with(`^Dynamic libraries:`, "Dynamic libraries:\n00200000-002b5000 r-xp 00000000 fe:01 1 "+path)
@@ -100,24 +103,30 @@ func examples() []example {
 	adding := of("null", `^(=>)?(0x\w+:  )( \w\w){16}`, "$2"+strings.Repeat(" 48 83 c3 04", 4))
 	option := func(l log, option string) log { return l.with(`^jvm_args: `, "jvm_args: "+option+" ") }
 	parsing := of("interrupted", `ciVirtualCallData::translate_from`, "GraphBuilder::arithmetic_op")
-	onApple := of("bad-reference", "linux-amd64", "bsd-aarch64", `SIGSEGV \(0xb\) at pc=\w+`, "SIGBUS (0xa) at pc=0x1000")
+	onApple := of("bad-reference", "linux-amd64", "bsd-aarch64", `SIGSEGV \(0xb\) at pc=\w+`,
+		"SIGBUS (0xa) at pc=0x1000")
 	host := func(processor string) log {
 		return of("interrupted", `^Host: [^,]*`, "Host: "+processor, `^model name.*`, "")
 	}
 	return []example{
 		{"java-memory", of("heap"), of("collector"), "-Xmx128m"},
 		{"java-memory", of("heap", "Java heap space", "Metaspace"), of("ram"), "-XX:MaxMetaspaceSize"},
-		{"graal-heap-full", graal.with(`^Heap:`, "OutOfMemoryError java_heap_errors=6\nHeap:"), graal.with(`used \d+K`, "used 1K"), "6 times"},
-		{"code-cache-full", of("code-cache"), of("code-cache", "CodeCache: no room for Interpreter", "Chunk::new"), "=240m"},
+		{"graal-heap-full", graal.with(`^Heap:`, "OutOfMemoryError java_heap_errors=6\nHeap:"),
+			graal.with(`used \d+K`, "used 1K"), "6 times"},
+		{"code-cache-full", of("code-cache"), of("code-cache", "CodeCache: no room for Interpreter", "Chunk::new"),
+			"=240m"},
 		{"thread-refused", of("seccomp"), of("ram"), "seccomp=unconfined"},
-		{"thread-refused", of("seccomp", "EPERM", "EAGAIN"), of("seccomp", "EPERM", "EAGAIN", "AS infinity", "AS 1024k"), "--pids-limit"},
-		{"mapping-limit", of("mappings"), of("mappings", `(max_map_count .*: )\d+`, "${1}1048576"), "vm.max_map_count="},
+		{"thread-refused", of("seccomp", "EPERM", "EAGAIN"),
+			of("seccomp", "EPERM", "EAGAIN", "AS infinity", "AS 1024k"), "--pids-limit"},
+		{"mapping-limit", of("mappings"), of("mappings", `(max_map_count .*: )\d+`, "${1}1048576"),
+			"vm.max_map_count="},
 		{"process-limit", of("memory"), small.with("AS infinity", "AS 900000000000k"), "ulimit -d unlimited"},
 		{"windows-commit", windows(16000, 200), windows(16000, 9000), "no page file"},
 		{"windows-commit", windows(24000, 200), small, "Enlarge the page file"},
 		{"ram", of("ram"), small, "-Xms"},
 		{"container-memory", inContainer(1000000), inContainer(1000), "container's memory limit"},
-		{"overcommit", small.with(`^Committed_AS:.*`, "Committed_AS: 8300000 kB"), small.with(`^Committed_AS:.*`, "Committed_AS: 20000000 kB"), "vm.overcommit_memory"},
+		{"overcommit", small.with(`^Committed_AS:.*`, "Committed_AS: 8300000 kB"),
+			small.with(`^Committed_AS:.*`, "Committed_AS: 20000000 kB"), "vm.overcommit_memory"},
 		{"32-bit", small.with("linux-amd64", "linux-x86"), small, "64-bit JDK"},
 		{"native-memory", small, of("ram"), "no limit shows as reached"},
 		{"signal-sent", of("tgkill"), of("raise"), "The sender was process"},
@@ -127,37 +136,49 @@ func examples() []example {
 		{"jdk-files", of("archive"), of("cut-file"), "own.jsa"},
 		{"jar-changed", of("jar"), of("zip"), "app.jar"},
 		{"mapped-file", of("cut-file"), of("cut-file", "BUS_ADRERR", "BUS_ADRALN"), "index.dat"},
-		{"mapped-file", of("cut-file", "/srv/app/index", "/dev/shm/index"), of("cut-file", "linux-amd64", "bsd-amd64"), "--shm-size"},
-		{"impossible-fault", adding.with("SEGV_MAPERR", "SI_KERNEL"), of("null", "SEGV_MAPERR", "SI_KERNEL"), "add rbx, imm"},
+		{"mapped-file", of("cut-file", "/srv/app/index", "/dev/shm/index"),
+			of("cut-file", "linux-amd64", "bsd-amd64"), "--shm-size"},
+		{"impossible-fault", adding.with("SEGV_MAPERR", "SI_KERNEL"), of("null", "SEGV_MAPERR", "SI_KERNEL"),
+			"add rbx, imm"},
 		{"cpu-feature", of("newer-processor"), of("trap"), "AVX-512"},
-		{"cpu-feature", of("trap", headOnly, "", "linux-amd64", "linux-aarch64", `\(build .*`, "(build )", `^# C  .*`, "# j  a.B.c()V+0"), of("trap", headOnly, "", "linux-amd64", "linux-aarch64", `^# C  .*`, "# j  a.B.c()V+0"), "-XX:UseSVE=0"},
+		{"cpu-feature", of("trap", headOnly, "", "linux-amd64", "linux-aarch64", `\(build .*`, "(build )",
+			`^# C  .*`, "# j  a.B.c()V+0"), of("trap", headOnly, "", "linux-amd64", "linux-aarch64", `^# C  .*`,
+			"# j  a.B.c()V+0"), "-XX:UseSVE=0"},
 		{"unverified-method", option(parsing, "-Xverify:none"), parsing, "VerifyError"},
 		{"writable-code", onApple.with(`si_addr: \w+`, "si_addr: 0x1000"), onApple, "bug in the JDK"},
-		{"thread-refused", of("seccomp", `^.*pthread_create.*`, "", `^CommitLimit:.*`, "CommitLimit: 6000 kB", `^Committed_AS:.*`, "Committed_AS: 5990 kB"), small, "seccomp"},
+		{"thread-refused", of("seccomp", `^.*pthread_create.*`, "", `^CommitLimit:.*`, "CommitLimit: 6000 kB",
+			`^Committed_AS:.*`, "Committed_AS: 5990 kB"), small, "seccomp"},
 		{"musl", nowhere.with(headOnly, ""), nowhere, "Alpine"},
-		{"jni-caller", of("bad-reference", library, "libX11.so.6", `Causes\.fail`, "sun.awt.X11.XlibWrapper.XFilterEvent"), of("null"), "The JDK's own native code"},
-		{"native-library", of("null", "linux-amd64", "bsd-amd64", `\[libcauses.so`, "[vImage"), of("bad-reference"), "library that Causes loads"},
+		{"jni-caller", of("bad-reference", library, "libX11.so.6", `Causes\.fail`,
+			"sun.awt.X11.XlibWrapper.XFilterEvent"), of("null"), "The JDK's own native code"},
+		{"native-library", of("null", "linux-amd64", "bsd-amd64", `\[libcauses.so`, "[vImage"), of("bad-reference"),
+			"library that Causes loads"},
 		{"compiler", of("interrupted"), of("memory"), "bugs.openjdk.org"},
 		{"stack-overflow", overflow(of("null")), of("null"), "-Xss8m"},
 		{"vm-stack-overflow", overflow(of("bad-reference")), of("bad-reference"), "-Xss8m"},
 		{"freed-memory", of("freed"), of("compiled-jdk17"), "would not help"},
-		{"freed-memory", of("freed-jdk8"), of("freed-jdk8", `si_addr: \w+`, "si_addr: 0x00000004fc000010"), "would not help"},
+		{"freed-memory", of("freed-jdk8"), of("freed-jdk8", `si_addr: \w+`, "si_addr: 0x00000004fc000010"),
+			"would not help"},
 		{"freed-memory", of("freed-zgc"), of("freed", `(?s)^Stack: .*`, ""), "would not help"},
 		{"unsafe", of("copy"), of("bad-reference"), "Causes::copyToFreed"},
 		{"bad-bytecode", of("bytecode"), of("compiled-jdk17"), "Remove -Xverify:none"},
-		{"boot-classes", of("boot-classes"), of("boot-classes", "-Xbootclasspath/p", "-Xbootclasspath/a"), "Remove -Xbootclasspath/p."},
+		{"boot-classes", of("boot-classes"), of("boot-classes", "-Xbootclasspath/p", "-Xbootclasspath/a"),
+			"Remove -Xbootclasspath/p."},
 		{"agent", of("agent"), of("bad-reference"), "without libcauses.so"},
 		{"jni-caller", of("bad-reference"), of("bad-reference", library, "libjava.so"), "-Xcheck:jni"},
 		{"c-heap", of("bad-free"), of("raise"), "freed twice"},
-		{"musl", mapping(nowhere, "/lib/ld-musl-x86_64.so.1"), mapping(of("null", "ld-linux", "other"), "/lib/ld-musl-x86_64.so.1"), "glibc"},
-		{"graphics-driver", of("null", library, "libnvidia-glcore.so.535"), of("null", library, "libglass.so"), "graphics driver"},
+		{"musl", mapping(nowhere, "/lib/ld-musl-x86_64.so.1"),
+			mapping(of("null", "ld-linux", "other"), "/lib/ld-musl-x86_64.so.1"), "glibc"},
+		{"graphics-driver", of("null", library, "libnvidia-glcore.so.535"), of("null", library, "libglass.so"),
+			"graphics driver"},
 		{"audio-driver", of("null", library, "libasound.so.2"), of("null", library, "libjackson.so"), "audio driver"},
 		{"desktop", of("null", library, "libgtk-3.so.0"), of("null", library, "libgtksql.so"), "toolkit's own thread"},
 		{"jdk-library", of("zip"), of("null", library, "libzip.so"), "part of the JDK"},
 		{"unloaded-code", of("unloaded"), nowhere, "libcauses.so"},
 		{"wild-jump", nowhere.with("_thread_in_native", "_thread_in_Java"), nowhere, "no known code"},
 		{"native-library", of("null"), of("bad-reference"), "Causes::fail"},
-		{"emulator", mapping(of("collector"), "/usr/bin/qemu-x86_64"), mapping(of("null"), "/usr/bin/qemu-x86_64"), "arm64 image"},
+		{"emulator", mapping(of("collector"), "/usr/bin/qemu-x86_64"), mapping(of("null"), "/usr/bin/qemu-x86_64"),
+			"arm64 image"},
 		{"compiled-code", of("compiled-jdk17"), of("freed"), "MaxNodeLimit"},
 		{"collector", of("collector"), of("bad-reference"), "damaged"},
 		{"thread-unknown", of("bad-reference", headOnly, ""), of("interrupted"), "whole hs_err"},
@@ -166,10 +187,14 @@ func examples() []example {
 
 		{"instruction", of("divide"), of("tgkill"), "which was zero"},
 		{"compiler-stack", overflow(of("interrupted")), of("interrupted"), "CompilerThreadStackSize"},
-		{"emulated", mapping(of("null"), "/run/rosetta/rosetta"), mapping(of("null"), "/opt/qemu-tools.jar"), "Rosetta"},
-		{"jdk-replaced", of("zip", `libjvm.so$`, "libjvm.so (deleted)"), of("zip", library+"$", "libcauses.so (deleted)"), "Restart"},
-		{"verification-off", option(of("collector"), "-Xverify:none"), option(of("null"), "-Xverify:none"), "VerifyError"},
-		{"patched-jdk", option(of("collector"), "--patch-module=java.base=SECRET"), option(of("collector"), "--patch-module=app=a"), "replaces classes"},
+		{"emulated", mapping(of("null"), "/run/rosetta/rosetta"), mapping(of("null"), "/opt/qemu-tools.jar"),
+			"Rosetta"},
+		{"jdk-replaced", of("zip", `libjvm.so$`, "libjvm.so (deleted)"),
+			of("zip", library+"$", "libcauses.so (deleted)"), "Restart"},
+		{"verification-off", option(of("collector"), "-Xverify:none"), option(of("null"), "-Xverify:none"),
+			"VerifyError"},
+		{"patched-jdk", option(of("collector"), "--patch-module=java.base=SECRET"),
+			option(of("collector"), "--patch-module=app=a"), "replaces classes"},
 		{"unstable-cpu", host("Intel(R) Core(TM) i9-14900K"), host("Intel(R) Core(TM) i9-13900HX"), "firmware"},
 		{"old-update", of("zip", "_472", "_181"), of("zip"), "about 2018"},
 		{"fragment", of("null", headOnly, ""), of("null"), "could change the verdict"},
@@ -181,7 +206,11 @@ func fired(d *diagnose.Diagnosis, rule string) bool {
 }
 
 func said(d *diagnose.Diagnosis) string {
-	return fmt.Sprint(d.Headline(), d.Evidence(), d.Steps(diagnose.Files{Log: "log"}))
+	sentences := append([]string{d.Headline()}, d.Evidence()...)
+	for _, step := range d.Steps(diagnose.Files{Log: "log"}) {
+		sentences = append(append(sentences, step.Text, step.Link), step.Commands...)
+	}
+	return strings.Join(sentences, "\n")
 }
 
 func TestEachRuleAndItsNearMiss(t *testing.T) {
@@ -227,7 +256,8 @@ func TestEachRuleIsTestedAndDocumented(t *testing.T) {
 
 func TestAdviceFitsTheJVM(t *testing.T) {
 	version := func(l log, to string) log {
-		return l.with(`^# JRE version.*`, "# JRE version: "+to, `^# Java VM: .*`, "# Java VM: Server VM (24.0 mixed mode linux-amd64)")
+		return l.with(`^# JRE version.*`, "# JRE version: "+to, `^# Java VM: .*`,
+			"# Java VM: Server VM (24.0 mixed mode linux-amd64)")
 	}
 	for wrong, l := range map[string]log{
 		"update of this JDK":     version(of("interrupted"), "7.0_80-b15"),
@@ -248,5 +278,28 @@ func TestACaseKeepsTheCompilerClear(t *testing.T) {
 	c := of("freed").read(t)
 	if d := diagnose.OfCase(c, diagnose.CompiledCodeCrash, "freed-memory", c.Identity()); d.Workarounds != nil {
 		t.Errorf("it offers %q", d.Workarounds)
+	}
+}
+
+// A log may lack any of its lines, and then a rule has fewer facts than it was written for.
+func TestAnyLinesGiveAVerdict(t *testing.T) {
+	var logs [][]string
+	for _, name := range slices.Sorted(maps.Keys(causes())) {
+		if !causes()[name].noLog && name != "mappings" { // which is long
+			logs = append(logs, strings.Split(of(name).text(t), "\n"))
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		lines := slices.Clone(logs[random.IntN(len(logs))])
+		lines = slices.DeleteFunc(lines[:random.IntN(len(lines))+1], func(string) bool { return random.IntN(6) == 0 })
+		c, err := hserr.Parse(strings.NewReader(strings.Join(lines, "\n")))
+		if err != nil {
+			continue
+		}
+		if d := diagnose.Of(c); d.Headline() == "" ||
+			regexp.MustCompile(`%!|SECRET|  | [.,]( |$)`).MatchString(said(d)) {
+			t.Fatalf("%s said: %s", d.Rule(), said(d))
+		}
 	}
 }

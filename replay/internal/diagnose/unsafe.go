@@ -27,7 +27,8 @@ func handlesNativeMemory(method string) bool {
 	class, _, _ := strings.Cut(method, "::")
 	return containsAny(class, "Unsafe", "DirectByteBuf", "DirectBuffer", "MappedByteBuffer", "ByteBufferIndexInput",
 		"ByteBufferGuard", "MMap", "MemorySegment", "ScopedMemoryAccess", "OffHeap", "Offheap", "NativeBytes",
-		"ArrowBuf", "PlatformDependent", ".unsafe.", ".lwjgl.system.Memory") || strings.HasPrefix(class, "java.nio.Direct")
+		"ArrowBuf", "PlatformDependent", ".unsafe.", ".lwjgl.system.Memory") ||
+		strings.HasPrefix(class, "java.nio.Direct")
 }
 
 // isNativeAddress reports a fault among the addresses that the system hands out, and clear of the Java heap. Wrong
@@ -39,8 +40,9 @@ func isNativeAddress(c *crash.Crash) bool {
 	if fault == nil || !placed || stack.End == 0 || *fault < 1<<32 || isNearHeap(c) || c.StackOverflow {
 		return false
 	}
-	if in := c.Instruction; in != nil && (in.Base == "" || in.State != crash.Stray || strings.HasSuffix(in.Base, "sp") ||
-		in.Base == "rip") {
+	if in := c.Instruction; in != nil &&
+		(in.Base == "" || in.State != crash.Stray || strings.HasSuffix(in.Base, "sp") ||
+			in.Base == "rip") {
 		return in.Index != "" && in.State != crash.InHeap && in.State != crash.Wild && throughUnsafe(c)
 	}
 	nearStacks := *fault+region > stack.Start && *fault < stack.End+region

@@ -175,7 +175,8 @@ func tellPatched(c *crash.Crash, f *Finding) {
 }
 
 func hasForeignBootClasses(c *crash.Crash) bool {
-	return failedWith(c, "Invalid layout of") || isPatched(c) && c.Starting && inVM(c) && (!inLibrary(c) || isNowhere(c))
+	return failedWith(c, "Invalid layout of") ||
+		isPatched(c) && c.Starting && inVM(c) && (!inLibrary(c) || isNowhere(c))
 }
 
 func tellBootClasses(c *crash.Crash, f *Finding) {

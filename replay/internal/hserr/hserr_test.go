@@ -102,7 +102,8 @@ func TestParseHoweverSaved(t *testing.T) {
 		"head only": strings.Replace(compilerCrash, "\n#", "\n[out] #", 9),
 		"console":   strings.Repeat("INFO all is well\n", 100_000) + compilerCrash,
 		"titled":    "Crash of last night\n\n" + compilerCrash,
-		"long line": strings.Replace(compilerCrash, "Ledger\n", strings.Repeat("# Problematic frame:", 200_000)+"\n", 1),
+		"long line": strings.Replace(compilerCrash, "Ledger\n", strings.Repeat("# Problematic frame:", 200_000)+"\n",
+			1),
 	} {
 		if diff := cmp.Diff(want, parse(t, text)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
@@ -142,13 +143,17 @@ func TestExhaustion(t *testing.T) {
 
 func TestTasks(t *testing.T) {
 	for line, want := range map[string]crash.Task{
-		"C2:     26    2   !b        b::s (84 bytes)":          {Compiler: "c2", ID: 2, Level: 0, Method: "b::s", EntryBCI: -1},
-		"C1:9416758 25684  s!   3       a.B::<init> (9 bytes)": {Compiler: "c1", ID: 25684, Level: 3, Method: "a.B::<init>", EntryBCI: -1},
-		"C2:    234   1%     sun.a.B.lock()V @ 12 (56 bytes)":  {Compiler: "c2", ID: 1, Level: 0, Method: "sun.a.B::lock", EntryBCI: 12},
+		"C2:     26    2   !b        b::s (84 bytes)": {Compiler: "c2", ID: 2, Level: 0, Method: "b::s",
+			EntryBCI: -1},
+		"C1:9416758 25684  s!   3       a.B::<init> (9 bytes)": {Compiler: "c1", ID: 25684, Level: 3,
+			Method: "a.B::<init>", EntryBCI: -1},
+		"C2:    234   1%     sun.a.B.lock()V @ 12 (56 bytes)": {Compiler: "c2", ID: 1, Level: 0,
+			Method: "sun.a.B::lock", EntryBCI: 12},
 		`C2:1 2 4 T::f (x) "\u00e9\ud835\udc65 (5 bytes)`: {
 			Compiler: "c2", ID: 2, Level: 4, Method: `T::f (x) "é𝑥`, EntryBCI: -1,
 		},
-		"C2:1 2 4 a.KtTest::adds two numbers (5 bytes)": {Compiler: "c2", ID: 2, Level: 4, Method: "a.KtTest::adds two numbers", EntryBCI: -1},
+		"C2:1 2 4 a.KtTest::adds two numbers (5 bytes)": {Compiler: "c2", ID: 2, Level: 4,
+			Method: "a.KtTest::adds two numbers", EntryBCI: -1},
 	} {
 		if diff := cmp.Diff(&want, parseTask(line)); diff != "" {
 			t.Errorf("%s: %s", line, diff)
@@ -162,9 +167,10 @@ func TestSignatures(t *testing.T) {
 		"V  [libjvm.so+0x1]  Node::in(int) [clone .part.0]+0x4  (node.hpp:1)":    "Node::in",
 		"V  [libjvm.so+0x1]  void Scan<Foo<1> >::do_oop<unsigned int>(oop*)+0x4": "Scan::do_oop",
 		"V  [libjvm.so+0x1]  Type::operator<(Type const&)+0x4":                   "Type::operator<",
-		"V  [jvm.dll+0x366c7c]":                                                     "jvm.dll+0x366c7c",
-		"C  [librocksdbjni8413370912.so+0x10]  put.cold+0x1":                        "librocksdbjni.so put",
-		"C  [libosxapp.dylib+0x1]  -[NSApplicationAWT sendEvent:]+0x179":            "libosxapp.dylib -[NSApplicationAWT sendEvent:]",
+		"V  [jvm.dll+0x366c7c]":                              "jvm.dll+0x366c7c",
+		"C  [librocksdbjni8413370912.so+0x10]  put.cold+0x1": "librocksdbjni.so put",
+		"C  [libosxapp.dylib+0x1]  -[NSApplicationAWT sendEvent:]+0x179": "libosxapp.dylib " +
+			"-[NSApplicationAWT sendEvent:]",
 		"C  [liba.so+0x1]  _ZN3Foo3barEi+0x4":                                       "liba.so Foo::bar",
 		"C  [liba.so+0x1]  Less::operator()(int) const+0x4":                         "liba.so Less::operator()",
 		"C  [libgo.so+0x1]  main.(*Pool).get+0x4":                                   "libgo.so main.(*Pool).get",
@@ -197,7 +203,8 @@ func TestHiddenClassHasOneSpelling(t *testing.T) {
 }
 
 func TestFailureWithoutItsLine(t *testing.T) {
-	const log = "# A fatal error has been detected\n#\n#  %s, pid=1, tid=2\n#  guarantee(p) failed: at 0x7f01\n#\n# JRE version: 8\n"
+	const log = "# A fatal error has been detected\n#\n#  %s, pid=1, tid=2\n#  guarantee(p) failed: at " +
+		"0x7f01\n#\n# JRE version: 8\n"
 	here := parse(t, fmt.Sprintf(log, "Internal Error (/src/a.cpp:1)"))
 	there := parse(t, fmt.Sprintf(log, "Internal Error (a.cpp:2)"))
 	nowhere := parse(t, fmt.Sprintf(log, "INVALID (0xe0000000) at pc=0x0000000000000000"))
@@ -213,16 +220,25 @@ func TestFailureWithoutItsLine(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(compilerCrash))
 	f.Add([]byte(exhaustion))
+	for _, wrap := range wrappers() {
+		f.Add([]byte(wrap(compilerCrash + "Heap:\n G1 total 4K, used 1K [0x10, 0x20)\nRegisters:\nRAX=0x0\n" +
+			"Instructions: (pc=0x1)\n0x00007faa5de5c816: 8b 40 08\nDynamic libraries:\n10-20 r-xp /a.so\n")))
+	}
 	f.Add(
 		[]byte(
-			"# A fatal error has been detected\n#  Internal Error (a/b.cpp:1), pid=1\n#  fatal error: DEBUG MESSAGE: x\n" +
-				"Current thread (0x1): VMThread [id=1]\nNative frames:\nJ 1% c2 a.B.m()V\nv  ~Stub\nJava frames:\nj  a.B.m()V+1\n",
+			"# A fatal error has been detected\n#  Internal Error (a/b.cpp:1), pid=1\n#  fatal error: DEBUG " +
+				"MESSAGE: x\n" +
+				"Current thread (0x1): VMThread [id=1]\nNative frames:\nJ 1% c2 a.B.m()V\nv  ~Stub\nJava " +
+				"frames:\nj  a.B.m()V+1\n",
 		),
 	)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := Parse(bytes.NewReader(data))
 		if err == nil && c.Signature() != "" && !same(c, c) {
 			t.Errorf("%q is not the same as itself", c.Signature())
+		}
+		if _, allErr := ParseAll(bytes.NewReader(data)); (err == nil) != (allErr == nil) {
+			t.Errorf("the first log gives %v, and all give %v", err, allErr)
 		}
 	})
 }

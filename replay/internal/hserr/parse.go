@@ -23,10 +23,13 @@ import (
 // ErrNotLog means that the input is something other than a fatal error log.
 var ErrNotLog = errors.New("not a HotSpot fatal error log")
 
+var errTooMany = fmt.Errorf("it holds more than %d crashes; split it into several files", maxLogs)
+
 const (
 	// MaxPreamble is how many bytes of other text may stand above the first log, as in a saved console.
 	MaxPreamble = 64 << 20
 
+	maxLogs   = 100_000 // in one text
 	maxLine   = 1 << 20 // what is kept of a line
 	maxFrames = 1024    // per stack; HotSpot prints 100
 )
@@ -72,7 +75,8 @@ func hasRecord(t *text) bool { return len(t.records) > 0 && t.order != undecided
 
 // Recognize reports whether the start of a file holds a log.
 func Recognize(head []byte) bool {
-	_, err := read(bytes.NewReader(head), newText(), func(t *text) bool { return len(t.records) > 0 || t.log.isCrash() })
+	_, err := read(bytes.NewReader(head), newText(),
+		func(t *text) bool { return len(t.records) > 0 || t.log.isCrash() })
 	return err == nil
 }
 
@@ -84,13 +88,16 @@ func read(r io.Reader, t *text, enough func(*text) bool) ([]Record, error) {
 	lines := bufio.NewScanner(decoded(r))
 	lines.Buffer(buffer[:], 2*maxLine)
 	lines.Split(splitLines())
-	for size := 0; !enough(t) && lines.Scan(); {
+	for size := 0; !enough(t) && len(t.records) <= maxLogs && lines.Scan(); {
 		t.add(lines.Bytes())
 		if size += len(lines.Bytes()) + 1; size >= MaxPreamble && len(t.records) == 0 && !t.log.isCrash() {
 			break
 		}
 	}
 	records := t.end()
+	if len(records) > maxLogs {
+		return nil, errTooMany
+	}
 	if lines.Err() == nil && len(records) == 0 {
 		return nil, ErrNotLog
 	}

@@ -151,7 +151,7 @@ func (t *text) finish(next role) {
 	// A report's title often quotes a line of the log below it.
 	isTitle := next != noRole && t.log.seen&^(1<<banner|1<<event) == 0 && t.log.seen != 1<<banner|1<<event &&
 		t.line-t.log.start <= warningReach && (next == banner || t.log.PID == 0)
-	if t.log.isCrash() && !isTitle {
+	if t.log.isCrash() && !isTitle && len(t.records) <= maxLogs { // one more shows that there are too many
 		t.records = append(t.records, Record{t.log.facts(), t.log.start, t.log.lines})
 	}
 	t.log = &log{}

@@ -131,8 +131,8 @@ func parseTask(line string) *crash.Task {
 
 func (l *log) siginfo(line string) {
 	s := &l.Siginfo
-	if name := between(line, "si_signo", "),"); l.Signal == "" && strings.Contains(name, "SIG") {
-		l.Signal, _, _ = strings.Cut(name[strings.Index(name, "SIG"):], ":")
+	if name := between(line, "SIG", "):, "); l.Signal == "" && name != "" {
+		l.Signal = "SIG" + name
 	}
 	if _, code, ok := strings.Cut(line, "si_code"); ok {
 		s.Code = between(code, "(", ")")

@@ -41,8 +41,11 @@ func wrappers() map[string]func(string) string {
 		return fmt.Sprintf(`{"log":%s,"stream":"stdout","time":"10:00:00.%d"}`, quoted(line+"\n"), n)
 	})
 	return map[string]func(string) string{
-		"no #":   eachLine(func(_ int, line string) string { return strings.TrimPrefix(line, "#") }),
-		"fenced": func(text string) string { return "It crashed:\n```\n" + text + "\n```\nA guess (or two), anyone?\n" },
+		"no #": eachLine(func(_ int, line string) string { return strings.TrimPrefix(line, "#") }),
+		"fenced": func(text string) string {
+			return "It crashed:\n```\n" + text +
+				"\n```\nA guess (or two), anyone?\n"
+		},
 		"titled": func(text string) string { return "Crash: SIGSEGV (0xb) at pc=0x00007f0000001000\n\n" + text },
 		"no banner": func(text string) string {
 			return strings.Replace(text, "# A fatal error has been detected by the Java Runtime Environment:", "", 1)
@@ -50,7 +53,10 @@ func wrappers() map[string]func(string) string {
 		"logger": eachLine(func(n int, line string) string {
 			return fmt.Sprintf("2027-01-02 10:00:%02d,%d [main] INFO  out - %s", n%60, n, line)
 		}),
-		"gradle":   eachLine(func(n int, line string) string { return fmt.Sprintf("10:00:%d [QUIET] [system.out] %s", n, line) }),
+		"gradle": eachLine(func(n int,
+			line string) string {
+			return fmt.Sprintf("10:00:%d [QUIET] [system.out] %s", n, line)
+		}),
 		"coloured": eachLine(func(_ int, line string) string { return "\x1b[36mapp_1  |\x1b[0m " + line }),
 		"surefire": eachLine(func(n int, line string) string {
 			return fmt.Sprintf("# Created at 2027-01-02T10:00:00.%d\nCorrupted STDOUT by directly writing to native "+
@@ -127,5 +133,15 @@ func TestAWarningCountsOnlyJustAboveALog(t *testing.T) {
 	near, far := parse(t, warning+exhaustion), parse(t, warning+strings.Repeat("all is well\n", 100)+exhaustion)
 	if near.Warnings.ThreadError != "EPERM" || far.Warnings.ThreadError != "" {
 		t.Errorf("near %+v, far %+v", near.Warnings, far.Warnings)
+	}
+}
+
+func TestTooManyCrashesAreRefused(t *testing.T) {
+	const line = "hs_err_pid1.log:# C  [liba.so+0x10]\n" // as grep prints it
+	if records, err := ParseAll(strings.NewReader(strings.Repeat(line, 3))); err != nil || len(records) != 3 {
+		t.Errorf("%d crashes, %v", len(records), err)
+	}
+	if _, err := ParseAll(strings.NewReader(strings.Repeat(line, maxLogs+1))); !errors.Is(err, errTooMany) {
+		t.Errorf("got %v", err)
 	}
 }

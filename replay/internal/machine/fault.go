@@ -27,7 +27,8 @@ func Explain(c *crash.Crash, site Site) *crash.Instruction {
 	if inCode := c.Frame.Library != "" || c.Frame.Kind != 0 && c.Frame.Kind != crash.Native; !inCode || c.Sent() {
 		return nil
 	}
-	if a := c.Siginfo.Address; c.Signal == "" || c.Signal == "SIGABRT" || a != nil && *a == c.PC && isMemoryFault(c.Signal) {
+	if a := c.Siginfo.Address; c.Signal == "" || c.Signal == "SIGABRT" ||
+		a != nil && *a == c.PC && isMemoryFault(c.Signal) {
 		return nil // nothing was fetched
 	}
 	var in *decoded

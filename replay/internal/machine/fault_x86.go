@@ -129,7 +129,7 @@ func registerText(r x86asm.Reg) string {
 		return strings.TrimSuffix(name, "l") + "d"
 	case r >= x86asm.SPB && r <= x86asm.DIB:
 		return strings.TrimSuffix(name, "b") + "l"
-	case len(name) > 1 && strings.Contains("xyz", name[:1]) && name[1] >= '0' && name[1] <= '9':
+	case len(name) > 1 && strings.ContainsAny(name[:1], "xyz") && name[1] >= '0' && name[1] <= '9':
 		return name[:1] + "mm" + name[1:]
 	}
 	return name

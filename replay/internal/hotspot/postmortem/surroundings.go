@@ -148,7 +148,8 @@ func (x *Death) readHeap() {
 	case x.Siginfo.Address != nil:
 		region := x.vm.Statics("Universe").Follow("_collectedHeap", "CollectedHeap").Embedded("_reserved", "MemRegion")
 		start := crash.Address(region.Pointer("_start"))
-		h.Span = crash.Span{Start: start, End: start + crash.Address(region.Uint("_word_size")*uint64(x.image.PointerSize))}
+		h.Span = crash.Span{Start: start,
+			End: start + crash.Address(region.Uint("_word_size")*uint64(x.image.PointerSize))}
 	case strings.Contains(failure, "Metaspace"):
 		if n := x.vm.IntFlagOr("MaxMetaspaceSize", 0); n > 0 { // no limit is the largest unsigned number
 			h.MaxMetaspace = uint64(n)

@@ -143,9 +143,11 @@ func TestLiveMishaps(t *testing.T) {
 				cause  diagnose.Cause
 				frames []string
 			}{
-				"callback":  {"-Xss1m", diagnose.NativeLibraryCrash, append([]string{"native fail", "interpreted callback fail(1);"}, calls...)},
+				"callback": {"-Xss1m", diagnose.NativeLibraryCrash,
+					append([]string{"native fail", "interpreted callback fail(1);"}, calls...)},
 				"guarantee": {"-XX:+VerifyBeforeGC", diagnose.VMCrash, nil},
-				"memory":    {"-XX:OnError=kill -ABRT %p; sleep 1", diagnose.OutOfMemory, nil}, // by itself the VM exits with no core
+				// by itself the VM exits with no core
+				"memory": {"-XX:OnError=kill -ABRT %p; sleep 1", diagnose.OutOfMemory, nil},
 				"compiled": {"-XX:+DebugNonSafepoints", diagnose.CompiledCodeCrash, []string{
 					"inlined inner UNSAFE.putLong(address, n);", "inlined middle inner(address, n + 1);",
 					"compiled outer middle(address, n);", "interpreted compiled outer(8, 1);",
@@ -296,7 +298,8 @@ func TestLiveSnapshot(t *testing.T) {
 			len(v.Crash.Process.Queues) != 2 {
 			t.Fatalf("%s: %s in %q, with %+v", version, v.Cause, v.Method, v.Crash.Process)
 		}
-		busy := v.Crash.Process.Compilers[slices.IndexFunc(v.Crash.Process.Compilers, func(c crash.CompilerThread) bool { return c.Task != nil })]
+		busy := v.Crash.Process.Compilers[slices.IndexFunc(v.Crash.Process.Compilers,
+			func(c crash.CompilerThread) bool { return c.Task != nil })]
 		if busy.Memory < 100<<10 || busy.Memory > 50<<20 || busy.Started+busy.Elapsed > time.Since(began) ||
 			busy.Started == 0 {
 			t.Errorf("%s: %+v", version, busy)
@@ -343,7 +346,8 @@ func recompile(t *testing.T, dead jvm.Crash, compileID int) *replay.Compile {
 		t.Fatal(err)
 	}
 	if compileID == 0 {
-		for pending := summary(t, dead.Core).Inlining.Callees; len(pending) > 0; pending = append(pending[1:], pending[0].Callees...) {
+		for pending := summary(t, dead.Core).Inlining.Callees; len(pending) > 0; pending = append(pending[1:],
+			pending[0].Callees...) {
 			if call := fmt.Sprint(pending[0].BCI, " ", pending[0].Method); !slices.Contains(inlined, call) {
 				t.Errorf("the replay did not inline %s, but %q", call, inlined)
 			}

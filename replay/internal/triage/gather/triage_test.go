@@ -67,7 +67,8 @@ const (
 )
 
 func head(event, frame string) string {
-	return "#\n# A fatal error has been detected by the Java Runtime Environment:\n#\n#  " + event + "\n#\n# Problematic frame:\n# " + frame + "\n#\n"
+	return "#\n# A fatal error has been detected by the Java Runtime Environment:\n#\n#  " + event +
+		"\n#\n# Problematic frame:\n# " + frame + "\n#\n"
 }
 
 func log(event, thread, method string, stack ...string) string {
@@ -98,14 +99,16 @@ func TestCauses(t *testing.T) {
 		"compiler, in libc": {log(segv, compiler, "a.B::m", libcFrame, vmFrame), diagnose.CompilerCrash, "a.B::m"},
 		"compiled code":     {log(segv, inJava, "", jitFrame), diagnose.CompiledCodeCrash, "a.B::run"},
 		"halt":              {log(halt, inJava, "", vmFrame, jitFrame), diagnose.CompiledCodeCrash, "a.B::run"},
-		"library, in libc":  {log(segv, inNative, "", libcFrame, "C  [libzip.so+0x1]", jitFrame), diagnose.NativeLibraryCrash, "libzip.so"},
-		"VM, in libc":       {log(segv, inVM, "", libcFrame, vmFrame), diagnose.VMCrash, ""},
-		"native wrapper":    {log(segv, inNative, "", "J 5  a.B.call()V (0 bytes) @ 0x1 [0x1+0x0]"), diagnose.VMCrash, ""},
-		"wild jump":         {log(segv, inJava, "", "C  0x0000000000000000"), diagnose.Unknown, ""},
-		"killed":            {log(segv+" (sent by kill)", inNative, "", libcFrame), diagnose.Unknown, ""},
-		"cut, in the VM":    {head(segv, vmFrame), diagnose.Unknown, ""},
-		"cut, in C2":        {head(segv, "V  [libjvm.so+0x1]  PhaseCFG::do_DFS()+0x1"), diagnose.CompilerCrash, ""},
-		"cut, in JIT code":  {head(segv, jitFrame), diagnose.CompiledCodeCrash, "a.B::run"},
+		"library, in libc": {log(segv, inNative, "", libcFrame, "C  [libzip.so+0x1]", jitFrame),
+			diagnose.NativeLibraryCrash, "libzip.so"},
+		"VM, in libc": {log(segv, inVM, "", libcFrame, vmFrame), diagnose.VMCrash, ""},
+		"native wrapper": {log(segv, inNative, "", "J 5  a.B.call()V (0 bytes) @ 0x1 [0x1+0x0]"),
+			diagnose.VMCrash, ""},
+		"wild jump":        {log(segv, inJava, "", "C  0x0000000000000000"), diagnose.Unknown, ""},
+		"killed":           {log(segv+" (sent by kill)", inNative, "", libcFrame), diagnose.Unknown, ""},
+		"cut, in the VM":   {head(segv, vmFrame), diagnose.Unknown, ""},
+		"cut, in C2":       {head(segv, "V  [libjvm.so+0x1]  PhaseCFG::do_DFS()+0x1"), diagnose.CompilerCrash, ""},
+		"cut, in JIT code": {head(segv, jitFrame), diagnose.CompiledCodeCrash, "a.B::run"},
 	} {
 		s := summary(t, folder(t, map[string]string{"log": c.log}))
 		if s.Cause != c.cause || s.Method+s.Library != c.blamed {
@@ -124,7 +127,8 @@ func TestCauses(t *testing.T) {
 }
 
 func TestJoinGoesByContent(t *testing.T) {
-	const exhausted = "# There is insufficient memory for the Java Runtime Environment to continue.\n#  Out of Memory Error (a.cpp:1), pid=1, tid=2\n" +
+	const exhausted = "# There is insufficient memory for the Java Runtime Environment to continue.\n#  Out of " +
+		"Memory Error (a.cpp:1), pid=1, tid=2\n" +
 		"Current thread (0x1):  " + compiler + "\nCurrent CompileTask:\nC2: 1 2 4 a.B::hungry (5 bytes)\n"
 	dir := folder(t, map[string]string{
 		"a/hs_err_pid1.log": log(segv, compiler, "a.B::m", vmFrame),
@@ -196,9 +200,11 @@ func TestSignatureIsSharedOnlyWhereItIsClear(t *testing.T) {
 
 func TestAdviceDoesNotBlameTheCalled(t *testing.T) {
 	for want, text := range map[string]string{
-		"Find the native library":          log(segv, inNative, "", libcFrame),
-		"Find the code that called Unsafe": log(segv, inVM, "", "V  [libjvm.so+0x10]", "j  sun.misc.Unsafe.copyMemory(JJJ)V+0"),
-		"Rule out native code":             log(segv, inVM, "", "V  [libjvm.so+0x10]", "j  sun.misc.Unsafe.park(ZJ)V+0"),
+		"Find the native library": log(segv, inNative, "", libcFrame),
+		"Find the code that called Unsafe": log(segv, inVM, "", "V  [libjvm.so+0x10]",
+			"j  sun.misc.Unsafe.copyMemory(JJJ)V+0"),
+		"Rule out native code": log(segv, inVM, "", "V  [libjvm.so+0x10]",
+			"j  sun.misc.Unsafe.park(ZJ)V+0"),
 	} {
 		if s := summary(t, folder(t, map[string]string{"log": text})); !strings.HasPrefix(s.Steps[0].Text, want) {
 			t.Errorf("got %q, want %q", s.Steps[0].Text, want)
@@ -228,7 +234,8 @@ func TestCommittedCores(t *testing.T) {
 		result := run(t, fixtures.Core(t, version), fixtures.Replay(t, version))
 		s, fromFile := report.JSONOf(result.Inputs[0]), summary(t, fixtures.Replay(t, version))
 		got := fmt.Sprint(s.Cause, " ", s.Signature, " ", s.Method, " ", s.Thread, " ", len(s.Files), s.Missing)
-		if want := "compiler-crash SIGSEGV in PhaseChaitin::Register_Allocate Tariff::price C2 CompilerThread0 2 []"; got != want {
+		if want := "compiler-crash SIGSEGV in PhaseChaitin::Register_Allocate Tariff::price C2 CompilerThread0 2 " +
+			"[]"; got != want {
 			t.Fatalf("%s: got %q, want %q", version, got, want)
 		}
 		if len(s.Inlining.Callees) == 0 || len(s.Inlining.Callees) != len(fromFile.Inlining.Callees) {

@@ -1,0 +1,83 @@
+package gather_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/replay/replay/fixtures"
+	"github.com/replay/replay/replay/internal/report"
+	"github.com/replay/replay/replay/internal/triage"
+)
+
+func printed(t *testing.T, result *triage.Result) string {
+	t.Helper()
+	var text bytes.Buffer
+	if err := report.Verdicts(&text, result, false); err != nil {
+		t.Fatal(err)
+	}
+	return strings.Join(strings.Fields(text.String()), " ")
+}
+
+func TestAFolderTellsABugFromAMachine(t *testing.T) {
+	const bug, machine = "3 that differ, so this is a bug", "in 3 different places on one machine (8 processors"
+	for _, c := range []struct {
+		places, machines int
+		want, wrong      string
+	}{{1, 3, bug, machine}, {3, 1, machine, "this is a bug"}, {3, 3, "3 kinds", "machine"}} {
+		files := map[string]string{}
+		for i := range 3 {
+			frame := fmt.Sprintf("V  [libjvm.so+0x%d0]  Thing::work%[1]d()+0x1", 1+i%c.places)
+			files[fmt.Sprint(i)] = log(segv, compiler, "a.B::m", frame) +
+				fmt.Sprintf("CPU: total 8 family 6 model %d stepping 1\nMemory: 4k page, physical 8000000k(1k "+
+					"free)\n", i%c.machines)
+		}
+		result := run(t, folder(t, files))
+		var page bytes.Buffer
+		if err := report.Page(&page, result); err != nil {
+			t.Fatal(err)
+		}
+		if text := printed(t, result); !strings.Contains(text, c.want) || strings.Contains(text, c.wrong) ||
+			!strings.Contains(page.String(), c.want) {
+			t.Errorf("want %q and not %q, on the page too: %s", c.want, c.wrong, text)
+		}
+	}
+}
+
+func TestARecursionIsListedOnce(t *testing.T) {
+	stack := strings.Split(strings.Repeat("C  [liba.so+0x10]  odd+0x1\nC  [liba.so+0x20]  even+0x1\n", 40)+libcFrame,
+		"\n")
+	var text bytes.Buffer
+	if err := report.Verdicts(&text, run(t, folder(t, map[string]string{"log": log(segv, inNative, "", stack...)})),
+		true); err != nil {
+		t.Fatal(err)
+	}
+	if want := "even+0x1\n     (the 2 frames above, 40 times in all)\n  " +
+		libcFrame; !strings.Contains(text.String(), want) {
+		t.Errorf("no %q in:\n%s", want, &text)
+	}
+}
+
+func TestSampleVerdicts(t *testing.T) {
+	dir := filepath.Join(fixtures.Samples(t), "verdicts")
+	table, err := os.ReadFile(filepath.Join(dir, "expected.tsv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
+		cells := strings.Split(row, "\t")
+		log, err := os.ReadFile(filepath.Join(dir, cells[0]))
+		if err != nil {
+			t.Fatal(err)
+		}
+		result := run(t, folder(t, map[string]string{"log": string(log)})) // its own name could match
+		cause := report.JSONOf(result.Inputs[0]).Cause
+		if text := printed(t, result); string(cause) != cells[1] || !regexp.MustCompile(cells[2]).MatchString(text) {
+			t.Errorf("%s: want %s and %q: %s", cells[0], cells[1], cells[2], text)
+		}
+	}
+}
