@@ -32,7 +32,7 @@ Command Line: -Dpassword=#hunter2 Ledger
 
 ---------------  T H R E A D  ---------------
 
-Current thread (0x00007faa5808e720):  JavaThread "C2 CompilerThread0" daemon [_thread_in_native, id=15607, stack(0x1,0x2) (1024K)]
+Current thread (0x00007faa5808e720):  JavaThread "C2 CompilerThread0" daemon [_thread_in_native, id=15607, stack(1,2)]
 
 Current CompileTask:
 C2:190   40 %  b  4       Ledger::settle @ 12 (183 bytes)

@@ -183,7 +183,7 @@ func (w *wrapping) strip(line []byte) (own []byte, fits bool) {
 		return bytes.TrimSpace(rest), true
 	}
 	// A margin's words may change, as a time does, but not their number.
-	if len(own) == 0 || own[0] != w.margin[0] && !(isDigit(own[0]) && isDigit(w.margin[0])) {
+	if len(own) == 0 || own[0] != w.margin[0] && (!isDigit(own[0]) || !isDigit(w.margin[0])) {
 		return own, false
 	}
 	for range bytes.FieldsSeq(w.margin) {

@@ -66,7 +66,7 @@ func armText(inst arm64asm.Inst) string {
 		case nil:
 		case arm64asm.Cond:
 			if inst.Op == arm64asm.B {
-				name += "." + arg.String()
+				name = "b." + arg.String()
 			} else {
 				operands = append(operands, arg.String())
 			}

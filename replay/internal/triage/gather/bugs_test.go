@@ -26,7 +26,8 @@ func rerun(t *testing.T, bug, option string) *report.VerdictJSON {
 		"sh",
 		"-c",
 		`"$0/home/bin/java" -Xmx128m -XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions `+
-			`-XX:-CreateCoredumpOnCrash -XX:ErrorFile=hs_err.log -cp "$0/original/classes" `+plain.Shell(option)+" "+string(arguments),
+			`-XX:-CreateCoredumpOnCrash -XX:ErrorFile=hs_err.log -cp "$0/original/classes" `+
+			plain.Shell(option)+" "+string(arguments),
 		bug,
 	)
 	java.Dir = t.TempDir()
