@@ -35,7 +35,7 @@ func TestTriage(t *testing.T) {
 		{[]string{log, "--html", log, "--force"}, 2, "is the input"},
 		{[]string{log, notes}, 1, "compiled-code-crash"},
 		{[]string{log, cut}, 1, "no frame or method on record"},
-		{[]string{notes}, 2, "Nor is it an hs_err file"},
+		{[]string{notes}, 2, "not a core dump, an hs_err file"},
 		{[]string{t.TempDir()}, 2, "no core, hs_err file"},
 		{[]string{fixtures.Replay(t, fixtures.JDK21), "--html", page}, 2, "--force"},
 		{[]string{fixtures.Replay(t, fixtures.JDK21), "--html", page, "--force"}, 1, "Tariff::price"},
