@@ -25,6 +25,8 @@ const (
 	FileUnproven
 	// NotKept means that a packed core does not include the bytes.
 	NotKept
+	// Changed means that a running process had moved on before the bytes could be copied.
+	Changed
 )
 
 func (r Reason) String() string {
@@ -43,6 +45,8 @@ func (r Reason) String() string {
 		return "the dump holds nothing to check the mapped file against"
 	case NotKept:
 		return "not kept in this packed core"
+	case Changed:
+		return "the running process changed it too fast"
 	}
 	return fmt.Sprintf("reason %d", uint8(r))
 }
@@ -68,6 +72,8 @@ func (f *Fault) Error() string {
 			"and dump again", prefix, f.Reason)
 	case NotKept:
 		return fmt.Sprintf("%s: %v; this needs the whole core", prefix, f.Reason)
+	case Changed:
+		return fmt.Sprintf("%s: %v; try again, or take a core with `gcore`", prefix, f.Reason)
 	case FileMissing:
 		return leftToFile + ", which is missing; " + advice
 	case FileDiffers:

@@ -48,6 +48,9 @@ func (s *shared) absence(a Address) Reason {
 		if into := int64(a - segment.Start); into >= segment.Present && into < segment.Written {
 			return CutShort
 		}
+		if s.process.Live && segment.Present > 0 {
+			return Changed
+		}
 		return LeftOut
 	}
 	if pack := s.process.Pack; pack != nil {

@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"strconv"
+	"time"
 )
 
 // PageSize is the smallest page of any supported machine.
@@ -55,6 +56,9 @@ type Process struct {
 	ARM64   ARM64
 	// Partial says that the source holds only chosen ranges of memory, and does not list the others.
 	Partial bool
+	// Live says that the process runs on. Stops holds how long it was stopped each time.
+	Live  bool
+	Stops []time.Duration
 
 	// Files are the mappings of files, in any order.
 	Files []FileRange

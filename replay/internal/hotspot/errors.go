@@ -15,7 +15,8 @@ func IsLost(err error) bool {
 	if !ok || layout.SuspectsOffset(err) {
 		return false
 	}
-	return slices.Contains([]core.Reason{core.CutShort, core.LeftOut, core.NotKept, core.Unmapped}, fault.Reason)
+	lost := []core.Reason{core.CutShort, core.LeftOut, core.NotKept, core.Changed, core.Unmapped}
+	return slices.Contains(lost, fault.Reason)
 }
 
 // Leads follows a pointer that may be anything, and reports whether it led to what the walk expects.

@@ -1,0 +1,9 @@
+//go:build !linux
+
+package live
+
+import "errors"
+
+func attach(int) (target, error) {
+	return nil, errors.New("a running process can be read only on Linux; take a dump of it, and give that")
+}
