@@ -14,6 +14,9 @@ import (
 // dumpFlags are the flags of every command that reads a core.
 type dumpFlags struct {
 	javaHome, sysroot, layoutFile string
+
+	pid      int // of a running JVM that takes the core's place
+	rehearse rehearsal
 }
 
 func (f *dumpFlags) register(cmd *cobra.Command) {
@@ -48,13 +51,18 @@ func (f *dumpFlags) overlay() (*layout.File, error) {
 	return layout.Parse(f.layoutFile, file)
 }
 
-// with opens the core at path for the length of a call.
+// with opens the core at path, or the process, for the length of a call.
 func (f *dumpFlags) with(cmd *cobra.Command, path string, use func(*core.Image, *layout.File) error) error {
 	overlay, err := f.overlay()
 	if err != nil {
 		return err
 	}
-	image, err := input.OpenDump(cmd.Context(), path, f.options(cmd))
+	var image *core.Image
+	if f.pid != 0 {
+		image, err = f.openProcess(cmd, f.options(cmd), overlay)
+	} else {
+		image, err = input.OpenDump(cmd.Context(), path, f.options(cmd))
+	}
 	if err != nil {
 		return err
 	}

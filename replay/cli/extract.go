@@ -11,6 +11,7 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/extract"
+	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/input"
 	"github.com/replay/replay/replay/internal/report"
 )
@@ -40,6 +41,7 @@ computed at run time are masked, since one may be a password.
 From the core of a Dart VM on MIPS it writes counters.tsv, and from Dalvik's, traces.txt.`,
 		Example: `  replay extract core.4242
   replay extract hs_err_pid4242.log --class-path app.jar
+  replay extract --pid 4242
   replay extract --exact -o - core.4242 > replay_pid4242.log
   replay extract --method java.util.HashMap::putVal -o putval core.4242`,
 		Args: arguments(1, 2),
@@ -64,7 +66,15 @@ From the core of a Dart VM on MIPS it writes counters.tsv, and from Dalvik's, tr
 	flags.BoolVar(&c.asJSON, "json", false, "print the summary as JSON")
 	cmd.MarkFlagsMutuallyExclusive("method", "compile-id")
 	c.register(cmd)
+	c.acceptPID(cmd, c.rehearsal, false)
+	cmd.MarkFlagsMutuallyExclusive("pid", "class-path")
 	return cmd
+}
+
+func (c *extractCommand) rehearsal(vm *hotspot.VM, overlay *layout.File) bool {
+	c.Overlay = overlay
+	_, _ = extract.FromVM(vm, c.Options)
+	return true
 }
 
 func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
@@ -125,7 +135,7 @@ var errNoFiles = errors.New("not a JVM's own files")
 
 func (c *extractCommand) fromFiles(cmd *cobra.Command, args []string) (*extract.Result, error) {
 	meant := c.classPath != "" || len(args) > 1
-	if !meant && !isPlainFile(args[0]) { // a pipe can be read only once
+	if c.pid != 0 || !meant && !isPlainFile(args[0]) { // a pipe can be read only once
 		return nil, errNoFiles
 	}
 	pair, err := openPair(cmd, args)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/outfile"
 	"github.com/replay/replay/replay/internal/pack"
 	"github.com/replay/replay/replay/internal/report"
@@ -64,6 +66,10 @@ is 1. It is not kept if the process's own limit on cores forbids that.`,
 	flags.BoolVar(&c.Force, "force", false, "replace files that exist with other content")
 	flags.BoolVar(&c.asJSON, "json", false, "print the summary as JSON")
 	c.register(cmd)
+	c.acceptPID(cmd, func(vm *hotspot.VM, _ *layout.File) bool {
+		c.Rehearse(vm)
+		return true
+	}, false)
 	return cmd
 }
 
@@ -81,7 +87,7 @@ func (c *packCommand) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	c.Input, c.Dump = args[0], c.options(cmd)
 	c.CoreLimit = c.limit.bytes
-	packed, err := c.Run(cmd.Context())
+	packed, err := c.pack(cmd)
 	if packed.Result != nil {
 		err = errors.Join(err, c.report(cmd, packed))
 	}
@@ -93,6 +99,19 @@ func (c *packCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return errNegative
 	}
 	return err
+}
+
+func (c *packCommand) pack(cmd *cobra.Command) (pack.Packed, error) {
+	if c.pid == 0 {
+		return c.Run(cmd.Context())
+	}
+	c.Dump.Record = true
+	image, err := c.openProcess(cmd, c.Dump, c.Overlay)
+	if err != nil {
+		return pack.Packed{}, err
+	}
+	defer func() { _ = image.Close() }()
+	return c.Write(cmd.Context(), image)
 }
 
 func (c *packCommand) report(cmd *cobra.Command, packed pack.Packed) error {

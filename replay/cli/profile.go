@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/postmortem"
@@ -37,17 +39,20 @@ look: branches never taken, megamorphic calls, traps.
 For a core with no compilation in flight, it lists the hottest methods.`,
 		Example: `  replay profile replay_pid4242.log
   replay profile core.4242 --method java.lang.String::hashCode
-  replay profile core.4242 --method 'com.example.*::*' --top 10`,
+  replay profile core.4242 --method 'com.example.*::*' --top 10
+  replay profile --pid 4242 --deopts`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return negativeIf(f.run(cmd, args[0]), profile.ErrNoProfile)
 		},
 	}
 	f.register(cmd)
+	f.acceptPID(cmd, f.rehearsal, false)
 	flags := cmd.Flags()
 	flags.StringVar(&f.method, "method", "",
 		"show the methods that match `M`: Class::name, with * and a signature if you like")
 	flags.IntVar(&f.Top, "top", 0, "list the `N` hottest methods")
+	flags.BoolVar(&f.Deopts, "deopts", false, "list the methods that were deoptimised most, with where and why")
 	flags.BoolVar(&f.Raw, "raw", false, "list the records by data index, with their cells")
 	flags.BoolVar(&f.Live, "live", false, "show a core's profiles at the time of the dump, not the compiler's copies")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object for each method")
@@ -67,12 +72,19 @@ func (f *profileFlags) run(cmd *cobra.Command, path string) error {
 		f.Method = &pattern
 	}
 	f.NoCode = f.json && !f.code || !f.json && (f.Raw || f.Top > 0)
+	f.NoCode = f.NoCode && !f.Deopts
 
 	overlay, err := f.overlay()
 	if err != nil {
 		return err
 	}
-	doc, image, err := profile.Open(cmd.Context(), path, f.options(cmd))
+	var doc *replay.Document
+	var image *core.Image
+	if f.pid != 0 {
+		image, err = f.openProcess(cmd, f.options(cmd), overlay)
+	} else {
+		doc, image, err = profile.Open(cmd.Context(), path, f.options(cmd))
+	}
 	if err != nil {
 		return err
 	}
@@ -89,6 +101,22 @@ func (f *profileFlags) run(cmd *cobra.Command, path string) error {
 	return f.print(cmd, listing, err)
 }
 
+func (f *profileFlags) rehearsal(vm *hotspot.VM, _ *layout.File) bool {
+	if listing, err := profiles.List(vm, postmortem.Subject(vm), f.Options); err == nil {
+		read := 0
+		listing.Methods(func(*profile.Method) bool {
+			read++
+			return !f.teases(listing) || read < shownByDefault
+		})
+	}
+	return true
+}
+
+// teases reports whether only the start of a listing is shown.
+func (f *profileFlags) teases(listing *profile.Listing) bool {
+	return listing.Ranked && f.Top == 0 && !f.json
+}
+
 func (f *profileFlags) print(cmd *cobra.Command, listing *profile.Listing, err error) error {
 	if err != nil {
 		return err
@@ -97,7 +125,7 @@ func (f *profileFlags) print(cmd *cobra.Command, listing *profile.Listing, err e
 	var (
 		write   func(*profile.Method)
 		flush   func() error
-		teasing = listing.Ranked && f.Top == 0 && !f.json
+		teasing = f.teases(listing)
 	)
 	if f.json {
 		for _, note := range report.ProfileNotes(listing) {
@@ -112,6 +140,9 @@ func (f *profileFlags) print(cmd *cobra.Command, listing *profile.Listing, err e
 
 	shown := 0
 	for m := range listing.Methods {
+		if f.json && !f.code {
+			m.Code = nil
+		}
 		write(m)
 		if m.Damage != "" {
 			problems = append(problems, errors.New(m.Name+": "+m.Damage))

@@ -7,6 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/replay/replay/core"
+	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/outfile"
 	"github.com/replay/replay/replay/internal/report"
 	"github.com/replay/replay/replay/internal/triage"
@@ -42,6 +45,10 @@ The report shows no environment, no properties and no arguments, so it can be sh
 	flags.BoolVar(&c.all, "all", false, "list every frame and inlined call, and the whole verdict on each bug")
 	flags.BoolVar(&c.asJSON, "json", false, "print one JSON object for each input")
 	c.register(cmd)
+	c.acceptPID(cmd, func(vm *hotspot.VM, _ *layout.File) bool {
+		gather.Examine(vm, c.html != "")
+		return true
+	}, false)
 	return cmd
 }
 
@@ -51,7 +58,15 @@ func (c *triageCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	options := gather.Options{Core: c.options(cmd), Layout: overlay, Profiles: c.html != ""}
-	result, err := gather.Run(cmd.Context(), args, options)
+	var result *triage.Result
+	if c.pid != 0 {
+		err = c.with(cmd, args[0], func(image *core.Image, _ *layout.File) error {
+			result = gather.OfImage(args[0], image, options)
+			return nil
+		})
+	} else {
+		result, err = gather.Run(cmd.Context(), args, options)
+	}
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,12 @@ The --json output is itself a valid --layout file.`,
 	cmd.Flags().Var(&c.at, "at", "print the object of the one TYPE that lies at `ADDRESS`; 0 prints the static fields")
 	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print one JSON object a line")
 	c.register(cmd)
+	c.acceptPID(cmd, func(vm *hotspot.VM, _ *layout.File) bool {
+		if types, _, _ := vm.Select(cmd.Flags().Args()...); c.at.given && len(types) > 0 {
+			vm.Inspect(types[0], c.at.Address)
+		}
+		return true
+	}, true)
 	return cmd
 }
 

@@ -6,6 +6,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -19,19 +20,24 @@ const (
 	maxStops = 12
 	// rest lets the process work between the stops that only a busy one needs.
 	rest = 4 * budget
+	// patience is how long the later stops wait for a thread that lacks a processor, on an overloaded machine.
+	patience = time.Second
 	// stackPages is how much of each stack is copied unasked, since a stack's top moves from stop to stop.
 	stackPages = 16
 )
 
 // A target is the system's side of a process.
 type target interface {
-	// stop stops every thread, calls while, and resumes them. In there, threads waits for their registers.
-	stop(while func(threads func() []source.Thread)) error
+	// stop stops every thread, calls while, and resumes them. It returns how long they were stopped.
+	stop(while func(registers)) (time.Duration, error)
 	// describe returns all but the threads and the memory's contents.
 	describe() (*source.Process, []source.Segment, error)
 	// read fills each buffer from the page at the same index, and reports which it could.
 	read(pages []source.Address, into []*pageData) []bool
 }
+
+// registers waits for the threads to give theirs. It reports false if one had no turn on a processor in time.
+type registers func(deadline time.Time) (threads []source.Thread, all bool)
 
 // A Job reads a process. It reports false to ask for another instant.
 type Job func(*source.Process) bool
@@ -56,11 +62,8 @@ func read(ctx context.Context, t target, sp StackPointer, job Job) (*source.Proc
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		// The first stop only finds the stacks, and the second suits a process that is at rest.
-		// After that the job itself runs during the stop, to get the pages that are new each time.
-		busy := len(stops) >= 2
 		memory.prepare()
-		pause := begin(t, memory, len(stops) > 0, busy)
+		pause := begin(t, memory, len(stops))
 		var suits bool
 		if pause.process != nil {
 			suits = job(pause.process)
@@ -75,7 +78,7 @@ func read(ctx context.Context, t target, sp StackPointer, job Job) (*source.Proc
 			pause.process.Stops = stops
 			return pause.process, nil
 		}
-		if busy {
+		if len(stops) > 2 {
 			time.Sleep(rest)
 		}
 	}
@@ -90,17 +93,17 @@ type pause struct {
 	err     error
 }
 
-// begin stops the process and copies the known pages. If it is to linger, the process stays stopped until the pause
-// is ended or the budget is spent, whichever comes first.
-func begin(t target, m *memory, withStacks, linger bool) *pause {
+// begin stops the process and copies the known pages. The first stop only finds the stacks, and the second suits a
+// process that is at rest. A later one lasts until the pause is ended or the budget is spent, so that the job can
+// read the pages that are new each time.
+func begin(t target, m *memory, earlierStops int) *pause {
 	p := &pause{release: make(chan struct{}), ended: make(chan struct{})}
 	copied := make(chan struct{})
 	go func() {
 		defer close(p.ended)
 		var failure error
-		start := time.Now()
-		p.err = t.stop(func(threads func() []source.Thread) {
-			deadline := start.Add(budget)
+		p.took, p.err = t.stop(func(threads registers) {
+			deadline := time.Now().Add(budget)
 			process, segments, err := t.describe()
 			if failure = err; err != nil {
 				return
@@ -108,10 +111,16 @@ func begin(t target, m *memory, withStacks, linger bool) *pause {
 			process.Memory = source.NewSpace(m, segments)
 			m.hold(process, deadline)
 			defer m.letGo()
-			if process.Threads = threads(); withStacks {
+			wait := deadline
+			if earlierStops >= maxStops/2 {
+				wait = deadline.Add(patience)
+			}
+			var all bool
+			process.Threads, all = threads(wait)
+			if p.process, m.torn = process, !all; earlierStops > 0 {
 				m.copyStacks(process.Threads)
 			}
-			if p.process = process; linger {
+			if earlierStops > 1 {
 				close(copied)
 				select {
 				case <-p.release:
@@ -119,9 +128,7 @@ func begin(t target, m *memory, withStacks, linger bool) *pause {
 				}
 			}
 		})
-		if p.took = time.Since(start); p.err == nil {
-			p.err = failure
-		}
+		p.err = cmp.Or(p.err, failure)
 	}()
 	select {
 	case <-copied:

@@ -21,21 +21,23 @@ const poll = 50 * time.Microsecond
 // stop traces the process from a thread that then exits. The kernel resumes all that a thread was tracing when it
 // exits, so the process resumes in the very same way whether this returns or is killed. Nothing here waits for a
 // traced thread, since that would take from it a signal that it was about to get.
-func (p *process) stop(while func(threads func() []source.Thread)) (err error) {
+func (p *process) stop(while func(registers)) (took time.Duration, err error) {
 	suspensions := make(chan os.Signal, 1) // Ctrl-Z would suspend the tracer, and so the process
 	signal.Notify(suspensions, unix.SIGTSTP)
 	defer signal.Stop(suspensions)
 	onDoomedThread(func() {
 		// The process waits for this thread, so let it go first where that is allowed.
 		_ = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), -20)
+		start := time.Now()
 		var ids []int
 		if ids, err = p.interrupt(); err != nil {
 			err = p.explain(err)
 			return
 		}
-		while(func() []source.Thread { return p.registers(ids) })
+		while(func(deadline time.Time) ([]source.Thread, bool) { return p.registers(ids, deadline) })
+		took = time.Since(start)
 	})
-	return err
+	return took, err
 }
 
 // onDoomedThread runs work on a thread of its own, and returns once that has exited.
@@ -100,9 +102,10 @@ func (p *process) state(id int) string {
 }
 
 // registers waits for each thread to reach its stop. It leaves out one that is stuck in the kernel, as on a dead
-// network file system. One that only lacks a processor gets longer.
-func (p *process) registers(ids []int) (threads []source.Thread) {
-	const stuck, starved = 5 * time.Millisecond, time.Second
+// network file system.
+func (p *process) registers(ids []int, deadline time.Time) (threads []source.Thread, all bool) {
+	const stuck = 5 * time.Millisecond
+	all = true
 	start, buffer := time.Now(), make([]byte, 1024)
 	for _, id := range ids {
 		for {
@@ -114,13 +117,18 @@ func (p *process) registers(ids []int) (threads []source.Thread) {
 				threads = append(threads, t)
 				break
 			}
-			if waited := time.Since(start); waited > starved || waited > stuck && isStuck(p.state(id)) {
+			late := time.Now().After(deadline)
+			if (late || time.Since(start) > stuck) && isStuck(p.state(id)) {
+				break
+			}
+			if late {
+				all = false
 				break
 			}
 			nap()
 		}
 	}
-	return threads
+	return threads, all
 }
 
 func isStuck(state string) bool { return state == "D" || state == "" }

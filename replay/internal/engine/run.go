@@ -27,7 +27,7 @@ type Runner struct {
 	User      UserOptions
 	Echo      func(line string) // if set, it gets the JVM's output
 
-	tries int // that have been made before, of a case that compiles differently each time
+	tries     int     // that have been made before, of a case that compiles differently each time
 	reference *Result // in a survey, that of the first JVM
 }
 

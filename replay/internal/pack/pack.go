@@ -79,10 +79,11 @@ func (j Job) Run(ctx context.Context) (packed Packed, err error) {
 		return packed, err
 	}
 	defer func() { _ = image.Close() }()
-	return j.write(ctx, image)
+	return j.Write(ctx, image)
 }
 
-func (j Job) write(ctx context.Context, image *core.Image) (Packed, error) {
+// Write packs an image that was opened with [core.Options.Record].
+func (j Job) Write(ctx context.Context, image *core.Image) (Packed, error) {
 	result, err := selectBytes(image, j.Options)
 	if err != nil {
 		return Packed{}, err

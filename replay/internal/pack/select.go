@@ -25,7 +25,7 @@ type Options struct {
 // makes of it. The image records what that reads, so no list of needed bytes
 // has to be kept in step with the commands.
 func selectBytes(image *core.Image, packing Options) (*extract.Result, error) {
-	options := extract.Options{Overlay: packing.Overlay, KeepStrings: packing.KeepStrings}
+	options := packing.forExtract()
 	vm, err := hotspot.Open(image, options.Overlay)
 	if errors.Is(err, hotspot.ErrNotHotSpot) {
 		result, err := extract.Extract(image, options)
@@ -37,6 +37,17 @@ func selectBytes(image *core.Image, packing Options) (*extract.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return selectOfVM(vm, options)
+}
+
+// Rehearse reads all that packing a JVM will.
+func (o Options) Rehearse(vm *hotspot.VM) { _, _ = selectOfVM(vm, o.forExtract()) }
+
+func (o Options) forExtract() extract.Options {
+	return extract.Options{Overlay: o.Overlay, KeepStrings: o.KeepStrings}
+}
+
+func selectOfVM(vm *hotspot.VM, options extract.Options) (*extract.Result, error) {
 	result, err := extract.FromVM(vm, options)
 	switch {
 	case errors.Is(err, extract.ErrNothing):
@@ -49,7 +60,7 @@ func selectBytes(image *core.Image, packing Options) (*extract.Result, error) {
 	}
 	readTheRest(vm, options, result)
 	if result.Case.MaskedStrings > 0 {
-		image.SetNote(extract.MaskedNote, nil)
+		vm.Image.SetNote(extract.MaskedNote, nil)
 	}
 	return result, nil
 }

@@ -48,8 +48,7 @@ func FromFile(doc *replay.Document, options Options) (*Listing, error) {
 			return nil, err
 		}
 	}
-	listing.Fill(chosen, options, func(*Data, *Method) {})
-	return listing, nil
+	return listing, listing.Fill(chosen, options, func(*Data, *Method) {})
 }
 
 // Snapshots returns a file's profiles: the compiled method's, then those of the

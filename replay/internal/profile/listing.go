@@ -18,6 +18,8 @@ type Options struct {
 	Method *replay.Pattern
 	// Top, if above 0, keeps only that many of the hottest.
 	Top int
+	// Deopts keeps the methods that were deoptimised, and ranks them by how often. Top then counts those.
+	Deopts bool
 	// Raw adds every record's cells.
 	Raw bool
 	// Live takes a core's profiles from the VM, even where the compiler had a copy.
@@ -32,6 +34,8 @@ type Listing struct {
 	Methods iter.Seq[*Method]
 	// Ranked says that the methods were chosen by their heat, and come hottest first.
 	Ranked bool
+	// Deopts says that they were ranked by their deoptimisations instead.
+	Deopts bool
 	// Layout is set if the layout of the records had to be inferred.
 	Layout *replay.ProfileLayout
 	// Notes say how the methods were chosen.
@@ -41,9 +45,13 @@ type Listing struct {
 }
 
 // Fill sets the listing's methods. complete adds what only the source knows to each as it is decoded.
-func (l *Listing) Fill(chosen []*Data, options Options, complete func(*Data, *Method)) {
-	l.Ranked = l.Ranked || options.Top > 0
-	if l.Ranked {
+func (l *Listing) Fill(chosen []*Data, options Options, complete func(*Data, *Method)) (err error) {
+	l.Ranked, l.Deopts = l.Ranked || options.Top > 0 || options.Deopts, options.Deopts
+	if l.Deopts {
+		if chosen, err = mostDeoptimised(chosen); err != nil {
+			return errors.Join(err, errors.Join(l.Missing...))
+		}
+	} else if l.Ranked {
 		heat := make(map[*Data]int, len(chosen))
 		for _, d := range chosen {
 			heat[d] = d.heat()
@@ -56,12 +64,15 @@ func (l *Listing) Fill(chosen []*Data, options Options, complete func(*Data, *Me
 	l.Methods = func(yield func(*Method) bool) {
 		for _, d := range chosen {
 			m := d.Decode(options.Raw)
-			complete(d, m)
+			if complete(d, m); l.Deopts {
+				m.TrapSites = m.trapSites()
+			}
 			if !yield(m) {
 				return
 			}
 		}
 	}
+	return nil
 }
 
 // ByName orders profiles by class, method and descriptor.

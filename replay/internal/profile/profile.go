@@ -29,6 +29,7 @@ type Method struct {
 	OverflowRecompiles int         `json:"overflow_recompiles,omitempty"`
 	OverflowTraps      int         `json:"overflow_traps,omitempty"`
 	Traps              []TrapCount `json:"traps,omitempty"`
+	TrapSites          []TrapSite  `json:"trap_sites,omitempty"` // only with [Options.Deopts]
 
 	// Records holds at most one for each bci, in data order.
 	Records      []Record      `json:"records"`
@@ -146,6 +147,6 @@ type Escape struct {
 type Instruction struct {
 	BCI  int    `json:"bci"`
 	Line int    `json:"line,omitempty"`
-	Text string `json:"text"`
+	Text string `json:"text,omitempty"`
 	Flow `json:"-"`
 }

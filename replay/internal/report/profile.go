@@ -27,18 +27,21 @@ func ProfileNotes(listing *profile.Listing) []string {
 // ProfileWriter prints the methods of a listing as they come.
 type ProfileWriter struct {
 	printer
-	table   bool
-	printed int
+	table    bool
+	byDeopts bool
+	printed  int
 }
 
 // NewProfileWriter starts a listing. As a table, it has one line for each method.
 func NewProfileWriter(w io.Writer, listing *profile.Listing, table bool) *ProfileWriter {
-	p := &ProfileWriter{printer: printer{bufio.NewWriterSize(w, 64<<10)}, table: table}
+	p := &ProfileWriter{printer: printer{bufio.NewWriterSize(w, 64<<10)}, table: table, byDeopts: listing.Deopts}
 	for _, note := range ProfileNotes(listing) {
 		p.line("%s", note)
 		p.printed++
 	}
-	if table {
+	if table && p.byDeopts {
+		p.deoptHeading()
+	} else if table {
 		p.separate()
 		p.line("%13s %13s  %s", "hottest count", "invocations", "method")
 	}
@@ -54,6 +57,10 @@ func (p *ProfileWriter) separate() {
 
 // Method prints one method.
 func (p *ProfileWriter) Method(m *profile.Method) {
+	if p.table && p.byDeopts {
+		p.deopts(m)
+		return
+	}
 	if p.table {
 		p.line("%13s %13s  %s%s%s", comma(m.Heat), comma(m.Invocations), m.Name, m.Signature, flagged(m.Notes))
 		return
@@ -85,11 +92,7 @@ func (p *ProfileWriter) heading(m *profile.Method) {
 	}
 	p.line("  %s %s; %s", comma(m.Invocations), english.PluralWord(m.Invocations, "invocation", ""), source)
 
-	var history []string
-	for _, trap := range m.Traps {
-		history = append(history,
-			fmt.Sprintf("%s %d", trap.Reason, trap.Count)+strings.Repeat(" or more", trap.Count/255))
-	}
+	history := trapCounts(m)
 	for _, total := range []profile.TrapCount{
 		{Reason: "decompiles", Count: m.Decompiles},
 		{Reason: "overflow traps", Count: m.OverflowTraps},

@@ -77,18 +77,34 @@ func (n NMethod) debugInfo() debugInfo {
 	return d
 }
 
-// scope decodes the scope at an offset, and returns the offset of its caller's, or 0.
-func (d debugInfo) scope(offset int64) (s Scope, caller int64) {
-	const threeNumbers = 15
+// numbers returns a stream that holds at least count numbers from an offset on.
+func (d debugInfo) numbers(offset int64, count int) hotspot.Varints {
+	const longest = 5
 	at := d.scopes.Add(offset)
 	if offset < 0 || at >= d.scopesEnd {
 		layout.Failf("the debug information at %v has no scope at %d", d.scopes, offset)
 	}
-	numbers := d.vm.Varints(d.vm.Bytes(at, int(min(threeNumbers, d.scopesEnd-at))))
+	return d.vm.Varints(d.vm.Bytes(at, min(count*longest, int(d.scopesEnd-at))))
+}
+
+func (d debugInfo) pcOffset(position int) int {
+	return int(d.positions.Index(position).Int("_pc_offset"))
+}
+
+// search returns the first position that covers an offset in the code. A record marks the end of its instruction.
+func (d debugInfo) search(offset int, returnAddress bool) int {
+	return sort.Search(d.count, func(i int) bool {
+		return d.pcOffset(i) > offset || returnAddress && d.pcOffset(i) == offset
+	})
+}
+
+// scope decodes the scope at an offset, and returns the offset of its caller's, or 0.
+func (d debugInfo) scope(offset int64) (s Scope, caller int64) {
+	numbers := d.numbers(offset, 3)
 	caller, index := int64(numbers.Next()), int64(numbers.Next())
 	// A caller is written before its callees, so this also rules out a cycle.
 	if caller >= offset || index == 0 {
-		layout.Failf("the scope at %v is damaged", at)
+		layout.Failf("the scope at %v is damaged", d.scopes.Add(offset))
 	}
 	method := d.vm.Pointer(d.metadata.Add((index - 1) * int64(d.vm.Image.PointerSize)))
 	return Scope{d.vm.MethodAt(method), int(numbers.Next()) - 1}, caller
@@ -116,22 +132,18 @@ func (n NMethod) ScopesAt(pc core.Address, returnAddress bool) (scopes []Scope, 
 		return []Scope{{n.Method(), -1}}, 0
 	}
 	d, offset := n.debugInfo(), int(pc-n.CodeStart())
-	pcOffset := func(i int) int { return int(d.positions.Index(i).Int("_pc_offset")) }
-	// A record marks the end of its instruction.
-	next := sort.Search(d.count, func(i int) bool {
-		return pcOffset(i) > offset || returnAddress && pcOffset(i) == offset
-	})
+	next := d.search(offset, returnAddress)
 	for i := next; i < d.count; i++ {
 		if scopes := d.chain(i); scopes != nil {
 			if !returnAddress && i == next && n.vm.BoolFlag("DebugNonSafepoints") {
 				return scopes, 0
 			}
-			return scopes, pcOffset(i) - offset
+			return scopes, d.pcOffset(i) - offset
 		}
 	}
 	for i := next - 1; i >= 0; i-- {
 		if scopes := d.chain(i); scopes != nil {
-			return scopes, max(1, offset-pcOffset(i))
+			return scopes, max(1, offset-d.pcOffset(i))
 		}
 	}
 	return []Scope{{n.Method(), -1}}, 0

@@ -7,7 +7,11 @@ import (
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/hotspot"
 )
+
+// interpreter is the name of its blob.
+const interpreter = "Interpreter"
 
 // Registers place a frame on its stack.
 type Registers struct {
@@ -16,6 +20,8 @@ type Registers struct {
 	// Interrupted is set if a signal stopped the frame at PC, which is otherwise a return address.
 	// It says where each register was saved, by name.
 	Interrupted map[string]core.Address
+	// Held has the registers themselves, for a frame that a dump stopped with no signal. Interrupted is then empty.
+	Held map[string]core.Address
 
 	// savedFP is where a compiled callee put FP. Compiled callers keep anything in that
 	// register, the program's data included, so it is read only for a caller that needs it.
@@ -32,6 +38,8 @@ type Frame struct {
 
 	// Entry marks the frame through which native code called Java. It ends a walk.
 	Entry bool
+
+	frozen bool // it lies in the heap
 }
 
 // Anchor returns the last Java frame that a JavaFrameAnchor records, if it records one.
@@ -110,7 +118,7 @@ func (c *Cache) describe(blob Blob, r Registers, first bool) (Frame, func() Regi
 	switch {
 	case r.PC == c.vm.Statics("StubRoutines").Pointer("_call_stub_return_address"):
 		f.Stub, f.Entry, f.FP = "StubRoutines::call_stub", true, c.framePointer(r)
-	case f.Stub == "Interpreter":
+	case f.Stub == interpreter:
 		f.FP = c.framePointer(r)
 		if scope, ok := c.interpreted(f.Registers); ok {
 			f.Stub, f.Scopes = "", []Scope{scope}
@@ -195,6 +203,11 @@ func (c *Cache) register(r Registers, role string, wanted func(core.Address) boo
 			return c.vm.Pointer(slot)
 		}
 	}
+	for name, value := range r.Held {
+		if c.vm.Is("frame::"+role+"_in_"+name) && wanted(value) {
+			return value
+		}
+	}
 	return 0
 }
 
@@ -205,8 +218,7 @@ func (c *Cache) interpreted(r Registers) (Scope, bool) {
 		return Scope{}, false
 	}
 	s := Scope{c.vm.MethodAt(c.vm.Pointer(slot)), -1}
-	start, size := s.Method.Const().End(), s.Method.CodeSize()
-	inCode := func(bcp core.Address) bool { return start <= bcp && bcp < start.Add(int64(size)) }
+	start, inCode := s.Method.Const().End(), inCodeOf(s.Method)
 	if bcp := c.register(r, "bytecode_pointer", inCode); bcp != 0 {
 		s.BCI = int(bcp - start)
 		return s, true
@@ -219,4 +231,10 @@ func (c *Cache) interpreted(r Registers) (Scope, bool) {
 		}
 	}
 	return s, true
+}
+
+// inCodeOf returns a test of whether an address lies in a method's bytecode.
+func inCodeOf(m hotspot.Method) func(core.Address) bool {
+	start, size := m.Const().End(), m.CodeSize()
+	return func(at core.Address) bool { return start <= at && at < start.Add(int64(size)) }
 }

@@ -32,10 +32,9 @@ func List(vm *hotspot.VM, subject ci.Subject, options profile.Options) (*profile
 	if err != nil {
 		return nil, err
 	}
-	r.listing.Fill(chosen, options, func(d *profile.Data, m *profile.Method) {
+	return r.listing, r.listing.Fill(chosen, options, func(d *profile.Data, m *profile.Method) {
 		r.complete(vm.MethodOf(d.Method), m, !options.NoCode)
 	})
-	return r.listing, nil
 }
 
 // OfMethod returns a method's live profile with its bytecode, or only the
@@ -57,11 +56,11 @@ func OfMethod(method hotspot.Method) (*profile.Method, error) {
 }
 
 func (r *reader) choose(subject ci.Subject, options profile.Options) ([]*profile.Data, error) {
-	searching := options.Method != nil || options.Top > 0
+	searching := options.Method != nil || options.Top > 0 || options.Deopts
 	switch {
 	case searching && r.vm.Image.Packed():
 		return r.searchPacked(options.Method, r.ofSubject(subject, options.Live))
-	case searching && options.Live:
+	case searching && (options.Live || options.Deopts):
 		return r.search(options.Method, nil)
 	case searching:
 		copies := r.copies(subject)

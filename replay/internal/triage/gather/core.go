@@ -61,6 +61,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// OfImage is [Run] for one image that is already open.
+func OfImage(name string, image *core.Image, opts Options) *triage.Result {
+	in := &triage.Input{Path: name, Kind: triage.Core}
+	if in.Verdict, in.Err = (&reader{Options: opts}).examineImage(image); in.Err == nil {
+		in.Verdict.Files = map[triage.Kind]string{in.Kind: in.Place()}
+	}
+	return triage.Sort([]*triage.Input{in})
+}
+
 // examineImage is Examine for a core whose VM may be unreadable.
 func (r *reader) examineImage(image *core.Image) (*triage.Verdict, error) {
 	vm, err := hotspot.Open(image, r.Layout)

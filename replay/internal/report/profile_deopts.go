@@ -1,0 +1,45 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/profile"
+)
+
+func (p *ProfileWriter) deoptHeading() {
+	p.separate()
+	p.line("%7s %9s  %s", "traps", "discarded", "method, its reasons, and where")
+}
+
+// deopts prints how often and where a method was deoptimised.
+func (p *ProfileWriter) deopts(m *profile.Method) {
+	const indent = 21
+	p.line("%7s %9s  %s%s", comma(m.TrapTotal()), comma(m.Decompiles), m.Name, m.Signature)
+	if reasons := trapCounts(m); reasons != nil {
+		p.line("%*s%s", indent, "", strings.Join(reasons, ", "))
+	} else {
+		p.line("%*sno trap of its own: the cause was in a method that it inlined, or a class that was loaded", indent, "")
+	}
+	for _, site := range m.TrapSites {
+		place := fmt.Sprintf("bci %d", site.BCI)
+		if site.Line != 0 {
+			place = fmt.Sprintf("line %d, %s", site.Line, place)
+		}
+		reason := site.Reason
+		if site.In != "" {
+			reason += " in " + site.In
+		}
+		if site.Recompiled {
+			reason += ", recompiled"
+		}
+		p.line("%*s%s%s", indent, "", strings.TrimSuffix(place+": "+site.Text, ": "), flagged([]string{reason}))
+	}
+}
+
+func trapCounts(m *profile.Method) (counts []string) {
+	for _, trap := range m.Traps {
+		counts = append(counts, fmt.Sprintf("%s %d", trap.Reason, trap.Count)+strings.Repeat(" or more", trap.Count/255))
+	}
+	return counts
+}
