@@ -10,6 +10,9 @@ import (
 	"github.com/replay/replay/core/internal/source"
 )
 
+// ErrTooBusy is wrapped by the error of [OpenProcess] if the memory that the job reads changes too fast.
+var ErrTooBusy = live.ErrTooBusy
+
 // OpenProcess returns the memory of a running process on Linux as it was at one instant, as far as job reads it.
 //
 // It calls job several times, to learn which pages to copy while the process is stopped. All but the last call

@@ -51,7 +51,7 @@ func (f *dumpFlags) openProcess(cmd *cobra.Command, options core.Options, overla
 		return unopened != nil || f.rehearse(vm, overlay)
 	})
 	if err != nil {
-		return nil, err
+		return nil, negativeIf(err, core.ErrTooBusy)
 	}
 	if errors.Is(unopened, core.ErrNoModule) || errors.Is(unopened, hotspot.ErrNotHotSpot) {
 		return nil, errors.Join(image.Close(), fmt.Errorf("process %d is not a HotSpot JVM; "+

@@ -8,6 +8,8 @@ package live
 import (
 	"cmp"
 	"context"
+	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/replay/replay/core/internal/source"
@@ -16,7 +18,7 @@ import (
 const (
 	// budget is how long a stop may spend on reading. Stopping and resuming the threads come on top.
 	budget = 25 * time.Millisecond
-	// maxStops is how often the process is stopped before an answer with gaps must do.
+	// maxStops is how often the process is stopped before the attempt is given up.
 	maxStops = 12
 	// rest lets the process work between the stops that only a busy one needs.
 	rest = 4 * budget
@@ -25,6 +27,10 @@ const (
 	// stackPages is how much of each stack is copied unasked, since a stack's top moves from stop to stop.
 	stackPages = 16
 )
+
+// ErrTooBusy is the error for a process of which no one instant could be had.
+var ErrTooBusy = errors.New("what this command reads changed faster than it could be copied in a short stop. " +
+	"Try again, or take a core with `gcore`, which stops the process for seconds")
 
 // A target is the system's side of a process.
 type target interface {
@@ -46,7 +52,7 @@ type Job func(*source.Process) bool
 type StackPointer func(*source.Process, source.Thread) source.Address
 
 // Read calls job with one view of a process after another, and returns the first view that sufficed for it.
-// If none did it returns the last, in which the pages that could not be had are absent.
+// In that view, any page that the job did not read may be absent.
 func Read(ctx context.Context, pid int, sp StackPointer, job Job) (*source.Process, error) {
 	t, err := attach(pid)
 	if err != nil {
@@ -58,7 +64,10 @@ func Read(ctx context.Context, pid int, sp StackPointer, job Job) (*source.Proce
 func read(ctx context.Context, t target, sp StackPointer, job Job) (*source.Process, error) {
 	memory := newMemory(t, sp)
 	var stops []time.Duration
-	for {
+	for len(stops) < maxStops {
+		if len(stops) > 2 {
+			time.Sleep(rest)
+		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -73,31 +82,29 @@ func read(ctx context.Context, t target, sp StackPointer, job Job) (*source.Proc
 			return nil, err
 		}
 		stops = append(stops, took)
-		if suits && !memory.torn || len(stops) == maxStops {
+		if !memory.torn && (suits || len(stops) == maxStops) {
 			memory.seal()
 			pause.process.Stops = stops
 			return pause.process, nil
 		}
-		if len(stops) > 2 {
-			time.Sleep(rest)
-		}
 	}
+	return nil, ErrTooBusy
 }
 
 // A pause is one stop of the process.
 type pause struct {
-	process *source.Process // nil if it could not be stopped
-	release chan struct{}
-	ended   chan struct{}
-	took    time.Duration
-	err     error
+	process  *source.Process // nil if it could not be stopped
+	released atomic.Bool
+	ended    chan struct{}
+	took     time.Duration
+	err      error
 }
 
 // begin stops the process and copies the known pages. The first stop only finds the stacks, and the second suits a
 // process that is at rest. A later one lasts until the pause is ended or the budget is spent, so that the job can
 // read the pages that are new each time.
 func begin(t target, m *memory, earlierStops int) *pause {
-	p := &pause{release: make(chan struct{}), ended: make(chan struct{})}
+	p := &pause{ended: make(chan struct{})}
 	copied := make(chan struct{})
 	go func() {
 		defer close(p.ended)
@@ -122,9 +129,8 @@ func begin(t target, m *memory, earlierStops int) *pause {
 			}
 			if earlierStops > 1 {
 				close(copied)
-				select {
-				case <-p.release:
-				case <-time.After(time.Until(deadline)):
+				for !p.released.Load() && time.Now().Before(deadline) {
+					nap()
 				}
 			}
 		})
@@ -138,7 +144,7 @@ func begin(t target, m *memory, earlierStops int) *pause {
 }
 
 func (p *pause) end() (time.Duration, error) {
-	close(p.release)
+	p.released.Store(true)
 	<-p.ended
 	return p.took, p.err
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/replay/replay/core/internal/source"
@@ -46,12 +47,14 @@ type memory struct {
 	target target
 	sp     StackPointer
 
+	// held says that the process is stopped. The stop must not wait for the job, so it takes no lock to end.
+	held atomic.Bool
+
 	mu      sync.Mutex
 	process *source.Process
 	pages   map[source.Address]*page
 	queue   []*page // those that may change, in the order in which a stop copies them
 	round   int
-	held    bool // the process is stopped
 	torn    bool // the job has been given a page that is not exact
 	sealed  bool // it is given no more of those
 	spare   *pageData
@@ -110,7 +113,8 @@ func (m *memory) fill(pages []*page, read, refused standing) {
 
 // hold notes that the process has stopped, and copies as many of the known pages as there is time for.
 func (m *memory) hold(process *source.Process, deadline time.Time) {
-	m.process, m.held = process, true
+	m.process = process
+	m.held.Store(true)
 	for pages := range slices.Chunk(m.queue, batch) {
 		if m.fill(pages, exact, unreadable); time.Now().After(deadline) {
 			return
@@ -136,12 +140,8 @@ func (m *memory) copyStacks(threads []source.Thread) {
 	}
 }
 
-// letGo must be called before the process resumes. It waits for a read that is under way.
-func (m *memory) letGo() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.held = false
-}
+// letGo must be called before the process resumes.
+func (m *memory) letGo() { m.held.Store(false) }
 
 func (m *memory) seal() { m.sealed = true }
 
@@ -183,19 +183,16 @@ func (m *memory) Piece(offset int64, n int) ([]byte, error) {
 
 // settle reads a page that the stop did not copy.
 func (m *memory) settle(p *page) {
-	if m.held || p.constant {
-		m.fill([]*page{p}, exact, unreadable)
-		return
-	}
 	compare := p.standing == earlier
 	p.data, m.spare = m.spare, p.data
-	m.fill([]*page{p}, later, unknown)
+	m.fill([]*page{p}, exact, unreadable)
 	switch {
-	case p.standing == unknown: // it may have been there during the stop
-		p.standing, m.torn = unreadable, true
-	case compare && *p.data == *m.spare:
-		p.standing = exact
-	case compare:
-		p.restless = true
+	case m.held.Load() || p.constant:
+	case p.standing == unreadable: // it may have been there during the stop
+		m.torn = true
+	case !compare:
+		p.standing = later
+	case *p.data != *m.spare:
+		p.standing, p.restless = later, true
 	}
 }

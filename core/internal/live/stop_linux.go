@@ -60,7 +60,7 @@ func onDoomedThread(work func()) {
 	}
 }
 
-// nap sleeps for less time than the runtime's timers can.
+// nap sleeps briefly. Unlike a timer, it needs no other thread to get a turn before it ends.
 func nap() { _ = unix.Nanosleep(new(unix.NsecToTimespec(int64(poll))), nil) }
 
 // interrupt returns the threads once none of them can run another instruction of the program.
