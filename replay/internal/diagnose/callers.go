@@ -81,6 +81,19 @@ func tellAgent(c *crash.Crash, f *Finding) {
 	f.adviseUpdate(c)
 }
 
+// asksOfDeadThread knows the call with which a thread dump reads each thread's processor time.
+func asksOfDeadThread(c *crash.Crash) bool {
+	n, ok := nativeFaultOf(c)
+	return ok && strings.HasSuffix(n.at.Function(), "pthread_getcpuclockid")
+}
+
+func tellDeadThread(c *crash.Crash, f *Finding) {
+	f.say("A native library's thread likely ended without calling DetachCurrentThread.")
+	f.note("The JVM still listed the thread, and crashed when it asked the system about it, as a thread dump does.")
+	f.noteSuspects(c)
+	f.advise("Update the library that attaches its own threads to the JVM. Until then, take no thread dumps.")
+}
+
 // maxServiceDepth is how far into the JVM a bad argument gets, as a rule, before it is used.
 const maxServiceDepth = 8
 

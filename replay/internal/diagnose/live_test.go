@@ -72,7 +72,7 @@ func causes() map[string]cause {
 		"bad-free":    {jdk21, "$java Causes bad-free", "c-heap", "libcauses.so", false, false},
 		"double-free": {jdk21, "$java Causes double-free", "c-heap", "double free", true, false},
 		"zip":         {jdk8, "$java Causes zip", "jdk-library", "part of the JDK", false, false},
-		"unloaded":    {jdk21, "$java Causes unloaded", "unloaded-code", "libcauses.so", false, true},
+		"unloaded":    {jdk21, "$java Causes unloaded", "unloaded-code", "libcauses.so", false, false},
 	}
 }
 

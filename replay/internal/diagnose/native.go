@@ -132,6 +132,10 @@ func tellLibrary(c *crash.Crash, f *Finding) {
 	case loadsLibrary(method):
 		f.advise("A library crashed as it was being loaded or unloaded. Check that it was built for this system " +
 			"and processor, and that no older copy of it, or of what it needs, is found first.")
+	case strings.HasPrefix(c.Frame.Symbol, "ffi_prep_closure"):
+		f.advise("JNA likely found no folder in which it may make code. Give it one that is not mounted noexec.",
+			"-Djna.tmpdir=FOLDER")
+		return
 	case strings.HasPrefix(class, "com.sun.jna."):
 		f.advise("The call came through JNA, which checks nothing. Compare the Java declaration with the C one: " +
 			"types, structure sizes, and memory or callbacks that Java has already collected.")
@@ -144,6 +148,8 @@ func tellLibrary(c *crash.Crash, f *Finding) {
 			"is not yet set up, or is in use on another thread. Native code seldom checks.")
 	}
 	switch {
+	case strings.HasPrefix(library, "jna") && strings.HasSuffix(library, ".tmp"):
+		f.advise("That file is JNA's own library, or one that it unpacked. Update both.")
 	case !ofSystem:
 		f.advise("Update " + crash.LastingName(library) + " or the Java library that loads it, " +
 			"or report the crash to its makers.")
@@ -316,19 +322,19 @@ func tellJDKLibrary(c *crash.Crash, f *Finding) {
 		f.say("%s, which is part of the JDK, crashed.", library)
 	}
 	tellNativeFault(c, f)
-	switch name := stem(library); name {
-	case "jimage":
+	switch name, method := stem(library), innermostMethod(c); {
+	case name == "jimage":
 		f.note("It reads the JDK's lib/modules, which is mapped into memory. " +
 			"It likely crashed because that file changed, or because the JVM was already exiting.")
 		f.advise("If the JDK was updated while this JVM ran, a restart is the cure. If it recurs, install the JDK " +
 			"again.")
-	case "zip":
+	case name == "zip", strings.HasPrefix(method, "java.util.zip."):
 		f.advise("Check that no archive changes while it is open, and that no thread uses an Inflater, " +
 			"a Deflater or a ZipFile that another has closed.")
-	case "fontmanager", "t2k":
+	case name == "fontmanager", name == "t2k", strings.HasPrefix(method, "sun.font."):
 		f.advise("Look for a damaged font, or one whose file was deleted while in use. In a container, install " +
 			"fontconfig.")
-	case "jdwp", "dt_socket", "instrument":
+	case name == "jdwp", name == "dt_socket", name == "instrument":
 		f.advise("That library serves debuggers and agents. Run without them to confirm.")
 	}
 	f.noteSuspects(c)

@@ -44,6 +44,7 @@ var rules = []rule{
 	{id: "boot-classes", cause: VMCrash, holds: hasForeignBootClasses, tell: tellBootClasses},
 	{id: "writable-code", cause: VMCrash, holds: ranWritableCode, tell: tellWritableCode},
 	{id: "agent", cause: VMCrash, holds: servesAgent, tell: tellAgent},
+	{id: "undetached-thread", cause: NativeLibraryCrash, holds: asksOfDeadThread, tell: tellDeadThread},
 	{id: "jni-caller", cause: NativeLibraryCrash, holds: servesJNI, tell: tellJNICaller},
 
 	{id: "c-heap", cause: NativeLibraryCrash, holds: hasDamagedCHeap, tell: tellCHeap},

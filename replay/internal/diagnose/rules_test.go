@@ -166,6 +166,8 @@ func examples() []example {
 			"Remove -Xbootclasspath/p."},
 		{"agent", of("agent"), of("bad-reference"), "without libcauses.so"},
 		{"jni-caller", of("bad-reference"), of("bad-reference", library, "libjava.so"), "-Xcheck:jni"},
+		{"undetached-thread", of("bad-free", `(\[libc.so.6\+\w+\]).*`, "$1  pthread_getcpuclockid+0x1"), of("bad-free"),
+			"DetachCurrentThread"},
 		{"c-heap", of("bad-free"), of("raise"), "freed twice"},
 		{"musl", mapping(nowhere, "/lib/ld-musl-x86_64.so.1"),
 			mapping(of("null", "ld-linux", "other"), "/lib/ld-musl-x86_64.so.1"), "glibc"},

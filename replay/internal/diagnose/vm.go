@@ -27,6 +27,9 @@ func tellVM(c *crash.Crash, f *Finding) {
 		f.say("The JVM stopped at an exception, as -XX:AbortVMOnException told it to.")
 		f.advise("Nothing is wrong with the JVM. The Java frames, which --all lists, say where it was thrown.")
 		return
+	case hasFrame(c, maxServiceDepth, isSampler):
+		f.note("It was sampling a thread's stack for a profiler or for the flight recorder.")
+		f.advise("Run without the profiler, or turn off the recorder's jdk.ExecutionSample event.")
 	case c.Failure != nil:
 		f.note("One of the VM's own checks failed, on a thread that was compiling nothing.")
 	case culprit.Kind == crash.Interpreted:
@@ -49,6 +52,10 @@ func tellVM(c *crash.Crash, f *Finding) {
 	f.adviseUpdate(c)
 	f.adviseHardware()
 	f.adviseCore(c)
+}
+
+func isSampler(f crash.Frame) bool {
+	return f.Kind == crash.VM && containsAny(f.Symbol, "top_frame_for_profiling", "JfrThreadSampl", "JfrGetCallTrace")
 }
 
 // adviseSuspects is for damage whose author is not on the stack.

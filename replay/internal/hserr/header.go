@@ -39,7 +39,7 @@ func (l *log) internalError(text string) {
 		l.Signal = "EXCEPTION_" + between(text, "(", ")")
 		return
 	}
-	l.Failure, l.wantMessage = &crash.Failure{}, true
+	l.Failure, l.prose = &crash.Failure{}, (*log).message
 	place, _, _ := strings.Cut(text, "), pid=")
 	place = place[strings.LastIndexAny(place, `(/\`)+1:]
 	if file, line, ok := strings.Cut(place, ":"); ok {
@@ -53,7 +53,9 @@ func (l *log) message(text string, marked bool) {
 	const longest = 1024
 	whole := strings.TrimSpace(l.Failure.Message + " " + text)
 	l.Failure.Message = whole[:min(len(whole), longest)]
-	l.wantMessage = whole == "" || marked && text != ""
+	if whole != "" && (!marked || text == "") {
+		l.prose = nil
+	}
 }
 
 func (l *log) outOfMemory(text string) {
@@ -65,11 +67,14 @@ func (l *log) exhausted(string) { l.Exhaustion = cmp.Or(l.Exhaustion, &crash.Exh
 
 func (l *log) request(text string) { l.Exhaustion = new(parseExhaustion(text)) }
 
-// purpose takes the line under the banner if it states no request.
-func (l *log) purpose(line []byte) {
-	if !hasPrefix(line, "Created at ") { // which Maven Surefire puts between any two lines
-		l.request(string(line))
-		l.rows = nil
+// insufficient reads the banner of a lack of memory. The line under it may be free text, in place of a request.
+func (l *log) insufficient(text string) {
+	l.exhausted(text)
+	l.prose = func(l *log, text string, _ bool) {
+		if text != "" {
+			l.request(text)
+			l.prose = nil
+		}
 	}
 }
 

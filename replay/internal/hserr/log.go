@@ -16,8 +16,9 @@ type log struct {
 	lines  []string
 	marked bool // its first line had its #
 
-	rows        func(l *log, line []byte) // takes the lines that start with no phrase
-	wantMessage bool                      // the next lines are the Failure's message
+	rows func(l *log, line []byte) // takes the lines that start with no phrase
+	// prose takes the lines that follow, where they may say anything and so are known only by their wrapping.
+	prose func(l *log, text string, marked bool)
 
 	sp        crash.Address
 	registers []byte // the rows that list them

@@ -56,7 +56,7 @@ func headPhrases() []phrase {
 	return []phrase{
 		{opening: "A fatal error has been detected", role: banner, rows: (*log).unknownEvent},
 		{opening: "An unexpected error has been detected", role: banner, rows: (*log).unknownEvent},
-		{opening: "There is insufficient memory", role: banner, read: (*log).exhausted, rows: (*log).purpose},
+		{opening: "There is insufficient memory", role: banner, read: (*log).insufficient},
 		{opening: "Native memory allocation (", role: request, read: (*log).request},
 		{opening: "Cannot create ", needs: "Out of system resources", role: request, read: (*log).request},
 		{opening: "java.lang.OutOfMemoryError: requested ", role: request, read: (*log).oldRequest},

@@ -121,7 +121,7 @@ func (t *text) takePhrase(line []byte, p *phrase) {
 		t.open()
 	}
 	t.log.seen |= 1 << p.role
-	t.log.rows, t.log.wantMessage = p.rows, false
+	t.log.rows, t.log.prose = p.rows, nil
 	if p.read != nil {
 		p.read(t.log, string(line))
 	}

@@ -29,7 +29,7 @@ func (t *text) unwrap(line []byte) {
 		return
 	}
 	line = undecorated(line)
-	if t.log.wantMessage && t.takeMessage(line) {
+	if t.log.prose != nil && t.takeProse(line) {
 		return
 	}
 	at, p := findPhrase(line)
@@ -55,14 +55,14 @@ func (t *text) mayBeHead(line []byte) bool {
 	return at == 0 || at > 0 && t.isBanner(line)
 }
 
-// takeMessage takes a line of a failed check's message, which may say anything, and reports whether it was one.
-func (t *text) takeMessage(line []byte) bool {
+// takeProse takes a line such as a failed check's message, and reports whether it was one.
+func (t *text) takeProse(line []byte) bool {
 	own, fits := t.wrapping.strip(line)
 	marked := hasPrefix(own, "#")
 	if own = trimMark(own); !fits || marked != t.wrapping.marked || phraseAt(own) != nil {
 		return false
 	}
-	t.log.message(string(own), marked)
+	t.log.prose(t.log, string(own), marked)
 	return true
 }
 

@@ -145,3 +145,16 @@ func TestTooManyCrashesAreRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheProgramsOutputIsNoPartOfAMessage(t *testing.T) {
+	for _, head := range []string{
+		"# There is insufficient memory for the Java Runtime Environment to continue.",
+		"#  Internal Error (a.cpp:1), pid=1, tid=2",
+	} {
+		c := parse(t, head+"\nlogin with swordfish\n# CodeCache: no room\n#\n")
+		if got := fmt.Sprint(c.Failure, c.Exhaustion); strings.Contains(got, "sword") ||
+			!strings.Contains(got, "no room") {
+			t.Errorf("got %s", got)
+		}
+	}
+}

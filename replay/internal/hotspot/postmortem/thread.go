@@ -1,8 +1,11 @@
 package postmortem
 
 import (
+	"slices"
+
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/hotspot"
 )
 
@@ -46,5 +49,9 @@ func (x *Death) nameThread() {
 	case !x.thread.IsNull():
 		t.Kind, t.Name = "Thread", x.thread.InternalName()
 		x.Complete = len(x.Process.Missing) == 0
+	case x.Complete && len(x.Process.Missing) == 0 && !slices.ContainsFunc(x.NativeStack, isOfJVM):
+		t.Kind = crash.ForeignThread
 	}
 }
+
+func isOfJVM(f crash.Frame) bool { return f.Kind != crash.Native }
