@@ -84,7 +84,8 @@ func tellAgent(c *crash.Crash, f *Finding) {
 // asksOfDeadThread knows the call with which a thread dump reads each thread's processor time.
 func asksOfDeadThread(c *crash.Crash) bool {
 	n, ok := nativeFaultOf(c)
-	return ok && strings.HasSuffix(n.at.Function(), "pthread_getcpuclockid")
+	ownThread := hasFrame(c, 4, func(f crash.Frame) bool { return strings.HasPrefix(f.Symbol, "NamedThread::") })
+	return ok && strings.HasSuffix(n.at.Function(), "pthread_getcpuclockid") && !ownThread
 }
 
 func tellDeadThread(c *crash.Crash, f *Finding) {
@@ -127,7 +128,7 @@ func tellJNICaller(c *crash.Crash, f *Finding) {
 		return
 	}
 	// The system's libraries know nothing of JNI. They had called back a function whose frame the walk skipped.
-	viaSystem := desktop.has(s.caller.Library) || isOfMacOS(c, s.caller.Library)
+	viaSystem := desktop.has(s.caller.Library) || isOfOS(c, s.caller.Library)
 	ofJDK := isJDKLibrary(c, s.caller.Library) || viaSystem && isJDKMethod(innermostMethod(c))
 	if viaSystem {
 		library, f.of.Library = "Native code that "+library+" called back", ""
@@ -151,9 +152,12 @@ func tellJNICaller(c *crash.Crash, f *Finding) {
 		f.advise("The desktop's input method had gone away. Until the JDK is updated, start Java without one.",
 			"XMODIFIERS=@im=none")
 	}
-	if ofJDK {
+	switch {
+	case ofJDK:
 		f.adviseUpdate(c)
-	} else {
+	case stem(s.caller.Library) == "glass":
+		f.adviseJavaFX()
+	default:
 		f.adviseCheckJNI()
 		f.advise("Fix that call, update " + cmp.Or(crash.LastingName(f.of.Library), "the library") +
 			", or report the crash to its makers.")

@@ -145,3 +145,15 @@ func tellUnstableCPU(_ *crash.Crash, f *Finding) {
 	f.say("This processor is of a series that is known to become unstable, and then to crash compilers at random.")
 	f.advise("If the crashes differ from run to run, update the machine's firmware, and ask Intel about the processor.")
 }
+
+// mayNotExecute knows a fault on fetching the JVM's generated code, which the JVM had asked to be executable.
+func mayNotExecute(c *crash.Crash) bool {
+	generated := c.Frame.Kind == crash.Stub || c.Frame.IsJava()
+	return generated && c.Siginfo.Code == "SEGV_ACCERR" && c.Siginfo.Address != nil && *c.Siginfo.Address == c.PC
+}
+
+func tellNoExecute(_ *crash.Crash, f *Finding) {
+	f.say("The system refused to run the JVM's generated code: something had likely taken away that permission.")
+	f.advise("Look for a security policy that forbids executable memory (SELinux's execmem, PaX, systemd's " +
+		"MemoryDenyWriteExecute), or for a security agent or a library that calls mprotect.")
+}

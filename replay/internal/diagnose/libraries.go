@@ -30,7 +30,7 @@ var (
 		"metal.",
 	}
 	audio = family{
-		"asound", "pulse", "pipewire", "jack.", "openal", "soft_oal", "dsound.", "audioses.", "winmm", "wdmaud",
+		"asound", "pulse", "pipewire", "jack.", "openal", "soft_oal", "dsound.", "audioses.", "wdmaud",
 		"coreaudio.", "audiotoolbox", "nahimic", "applehda",
 	}
 	desktop = family{
@@ -44,7 +44,7 @@ var (
 	jdkOther = family{
 		"awt", "jawt.", "fontmanager.", "t2k.", "dcpr.", "lcms.", "javajpeg.", "mlib_image.", "splashscreen.",
 		"osxapp.", "osxui.", "jsound", "sunec.", "sunmscapi.", "j2pkcs11.", "j2gss.", "j2pcsc.", "instrument.",
-		"jdwp.", "dt_socket.", "attach.", "extnet.", "jsvml.",
+		"jdwp.", "dt_socket.", "attach.", "extnet.", "jsvml.", "applescriptengine.",
 	}
 )
 
@@ -64,19 +64,21 @@ func isSystem(f crash.Frame) bool { return f.Kind == crash.Native && isSystemLib
 
 func isSystemLibrary(name string) bool { return name == "" || systemBase.has(name) }
 
-// isOfMacOS tells the system's frameworks, which have no extension, and which nobody can update but Apple.
-func isOfMacOS(c *crash.Crash, library string) bool {
-	if c.JVM.System() != "bsd" || library == "" || jdkCore.has(library) {
+// isOfOS tells the parts of Windows and macOS, which nobody can update alone. macOS's frameworks have no extension.
+func isOfOS(c *crash.Crash, library string) bool {
+	system := c.JVM.System()
+	if system != "bsd" && system != "windows" || library == "" || jdkCore.has(library) {
 		return false
 	}
-	path := pathOf(c, library)
-	return startsWithAny(path, "/System/", "/usr/lib/") || path == "" && !strings.Contains(library, ".")
+	path := strings.ToLower(pathOf(c, library))
+	return startsWithAny(path, "/system/", "/usr/lib/") || path == "" && !strings.Contains(library, ".") ||
+		strings.Contains(path, `:\windows\`) && !containsAny(path, `\driverstore\`, `\temp\`)
 }
 
 // passesOn reports whether a frame is in a library that only does as its caller says.
 func passesOn(c *crash.Crash, f crash.Frame) bool {
 	known := graphics.has(f.Library) || audio.has(f.Library) || desktop.has(f.Library)
-	return isSystem(f) || f.Kind == crash.Native && !known && isOfMacOS(c, f.Library)
+	return isSystem(f) || f.Kind == crash.Native && !known && isOfOS(c, f.Library)
 }
 
 func isLibrary(path string) bool {

@@ -27,7 +27,9 @@ func nativeFaultOf(c *crash.Crash) (nativeFault, bool) {
 	}
 	stack, caller := c.NativeStack, at
 	ownThread := c.Thread.Kind != "" && c.Thread.Kind != "JavaThread" && c.Thread.Kind != crash.ForeignThread
-	vmRan := c.Thread.State == crash.InVM || ownThread
+	// The VM thread also ends the process, and Windows then runs each library's clean-up on it.
+	mayBeExit := c.Thread.Kind == "VMThread" && len(stack) == 0 && strings.EqualFold(at.Library, "ntdll.dll")
+	vmRan := c.Thread.State == crash.InVM || ownThread && !mayBeExit
 	if i := slices.IndexFunc(stack, func(f crash.Frame) bool { return f.Function() == "jni_FatalError" }); i >= 0 {
 		stack, vmRan = stack[i+1:], false // the VM only did as it was asked
 	}
@@ -88,6 +90,15 @@ func isJDKMethod(method string) bool {
 	return startsWithAny(method, "java.", "javax.", "jdk.", "sun.", "com.sun.media.", "com.sun.imageio.")
 }
 
+func isOfJavaFX(method string) bool {
+	return startsWithAny(method, "com.sun.glass.", "com.sun.prism.", "com.sun.javafx.", "com.sun.webkit.")
+}
+
+func (f *Finding) adviseJavaFX() {
+	f.advise("The call was JavaFX's own. Update JavaFX, or the JDK 8 that brings it: " +
+		"an old one does not fit a newer system.")
+}
+
 // loadsLibrary reports whether Java was only loading or unloading the code that crashed.
 func loadsLibrary(method string) bool {
 	return containsAny(method, "NativeLibrary::", "NativeLibraries::")
@@ -114,7 +125,7 @@ func isNull(c *crash.Crash) bool {
 }
 
 func isPartOfSystem(c *crash.Crash, library string) bool {
-	return isSystemLibrary(library) || isOfMacOS(c, library)
+	return isSystemLibrary(library) || isOfOS(c, library)
 }
 
 func tellLibrary(c *crash.Crash, f *Finding) {
@@ -139,9 +150,8 @@ func tellLibrary(c *crash.Crash, f *Finding) {
 	case strings.HasPrefix(class, "com.sun.jna."):
 		f.advise("The call came through JNA, which checks nothing. Compare the Java declaration with the C one: " +
 			"types, structure sizes, and memory or callbacks that Java has already collected.")
-	case startsWithAny(class, "com.sun.glass.", "com.sun.prism.", "com.sun.javafx.", "com.sun.webkit."):
-		f.advise("The call was JavaFX's own. Update JavaFX, or the JDK 8 that brings it: " +
-			"an old one does not fit a newer system.")
+	case isOfJavaFX(method):
+		f.adviseJavaFX()
 		return
 	case !ofSystem || method != "":
 		f.advise("Check " + cmp.Or(method, "each call into it") + " for a use of an object that was closed, " +
@@ -293,8 +303,8 @@ func tellDesktop(c *crash.Crash, f *Finding) {
 	switch method := innermostMethod(c); {
 	case strings.HasPrefix(method, "org.eclipse.swt."):
 		f.advise("Update SWT, or the Eclipse that brings it: an old one does not fit a newer desktop.")
-	case strings.HasPrefix(method, "com.sun.glass."):
-		f.advise("Update JavaFX: an old one does not fit a newer desktop.")
+	case isOfJavaFX(method):
+		f.adviseJavaFX()
 	case isJDKMethod(method):
 		f.adviseUpdate(c)
 	}

@@ -32,6 +32,7 @@ var rules = []rule{
 	{id: "jar-changed", cause: Environment, holds: lostJar, tell: tellJar},
 	{id: "mapped-file", cause: Environment, holds: lostFile, tell: tellMappedFile},
 	{id: "impossible-fault", cause: Environment, holds: isImpossible, tell: tellImpossible},
+	{id: "no-execute", cause: Environment, holds: mayNotExecute, tell: tellNoExecute},
 	{id: "cpu-feature", cause: Environment, holds: lacksFeature, tell: tellFeature},
 
 	{id: "unverified-method", cause: CompilerCrash, holds: parsesUnverified, tell: tellUnverified},

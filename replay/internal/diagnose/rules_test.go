@@ -105,6 +105,7 @@ func examples() []example {
 	parsing := of("interrupted", `ciVirtualCallData::translate_from`, "GraphBuilder::arithmetic_op")
 	onApple := of("bad-reference", "linux-amd64", "bsd-aarch64", `SIGSEGV \(0xb\) at pc=\w+`,
 		"SIGBUS (0xa) at pc=0x1000")
+	fetching := of("freed", `pc=0x\w+`, "pc=0x1000", `si_addr: \w+`, "si_addr: 0x1000")
 	host := func(processor string) log {
 		return of("interrupted", `^Host: [^,]*`, "Host: "+processor, `^model name.*`, "")
 	}
@@ -168,6 +169,11 @@ func examples() []example {
 		{"jni-caller", of("bad-reference"), of("bad-reference", library, "libjava.so"), "-Xcheck:jni"},
 		{"undetached-thread", of("bad-free", `(\[libc.so.6\+\w+\]).*`, "$1  pthread_getcpuclockid+0x1"), of("bad-free"),
 			"DetachCurrentThread"},
+		{"no-execute", fetching.with("SEGV_MAPERR", "SEGV_ACCERR"), fetching, "execmem"},
+		{"native-library", of("null", "linux-amd64", "windows-amd64", `/srv/app/libcauses`, `C:\Windows\libcauses`,
+			`^[0-9a-f]+-.* C:`, "0x1 - 0x2 C:"), of("bad-reference"), "library that Causes loads"},
+		{"vm", of("boot-classes", "-Xbootclasspath/p", "-Dp", "_thread_in_Java", "_thread_in_vm"), of("null"),
+			"install it again"},
 		{"c-heap", of("bad-free"), of("raise"), "freed twice"},
 		{"musl", mapping(nowhere, "/lib/ld-musl-x86_64.so.1"),
 			mapping(of("null", "ld-linux", "other"), "/lib/ld-musl-x86_64.so.1"), "glibc"},

@@ -46,8 +46,14 @@ func tellVM(c *crash.Crash, f *Finding) {
 		f.note("The fault is in %s, but it was the VM that had called it.",
 			cmp.Or(n.at.Library, "code outside any library"))
 	}
-	f.note("The VM can be the victim of damage done earlier by native code, Unsafe or faulty hardware.")
-	f.adviseSuspects(c)
+	if c.Starting {
+		f.note("The JVM was still starting, so no code of the application had run.")
+		f.advise("See whether `java -version` crashes with no options. If it does, the JDK's files are likely " +
+			"damaged: install it again. If not, add the options back one at a time.")
+	} else {
+		f.note("The VM can be the victim of damage done earlier by native code, Unsafe or faulty hardware.")
+		f.adviseSuspects(c)
+	}
 	f.adviseSearch(c)
 	f.adviseUpdate(c)
 	f.adviseHardware()
@@ -99,11 +105,12 @@ func inCollector(c *crash.Crash) bool {
 
 func isCollector(f crash.Frame) bool {
 	name := f.Function()
-	return f.Kind == crash.VM && !strings.Contains(name, "BarrierSet") && (startsWithAny(name, "G1", "PSPromotion",
-		"PSScavenge", "PSParallelCompact", "PSMarkSweep", "ParCompaction", "ParScan", "ParNew", "CMS", "MarkSweep",
-		"DefNew", "SerialFullGC", "GenCollectedHeap", "OopOopIterate", "ZMark", "ZRelocate", "ShenandoahMark",
-		"ShenandoahConcurrent", "VM_G1", "VM_ParallelGC", "VM_GenCollect", "VM_Serial", "VM_GC_") ||
-		containsAny(name, "::oop_push_contents", "::oop_follow_contents", "::oop_oop_iterate"))
+	return f.Kind == crash.VM && !containsAny(name, "BarrierSet", "::print") &&
+		(startsWithAny(name, "G1", "PSPromotion",
+			"PSScavenge", "PSParallelCompact", "PSMarkSweep", "ParCompaction", "ParScan", "ParNew", "CMS", "MarkSweep",
+			"DefNew", "SerialFullGC", "GenCollectedHeap", "OopOopIterate", "ZMark", "ZRelocate", "ShenandoahMark",
+			"ShenandoahConcurrent", "VM_G1", "VM_ParallelGC", "VM_GenCollect", "VM_Serial", "VM_GC_") ||
+			containsAny(name, "::oop_push_contents", "::oop_follow_contents", "::oop_oop_iterate"))
 }
 
 func tellCollector(c *crash.Crash, f *Finding) {
