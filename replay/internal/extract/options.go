@@ -9,8 +9,8 @@ import (
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/hotspot"
-	"github.com/replay/replay/replay/internal/hserr"
 )
 
 const (
@@ -178,7 +178,7 @@ func withParsedCommands(options []string, vm *hotspot.VM) []string {
 }
 
 func describeJVM(jvm *casefile.JVM, vm *hotspot.VM) {
-	build := hserr.ParseVMInfo(vm.Description())
+	build := crash.ParseVMInfo(vm.Description())
 	jvm.Version = build.Version
 	jvm.Arch, _, _ = strings.Cut(build.Arch(), "-") // as in linux-amd64-musl
 	if version := vm.Statics("Abstract_VM_Version"); vm.Provides("Abstract_VM_Version::_features_string") {
