@@ -32,7 +32,10 @@ const (
 
 // Notice takes in what the path of a mapped file says about the machine.
 func (h *Host) Notice(path string) {
-	switch name := BaseName(path); {
+	if !strings.HasPrefix(path, "/") {
+		return
+	}
+	switch name := path[strings.LastIndexByte(path, '/')+1:]; {
 	case strings.HasPrefix(name, "ld-musl-"):
 		h.Musl = true
 	case strings.HasPrefix(name, "qemu-") && !strings.Contains(name, "."):

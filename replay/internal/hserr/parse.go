@@ -75,6 +75,11 @@ func hasRecord(t *text) bool { return len(t.records) > 0 && t.order != undecided
 
 // Recognize reports whether the start of a file holds a log.
 func Recognize(head []byte) bool {
+	// The JVM's own file starts with a # and its banner, and a folder may hold thousands.
+	if p := phraseAt(bytes.TrimLeft(head[:min(len(head), 64)], "# \r\n")); p != nil && p.role == banner &&
+		head[0] == '#' {
+		return true
+	}
 	_, err := read(bytes.NewReader(head), newText(),
 		func(t *text) bool { return len(t.records) > 0 || t.log.isCrash() })
 	return err == nil

@@ -169,7 +169,7 @@ func phraseAt(text []byte) *phrase {
 func (p *phrase) isIn(text []byte) bool {
 	const reach = 1 << 10
 	text = text[:min(len(text), reach)]
-	return contains(text, p.needs) && (p.test == nil || p.test(text))
+	return (p.needs == "" || contains(text, p.needs)) && (p.test == nil || p.test(text))
 }
 
 // isSignal knows "SIGSEGV (0xb) at …", but not as the end of the VM's note of a second error.

@@ -71,8 +71,10 @@ func (l *log) codeCache(text string) {
 // or macOS's "0x… /usr/lib/libz.dylib".
 func (l *log) mappingRow(line []byte) {
 	if hasPrefix(line, "0x") {
-		if at := bytes.IndexAny(line, `/\`); at > 0 {
-			l.addLibrary(line[bytes.LastIndexAny(line[:at], " \t")+1:])
+		if _, path, ok := bytes.Cut(line, []byte("\t")); ok {
+			l.addLibrary(path)
+		} else if at := bytes.IndexAny(line, `/\`); at > 0 { // a web page turns the tab into spaces
+			l.addLibrary(line[bytes.LastIndexByte(line[:at], ' ')+1:])
 		}
 		return
 	}
@@ -105,9 +107,12 @@ func (l *log) mappingRow(line []byte) {
 }
 
 func (l *log) addLibrary(path []byte) {
-	const most = 1 << 14
+	const usual, most = 64, 1 << 14
 	if len(path) > 0 && string(path) != l.lastPath && len(l.Libraries) < most {
 		l.lastPath = string(path)
+		if l.Libraries == nil {
+			l.Libraries = make([]string, 0, usual)
+		}
 		l.Libraries = append(l.Libraries, l.lastPath)
 		l.Host.Notice(l.lastPath)
 	}
