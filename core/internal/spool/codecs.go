@@ -24,9 +24,19 @@ type codec struct {
 	open   func(*bufio.Reader) (io.ReadCloser, error)
 }
 
-func codecs() []codec {
+// A pace says whether a decoder may work ahead of its reader, which is wasted on one that wants only the start.
+type pace bool
+
+const (
+	ahead    pace = true
+	onDemand pace = false
+)
+
+func codecs(p pace) []codec {
 	return []codec{
-		{"zstd", []string{"\x28\xb5\x2f\xfd"}, openZstd},
+		{"zstd", []string{"\x28\xb5\x2f\xfd"}, func(r *bufio.Reader) (io.ReadCloser, error) {
+			return openZstd(r, p)
+		}},
 		{"gzip", []string{"\x1f\x8b"}, openGzip},
 		{"lz4", []string{"\x04\x22\x4d\x18", "\x02\x21\x4c\x18"}, func(r *bufio.Reader) (io.ReadCloser, error) {
 			return io.NopCloser(lz4.NewReader(r)), nil
@@ -57,13 +67,13 @@ func isSkippable(start []byte) bool {
 
 // IsCompressed reports whether a file that starts with these bytes is in a format that [Decompress] decodes.
 func IsCompressed(start []byte) bool {
-	return isSkippable(start) || slices.ContainsFunc(codecs(), func(c codec) bool { return c.matches(start) })
+	return isSkippable(start) || slices.ContainsFunc(codecs(onDemand), func(c codec) bool { return c.matches(start) })
 }
 
 // Decompress returns the plain form of a stream in any format that [Open] reads. Close it when done.
 func Decompress(ctx context.Context, r io.Reader) io.ReadCloser {
 	in := newInput(ctx, r, 0, nil)
-	return plainStream{decompress(in, in), in}
+	return plainStream{decompress(in, in, onDemand), in}
 }
 
 type plainStream struct {
@@ -77,14 +87,14 @@ func (s plainStream) Close() error {
 }
 
 // decompress takes one layer of compression, if there is any, off a stream that comes from in.
-func decompress(r io.Reader, in *input) io.ReadCloser {
+func decompress(r io.Reader, in *input, p pace) io.ReadCloser {
 	buffered := bufio.NewReaderSize(r, 64<<10)
 	start, _ := buffered.Peek(skippableHeader) // an error comes again with the next read
 	for isSkippable(start) {
 		_, _ = io.CopyN(io.Discard, buffered, skippableHeader+int64(binary.LittleEndian.Uint32(start[4:])))
 		start, _ = buffered.Peek(skippableHeader)
 	}
-	for _, c := range codecs() {
+	for _, c := range codecs(p) {
 		if c.matches(start) {
 			return &decoder{codec: c, source: buffered, in: in}
 		}

@@ -71,9 +71,9 @@ func decodeStream(ctx context.Context, r io.Reader, size int64, opts Options) (s
 	in := newInput(ctx, r, size, opts.Progress)
 	defer in.close()
 	// A copy is compressed whatever it holds, so there may be two layers.
-	outer := decompress(in, in)
+	outer := decompress(in, in, ahead)
 	defer outer.Close()
-	plain := decompress(outer, in)
+	plain := decompress(outer, in, ahead)
 	defer plain.Close()
 	c, err := keep(plain, in, opts.Accept)
 	if opts.Copy == nil || errors.Is(err, opts.Refused) {

@@ -94,9 +94,12 @@ func (e *runExpander) nextBlock() {
 	}
 }
 
-func openZstd(r *bufio.Reader) (io.ReadCloser, error) {
-	d, err := zstd.NewReader(&runExpander{source: r},
-		zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(false))
+func openZstd(r *bufio.Reader, p pace) (io.ReadCloser, error) {
+	options := []zstd.DOption{zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(p == onDemand)}
+	if p == onDemand {
+		options = append(options, zstd.WithDecoderConcurrency(1))
+	}
+	d, err := zstd.NewReader(&runExpander{source: r}, options...)
 	if err != nil {
 		return nil, err
 	}
