@@ -17,77 +17,125 @@ import (
 	"github.com/replay/replay/replay/internal/report"
 )
 
+type reduceCommand struct {
+	runFlags
+	output           string
+	anonymize, force bool
+}
+
 func newReduce() *cobra.Command {
-	var flags runFlags
-	var output string
-	var force bool
+	var r reduceCommand
 	cmd := &cobra.Command{
 		Use:   "reduce CASE [-- JVM_OPTIONS...]",
 		Short: "Shrink a case while it keeps its crash, and find the options that stop it",
-		Long: `Reduce removes inlined calls, profiles, classes and options from a case until
-no single one can go without losing the crash, and writes a new case. It then
-turns off the compiler's optimisations one at a time, and lists those that stop
-the crash. A compilation that outlasts --timeout is reduced in the same way.
-An interrupt keeps the best case so far.`,
+		Long: `Reduce removes methods, classes, values, profiles and options from a case until
+no single one can go without losing the crash. It writes a new case, with a
+README.md to paste into a bug report. It then turns off the compiler's
+optimisations, and lists those that stop the crash. A compilation that outlasts
+--timeout is reduced in the same way. An interrupt keeps the best case so far.
+
+It works on the first --java-home, and tries the result on any others.`,
 		Example: `  replay reduce core.4242.replay
-  replay reduce core.4242.replay -o small --java-home /usr/lib/jvm/temurin-21`,
+  replay reduce core.4242.replay --anonymize -o public
+  replay reduce core.4242.replay --java-home jdk-17.0.3 --java-home jdk-21.0.10`,
 		Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if output == "" {
-				output = reducedName(args[0])
-			}
-			for _, path := range []string{output, filepath.Join(output, filepath.Base(args[0]))} {
-				if err := outfile.RefuseInput(path, args[0]); err != nil { // a file stands for the folder that it is in
-					return err
-				}
-			}
-			defer outliveClosedPipe(cmd)()
-			runner, c, err := flags.open(cmd, args)
-			if err != nil {
-				return err
-			}
-			if len(flags.javas) > 1 {
-				return errors.New("reduce works on one JVM: name the build that crashed alone with --java-home")
-			}
-			if err := c.CanWrite(output, force); err != nil {
-				return err
-			}
-			options := args[1:]
-			if flags.bare != nil {
-				if c, err = flags.bare.toReduce(cmd, &runner, flags.engines, c); err != nil {
-					return err
-				}
-				options = runner.User.Options
-			}
-			progress, done := reduceProgress(cmd)
-			reduction, err := reduce.Reduce(cmd.Context(), runner, flags.engines, c, progress)
-			done()
-			if err != nil {
-				return err
-			}
-			for _, note := range reduction.Before.Notes {
-				warn(cmd, "%s", note)
-			}
-			if reduction.Case == nil {
-				if flags.json {
-					err = printJSON(cmd.OutOrStdout(), reduction)
-				}
-				return errors.Join(err, negative(fmt.Errorf(
-					"the case does not reproduce its crash, so there is nothing to keep:\n%s",
-					strings.TrimSpace(report.Run(reduction.Before)))))
-			}
-			inputs := append(inputsOf(cmd, args[0]), runner.User.ClassPath...)
-			if err := saveReduced(reduction.Case, output, force, inputs); err != nil {
-				return err
-			}
-			return printReduction(cmd, flags, reduction, output, options)
-		},
+		RunE: r.run,
 	}
-	flags.register(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "",
+	r.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVarP(&r.output, "output", "o", "",
 		"`DIR` for the reduced case (default: the case's name and .reduced, in this folder)")
-	cmd.Flags().BoolVar(&force, "force", false, "replace files that exist with other content")
+	flags.BoolVar(&r.anonymize, "anonymize", false,
+		"rename the application's classes and members, and replace its strings")
+	flags.BoolVar(&r.force, "force", false, "replace files that exist with other content")
 	return cmd
+}
+
+// namesFile lies beside an anonymous case, so that it is not sent along.
+func (r *reduceCommand) namesFile() string {
+	dir := filepath.Clean(r.output)
+	if base := filepath.Base(dir); base == "." || base == ".." {
+		dir, _ = filepath.Abs(dir)
+	}
+	return dir + ".names.tsv"
+}
+
+func (r *reduceCommand) run(cmd *cobra.Command, args []string) error {
+	if r.output == "" {
+		r.output = reducedName(args[0])
+	}
+	for _, path := range []string{r.output, filepath.Join(r.output, filepath.Base(args[0]))} {
+		if err := outfile.RefuseInput(path, args[0]); err != nil { // a file stands for the folder that it is in
+			return err
+		}
+	}
+	defer outliveClosedPipe(cmd)()
+	runner, c, err := r.open(cmd, args)
+	if err != nil {
+		return err
+	}
+	if err := r.checkOutput(c); err != nil {
+		return err
+	}
+	options := args[1:]
+	if r.bare != nil {
+		if c, err = r.bare.toReduce(cmd, &runner, r.engines, c); err != nil {
+			return err
+		}
+		options = runner.User.Options
+	}
+	if r.anonymize && len(options) > 0 {
+		return errors.New("an anonymous case must stand alone: put the options after -- into its " + casefile.ArgsFile)
+	}
+	progress, done := reduceProgress(cmd)
+	reduction, err := reduce.Reduce(cmd.Context(), reduce.Job{
+		Runner: runner, Engines: r.engines, Others: r.javas[1:], Anonymize: r.anonymize, Progress: progress,
+	}, c)
+	done()
+	if err != nil {
+		return err
+	}
+	for _, note := range reduction.Before.Notes {
+		warn(cmd, "%s", note)
+	}
+	if reduction.Case == nil {
+		if r.json {
+			err = printJSON(cmd.OutOrStdout(), reduction)
+		}
+		return errors.Join(err, negative(fmt.Errorf(
+			"the case does not reproduce its crash, so there is nothing to keep:\n%s",
+			strings.TrimSpace(report.Run(reduction.Before)))))
+	}
+	if err := r.save(reduction, options, append(inputsOf(cmd, args[0]), runner.User.ClassPath...)); err != nil {
+		return err
+	}
+	return r.printReduction(cmd, reduction, options)
+}
+
+// checkOutput fails before the work is done. An anonymous case gets a folder of its own, since all that is in
+// that folder will be posted.
+func (r *reduceCommand) checkOutput(c *casefile.Case) error {
+	if r.anonymize && !r.force {
+		if entries, _ := os.ReadDir(r.output); len(entries) > 0 {
+			return fmt.Errorf("%s %w", r.output, outfile.ErrExists)
+		}
+		if _, err := os.Lstat(r.namesFile()); err == nil {
+			return fmt.Errorf("%s %w", r.namesFile(), outfile.ErrExists)
+		}
+	}
+	return c.CanWrite(r.output, r.force)
+}
+
+func (r *reduceCommand) save(reduction *reduce.Reduction, options, inputs []string) error {
+	c := reduction.Case
+	if c.Extras == nil {
+		c.Extras = map[string][]byte{}
+	}
+	c.Extras[casefile.ReportFile] = report.BugReport(reduction, options)
+	if err := saveReduced(c, r.output, r.force, inputs); err != nil || !r.anonymize {
+		return err
+	}
+	return outfile.Write(r.namesFile(), report.NameTable(reduction), r.force)
 }
 
 func reducedName(input string) string {
@@ -114,32 +162,33 @@ func saveReduced(c *casefile.Case, dir string, force bool, inputs []string) erro
 	return err
 }
 
-func printReduction(
-	cmd *cobra.Command, flags runFlags, reduction *reduce.Reduction, dir string, options []string,
-) (err error) {
-	if flags.json {
+func (r *reduceCommand) printReduction(cmd *cobra.Command, reduction *reduce.Reduction, options []string) (err error) {
+	dir := r.output
+	if r.json {
 		err = printJSON(cmd.OutOrStdout(), struct {
 			Case string `json:"case"`
 			*reduce.Reduction
 		}{dir, reduction})
 	} else {
 		next := []string{"replay", "run", dir}
-		if flags.javaHomes != nil {
-			next = append(next, "--java-home", flags.javaHomes[0])
+		if r.javaHomes != nil {
+			next = append(next, "--java-home", r.javaHomes[0])
 		}
-		if flags.engine != "" {
-			next = append(next, "--engine", flags.engine)
+		if r.execute {
+			next = append(next, "--execute")
+		} else if r.engine != "" {
+			next = append(next, "--engine", r.engine)
 		}
 		if cmd.Flags().Changed("timeout") {
-			next = append(next, "--timeout", flags.timeout.String())
+			next = append(next, "--timeout", r.timeout.String())
 		}
-		if flags.trustCode {
+		if r.trustCode {
 			next = append(next, "--trust-code")
 		}
 		if len(options) > 0 {
 			next = append(append(next, "--"), options...)
 		}
-		_, err = fmt.Fprint(cmd.OutOrStdout(), plain.Lines(report.Reduction(reduction, dir, next)))
+		_, err = fmt.Fprint(cmd.OutOrStdout(), plain.Lines(report.Reduction(reduction, dir, r.namesFile(), next)))
 	}
 	if err == nil && !reduction.Whole {
 		return errNegative

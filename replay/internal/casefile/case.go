@@ -5,6 +5,7 @@ package casefile
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ const (
 	HandlesFile  = "handles.jar"
 	LinkedFile   = "linked.replay"
 	CountersFile = "counters.tsv"
+	ReportFile   = "README.md"
 	TracesFile   = "traces.txt"
 )
 
@@ -42,6 +44,9 @@ type Case struct {
 	Counters     Content                 // Dart's edge counters, which may be too many to hold as text
 	Traces       []byte                  // Dalvik's traces
 
+	// Extras are written beside the rest, and never read: a report, and what the driver needs to run alone.
+	Extras map[string][]byte
+
 	Lost []string // the files that the manifest lists, and the folder lacks
 }
 
@@ -53,6 +58,30 @@ func (c *Case) WithMain(main *Compilation) *Case {
 	copied := *c
 	copied.Compilations = map[string]*Compilation{c.Main: main}
 	return &copied
+}
+
+// Named returns a copy of the case that has only its main compilation, under another file name.
+func (c *Case) Named(name string) *Case {
+	copied := *c
+	copied.Main = name
+	return copied.WithMain(c.MainCompilation())
+}
+
+// ClassFiles returns those of the snapshot, or else those of the jar.
+func (c *Case) ClassFiles() (files [][]byte) {
+	s := c.MainCompilation().Snapshot
+	if s == nil {
+		for _, name := range slices.Sorted(maps.Keys(c.Classes)) {
+			files = append(files, c.Classes[name])
+		}
+		return files
+	}
+	for _, class := range s.Classes {
+		if class.File != nil {
+			files = append(files, class.File)
+		}
+	}
+	return files
 }
 
 // Content writes a file. It may need the dump to be open still.

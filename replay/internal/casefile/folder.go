@@ -47,6 +47,7 @@ func (c *Case) files() (map[string]Content, error) {
 	for name, compilation := range c.Compilations {
 		files[name] = compilation.Text()
 	}
+	maps.Copy(files, c.Extras)
 	contents := map[string]Content{}
 	for name, data := range files {
 		if data != nil {
@@ -130,7 +131,7 @@ func Read(dir string) (*Case, error) {
 	}
 	c := &Case{Manifest: stored.Manifest}
 	for _, name := range stored.Files {
-		if isFileName(name) && isLost(dir, name) {
+		if isFileName(name) && !isExtra(name) && isLost(dir, name) {
 			c.Lost = append(c.Lost, name)
 		}
 	}

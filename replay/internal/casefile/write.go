@@ -46,7 +46,7 @@ func removeStale(dir string, earlier []string, files map[string]Content) error {
 // isPart reports whether a name is one that a case gives to a file of its own.
 func isPart(name string) bool {
 	fixed := []string{ClassesFile, SnapshotFile, HandlesFile, LinkedFile, ArgsFile, CountersFile, TracesFile}
-	return slices.Contains(fixed, name) || isReplayName(name)
+	return slices.Contains(fixed, name) || isExtra(name) || isReplayName(name)
 }
 
 // CanWrite returns the error that [Case.Write] is sure to give for a smaller version of the case.
@@ -64,4 +64,8 @@ func (c *Case) CanWrite(dir string, force bool) error {
 		file.Discard()
 	}
 	return err
+}
+
+func isExtra(name string) bool {
+	return slices.Contains([]string{ReportFile, "java.args", "driver.jar", "plan.txt", "classes.bin"}, name)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/snapshot"
 )
 
 // An Engine is one way to make a JVM repeat a compilation. It may be used by several goroutines at once.
@@ -21,6 +22,12 @@ type Engine interface {
 	// Prepare says how to start the JVM. It changes nothing in the trial, and touches no file.
 	// If the case cannot fit this JVM, the setup holds only a rejection, and no JVM is started.
 	Prepare(trial Trial) (*Setup, error)
+}
+
+// A Restorer is an engine that goes by a snapshot.
+type Restorer interface {
+	// Snapshot returns the one that it makes of a case, for a JVM.
+	Snapshot(c *casefile.Case, java *Java) (*snapshot.Snapshot, error)
 }
 
 // A Trial is one case to be replayed on one JVM.

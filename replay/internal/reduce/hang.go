@@ -13,17 +13,17 @@ const firstPatience = 4 * time.Second
 // with a longer one if the result is only slow, and ends within the user's.
 func (r *reducer) shrinkHang(ctx context.Context, all subset) (subset, error) {
 	const growth = 4
-	full := r.runner.Timeout
+	full := r.Runner.Timeout
 	for limit := min(firstPatience, full); ; limit = min(growth*limit, full) {
-		r.runner.Timeout = limit
+		r.Runner.Timeout = limit
 		best, err := r.shrink(ctx, all)
 		if err != nil || limit == full {
 			return best, err
 		}
-		r.progress("checks under the full time limit", 1, r.replays.Load())
-		r.runner.Timeout = full
-		hangs, err := r.crashes(ctx, best.variant())
-		r.runner.Timeout = limit
+		r.Progress("checks under the full time limit", 1, r.replays.Load())
+		r.Runner.Timeout = full
+		hangs, err := r.crashes(ctx, best.left())
+		r.Runner.Timeout = limit
 		if err != nil || hangs {
 			return best, err
 		}

@@ -30,8 +30,8 @@ func TestATimeoutIsKept(t *testing.T) {
 	c := &casefile.Case{Options: []string{"-XX:-UseTLAB", "-XX:+UseSerialGC"}}
 	c.Main = "replay.log"
 	runner := engine.Runner{Java: java, Timeout: time.Second}
-	got, err := Reduce(t.Context(), runner, []engine.Engine{cireplay.Engine{}}, c.WithMain(main),
-		func(string, int, int64) {})
+	job := Job{Runner: runner, Engines: []engine.Engine{cireplay.Engine{}}, Progress: func(string, int, int64) {}}
+	got, err := Reduce(t.Context(), job, c.WithMain(main))
 	if err != nil || got.Case == nil || got.Case.Crash != nil ||
 		!slices.Equal(got.Options, []string{"-XX:+UseSerialGC"}) ||
 		!slices.Contains(got.Workarounds, "-XX:-UseSuperWord") || len(got.Workarounds) != 2 {

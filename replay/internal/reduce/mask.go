@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile"
@@ -22,7 +23,7 @@ func Mask(
 		return whole, nil, err
 	}
 	runner.Engine = result.Used
-	r := &reducer{runner: runner, first: result.Attempt}
+	r := &reducer{Job: Job{Runner: runner}, first: result.Attempt, replays: new(atomic.Int64)}
 	if crashes, err := r.crashes(ctx, masked); crashes || err != nil {
 		return masked, nil, err
 	}

@@ -13,9 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/anonymize"
 	"github.com/replay/replay/replay/internal/casefile"
-	"github.com/replay/replay/replay/internal/casefile/links"
 	"github.com/replay/replay/replay/internal/engine"
 )
 
@@ -32,6 +31,32 @@ type Reduction struct {
 	Workarounds []string `json:"workarounds,omitempty"`  // each stopped the crash in both cases
 	ReducedOnly []string `json:"reduced_only,omitempty"` // each stopped it only in the reduced case
 	WithoutC2   []string `json:"without_c2,omitempty"`   // the first of Workarounds, and its companion in a real run
+
+	ByHotSpot bool        `json:"hotspot_repeats"` // its own replay repeats the reduced case
+	Elsewhere []Elsewhere `json:"other_jdks,omitempty"`
+
+	Anonymous bool `json:"anonymous"`
+	// Of an anonymous case: the values that it shows, a phrase each, and the names that it does not.
+	Needs  []string        `json:"needed_values,omitempty"`
+	Names  []anonymize.Row `json:"-"`
+	rename func(options []string) []string
+}
+
+// Public returns options as they are for the reduced case, whose methods may have new names.
+func (r *Reduction) Public(options []string) []string {
+	if r.rename == nil {
+		return options
+	}
+	return r.rename(options)
+}
+
+// A Job says how to reduce.
+type Job struct {
+	Runner    engine.Runner
+	Engines   []engine.Engine // to choose from
+	Others    []*engine.Java  // on which to try the result
+	Anonymize bool
+	Progress  Progress
 }
 
 // A Size counts one kind of part in the whole case and in the reduced one.
@@ -52,25 +77,24 @@ var (
 
 // A reducer replays variants of a case and compares them with its first replay.
 type reducer struct {
-	runner   engine.Runner
+	Job
 	patience time.Duration // for the whole case
 	first    *engine.Attempt
-	progress Progress
-	replays  atomic.Int64
+	replays  *atomic.Int64
+	renamed  [2]string // the compiled method's old and new name, once it has one
 }
 
-// Reduce shrinks a case while it keeps its crash, and then finds the options that stop that crash.
-// It keeps to the one of the engines that repeats the crash.
+// Reduce shrinks a case while it keeps its crash, and then finds the options that stop that crash. It works with the
+// driver if that repeats the crash, since only the driver can do without most of a class.
 // Once the case has reproduced, cancelling ctx is no error: the result is the best so far.
-func Reduce(
-	ctx context.Context, runner engine.Runner, engines []engine.Engine, c *casefile.Case, progress Progress,
-) (*Reduction, error) {
+func Reduce(ctx context.Context, job Job, c *casefile.Case) (*Reduction, error) {
 	// The variants are written from the parsed file, so that is the text to start from.
 	if main := c.MainCompilation(); main != nil && main.Replay.Compile() != nil {
-		c = c.WithMain(main.WithReplay(main.Replay))
+		c = c.WithMain(main.WithReplay(main.Replay).WithSnapshot(main.Snapshot))
 	}
-	start := time.Now()
-	result, err := runner.Choose(ctx, engines, c)
+	start, engines := time.Now(), slices.Clone(job.Engines)
+	slices.Reverse(engines)
+	result, err := job.Runner.Choose(ctx, engines, c)
 	if err != nil {
 		return nil, err
 	}
@@ -81,50 +105,79 @@ func Reduce(
 	if c.MainCompilation().Replay.Compile() == nil {
 		return nil, errNoCompileLine
 	}
+	parts, err := modelFor(result, c)
+	if _, isInputs := parts.(*inputs); err != nil || job.Anonymize && !isInputs {
+		return nil, cmp.Or(err, errNeedsDriver)
+	}
 	// A variant that takes far longer than the whole case is in some other trouble.
-	runner.Timeout = min(runner.Timeout, 10*time.Second+10*time.Since(start))
-	runner.Engine = result.Used
-	r := &reducer{runner: runner, patience: runner.Timeout, first: result.Attempt, progress: progress}
+	job.Runner.Timeout = min(job.Runner.Timeout, 10*time.Second+10*time.Since(start))
+	job.Runner.Engine = result.Used
+	r := &reducer{Job: job, patience: job.Runner.Timeout, first: result.Attempt, replays: new(atomic.Int64)}
 	r.replays.Store(1)
-	return reduction, r.reduce(ctx, reduction, newSubset(c))
+	return reduction, r.reduce(ctx, reduction, c, wholeOf(parts))
 }
 
-func (r *reducer) reduce(ctx context.Context, into *Reduction, all subset) error {
-	whole := all.variant()
+func modelFor(result *engine.Result, c *casefile.Case) (model, error) {
+	restorer, restores := result.Used.(engine.Restorer)
+	if !restores {
+		return linesOf(c), nil
+	}
+	s, err := restorer.Snapshot(c, &result.Java)
+	if err != nil {
+		return nil, err
+	}
+	return inputsOf(c, s, result.Attempt.Tree)
+}
+
+func (r *reducer) reduce(ctx context.Context, into *Reduction, whole *casefile.Case, all subset) error {
 	shrink := r.shrinkCrash
 	if into.Before.Outcome == engine.TimedOut {
 		shrink = r.shrinkHang
 	}
 	best, err := shrink(ctx, all)
-	small := best.variant()
-	into.Minimal = err == nil
-	if into.Minimal {
+	small := best.left()
+	if into.Minimal = err == nil; into.Minimal {
 		err = r.findWorkarounds(ctx, into, small, whole)
 	}
 	if err != nil && ctx.Err() == nil {
 		return err
 	}
-	into.Whole = err == nil
-	into.Replays = r.replays.Load()
-	into.Options = small.Options
-	for kind := range partKinds {
-		size := Size{Kind: kind.String(), Before: len(all.parts(kind)), After: len(best.parts(kind))}
+	into.Whole, into.Options = err == nil, small.Options
+	for _, kind := range all.kinds() {
+		size := Size{Kind: string(kind), Before: len(all.parts(kind)), After: len(best.parts(kind))}
 		into.Sizes = append(into.Sizes, size)
 	}
-	if into.Minimal && into.Before.Outcome != engine.TimedOut {
-		small = r.withTrueTree(ctx, small, into)
-	}
 	for _, option := range whole.Options {
-		if r.runner.Java.IsDefault(option) && !slices.Contains(small.Options, option) {
+		if r.Runner.Java.IsDefault(option) && !slices.Contains(small.Options, option) {
 			small.Defaults = append(slices.Clip(small.Defaults), option)
 		}
 	}
-	into.Case = finish(small, into.Before)
+
+	into.ByHotSpot = true
+	if in, isInputs := all.model.(*inputs); isInputs {
+		if small, err = r.finishInputs(ctx, into, in, small); err != nil {
+			return err
+		}
+	}
+	if into.Case, err = r.standAlone(ctx, small, into.Before); err != nil {
+		return err
+	}
+	if !into.ByHotSpot {
+		export, err := r.Runner.Export(into.Case)
+		if err != nil {
+			return err
+		}
+		into.Case.Extras = export.Files
+	}
+	if into.Whole && len(r.Others) > 0 && r.tryElsewhere(ctx, into, whole) != nil {
+		into.Whole = false
+	}
+	into.Replays = r.replays.Load()
 	return nil
 }
 
 func (r *reducer) shrinkCrash(ctx context.Context, all subset) (subset, error) {
-	if again, err := r.crashes(ctx, all.variant()); ctx.Err() == nil && !again {
+	if again, err := r.crashes(ctx, all.left()); ctx.Err() == nil && !again {
 		return all, cmp.Or(err, errUnsteady)
 	}
 	return r.shrink(ctx, all)
@@ -132,24 +185,9 @@ func (r *reducer) shrinkCrash(ctx context.Context, all subset) (subset, error) {
 
 func (r *reducer) shrink(ctx context.Context, all subset) (subset, error) {
 	s := shrinker{best: all, workers: runtime.GOMAXPROCS(0), crashes: r.crashes}
-	s.progress = func(kind partKind, left int) { r.progress(kind.String(), left, r.replays.Load()) }
+	s.progress = func(kind partKind, left int) { r.Progress(string(kind), left, r.replays.Load()) }
 	err := s.shrink(ctx)
 	return s.best, err
-}
-
-// withTrueTree takes the inline tree out of a case whose replay inlines more than that lists, as it does with an
-// engine that does not force the tree. The list would then be no record of the crash, but only what was left of one.
-func (r *reducer) withTrueTree(ctx context.Context, small *casefile.Case, into *Reduction) *casefile.Case {
-	calls, main := &into.Sizes[callPart], small.MainCompilation()
-	if a, err := r.try(ctx, small); err == nil && a.Tree != nil && a.Tree.Count() > calls.After && calls.Before > 0 {
-		calls.After = a.Tree.Count()
-		file := *main.Replay
-		compile := *file.Compile()
-		compile.Inline, file.Lines = nil, slices.Clone(file.Lines)
-		file.Lines[slices.Index(file.Lines, replay.Line(file.Compile()))] = &compile
-		return small.WithMain(main.WithReplay(&file))
-	}
-	return small
 }
 
 // reducible accepts the original crash, the assertion that stands in for it on a debug JVM, and a compilation
@@ -161,24 +199,10 @@ func reducible(result *engine.Result) bool {
 		result.Outcome == engine.TimedOut && a.Started
 }
 
-// finish makes a variant into a case that stands alone.
-func finish(small *casefile.Case, before *engine.Result) *casefile.Case {
-	switch {
-	case small.Crash != nil && before.Outcome == engine.SameCrash, before.Outcome == engine.TimedOut:
-	case before.Attempt.Crash != nil:
-		small.JVM, small.Crash = &before.Java.JVM, casefile.CrashOf(before.Attempt.Crash)
-	default:
-		small.JVM, small.Crash = &before.Java.JVM, &casefile.Crash{Signature: before.Signature, StackOverflow: true}
-	}
-	small.SetHandles(small.Handles)
-	small.Linked = small.Linked || links.HasDormant(small.MainCompilation().Text())
-	return small
-}
-
 // try replays a variant, with the options as if the user had typed them.
 func (r *reducer) try(ctx context.Context, variant *casefile.Case, options ...string) (*engine.Attempt, error) {
 	number := r.replays.Add(1)
-	runner := r.runner
+	runner := r.Runner
 	runner.User.Options = slices.Concat(runner.User.Options, options)
 	a, err := runner.Try(ctx, variant)
 	if err != nil && !errors.Is(err, context.Canceled) {
@@ -194,24 +218,31 @@ func (r *reducer) crashes(ctx context.Context, variant *casefile.Case) (bool, er
 		if err != nil {
 			return false, err
 		}
-		if !sameEnd(r.first, a) {
+		if !r.endsAlike(a) {
 			return false, nil
 		}
 	}
 	return true, nil
 }
 
-func sameEnd(want, got *engine.Attempt) bool {
-	switch {
+func (r *reducer) endsAlike(got *engine.Attempt) bool {
+	switch want := r.first; {
 	case got.Rejection != nil && want.Rejection == nil, !got.Started:
 		return false
 	case want.TimedOut && want.Crash == nil:
 		return got.TimedOut && got.Crash == nil
 	case want.Overflowed():
 		return got.Overflowed()
+	case got.Crash == nil || (got.Calls > 0) != (want.Calls > 0):
+		return false
+	case got.Crash.Signature() != strings.Replace(want.Crash.Signature(), r.renamed[0], r.renamed[1], 1):
+		return false
+	// Smaller code faults at another place, and the message of a failed check may name the method.
+	case want.Calls > 0, want.Crash.Failure != nil && r.renamed[0] != "":
+		return true
+	default:
+		return got.Crash.Site() == want.Crash.Site() && got.Crash.Thread.Compiler() == want.Crash.Thread.Compiler()
 	}
-	return got.Crash != nil && got.Crash.Signature() == want.Crash.Signature() &&
-		got.Crash.Site() == want.Crash.Site() && got.Crash.Thread.Compiler() == want.Crash.Thread.Compiler()
 }
 
 // repeats is how often a variant must crash to count. A stress option without its seed crashes by chance.

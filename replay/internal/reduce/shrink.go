@@ -24,14 +24,17 @@ type shrinker struct {
 // shrink ends when no single part can go. On an error, best is still the best so far.
 func (s *shrinker) shrink(ctx context.Context) error {
 	s.needed = map[part]int{}
-	for kind := range partKinds {
-		if err := s.removeChunks(ctx, [][]part{s.best.parts(kind)}); err != nil {
-			return err
+	for _, kind := range s.best.kinds() {
+		// What one group loses may take much of the next with it, so each is cut up before the next is tried.
+		for _, group := range s.best.groups(kind, s.best.gone) {
+			if err := s.removeChunks(ctx, [][]part{group}); err != nil {
+				return err
+			}
 		}
 	}
 	for {
 		var doubtful [][]part
-		for kind := range partKinds {
+		for _, kind := range s.best.kinds() {
 			for _, p := range s.best.parts(kind) {
 				if at, ok := s.needed[p]; !ok || at != len(s.best.gone) {
 					doubtful = append(doubtful, []part{p})
@@ -50,9 +53,15 @@ func (s *shrinker) shrink(ctx context.Context) error {
 // removeChunks tries to remove each chunk, and then each half of one that has to stay.
 func (s *shrinker) removeChunks(ctx context.Context, queue [][]part) error {
 	for {
+		left := removed{}
+		for _, kind := range s.best.kinds() {
+			for _, p := range s.best.parts(kind) {
+				left[p] = true
+			}
+		}
 		var batch [][]part
 		for ; len(queue) > 0 && len(batch) < s.workers; queue = queue[1:] {
-			chunk := slices.DeleteFunc(slices.Clone(queue[0]), func(p part) bool { return s.best.gone[p] })
+			chunk := slices.DeleteFunc(slices.Clone(queue[0]), func(p part) bool { return !left[p] })
 			if len(chunk) > 0 {
 				batch = append(batch, chunk)
 			}
@@ -63,7 +72,7 @@ func (s *shrinker) removeChunks(ctx context.Context, queue [][]part) error {
 		kind, before := batch[0][0].kind, s.best
 		s.progress(kind, len(before.parts(kind)))
 		removable, err := inParallel(ctx, s.workers, batch, func(ctx context.Context, chunk []part) (bool, error) {
-			return s.crashes(ctx, before.without(chunk).variant())
+			return s.crashes(ctx, before.without(chunk).left())
 		})
 		if err != nil {
 			return err

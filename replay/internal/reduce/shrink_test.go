@@ -30,7 +30,7 @@ func wideCase(n int) subset {
 		compile.Inline = append(compile.Inline, replay.InlineNode{Depth: 1 + i%3, Method: method("call", i)})
 	}
 	file.Lines = append(file.Lines, compile)
-	return newSubset(whole.WithMain(casefile.NewCompilation(&file)))
+	return wholeOf(linesOf(whole.WithMain(casefile.NewCompilation(&file))))
 }
 
 func holds(c *casefile.Case, name string) bool {
@@ -55,12 +55,12 @@ func TestShrinkLeavesNothingThatCanGo(t *testing.T) {
 			best: wideCase(n), workers: rapid.IntRange(1, 5).Draw(t, "workers"), progress: func(partKind, int) {},
 			crashes: func(_ context.Context, c *casefile.Case) (bool, error) { return crashes(c), nil },
 		}
-		if err := s.shrink(context.Background()); err != nil || !crashes(s.best.variant()) {
+		if err := s.shrink(context.Background()); err != nil || !crashes(s.best.left()) {
 			t.Fatalf("lost the crash: %v", err)
 		}
-		for kind := range partKinds {
+		for _, kind := range s.best.kinds() {
 			for _, p := range s.best.parts(kind) {
-				if crashes(s.best.without([]part{p}).variant()) {
+				if crashes(s.best.without([]part{p}).left()) {
 					t.Fatalf("%v %d can still go", p.kind, p.index)
 				}
 			}
@@ -78,7 +78,7 @@ func TestShrinkKeepsTheCallersOfANeededCall(t *testing.T) {
 	check(t, s.shrink(t.Context()))
 	equal(t,
 		"compile A root0_ ()V 0 0 inline 4 0 0 A root0_ ()V 1 0 A call300_ ()V 2 0 A call301_ ()V 3 0 A call302_ ()V\n",
-		string(s.best.variant().MainCompilation().Text()))
+		string(s.best.left().MainCompilation().Text()))
 	if replays.Load() > 60 {
 		t.Errorf("1800 parts took %d replays", replays.Load())
 	}
@@ -102,8 +102,8 @@ func TestSubsetKeepsTheCommentsThatActOnAReplay(t *testing.T) {
 	const acting = "# linked: instanceKlass @cpi A 3 ; # link\n# rehearse: lambda (I)\ncompile A m ()V -1 4\n"
 	main, err := casefile.ParseCompilation([]byte("# 5 ciObject found\n" + acting))
 	check(t, err)
-	all := newSubset(new(casefile.Case).WithMain(main))
-	equal(t, acting, string(all.variant().MainCompilation().Text()))
+	all := wholeOf(linesOf(new(casefile.Case).WithMain(main)))
+	equal(t, acting, string(all.left().MainCompilation().Text()))
 	equal(t, 2, len(all.parts(linkPart)))
 }
 

@@ -17,16 +17,20 @@ import (
 // case those that help. The options about the method alone come first and last: the cheapest and the dearest.
 func (r *reducer) findWorkarounds(ctx context.Context, into *Reduction, small, whole *casefile.Case) error {
 	compile := whole.MainCompilation().Replay.Compile()
-	jvm := crash.JVM{Version: r.runner.Java.Version, Platform: runtime.GOOS}
+	jvm := crash.JVM{Version: r.Runner.Java.Version, Platform: runtime.GOOS}
 	var withoutC2 []string
 	if compile.Level == replay.LevelC2 {
 		withoutC2 = jvm.WithoutC2Options(compile.Method.String())
 	}
 	first, last := withoutC2[:min(len(withoutC2), 1)], []string{jvm.ExcludeOption(compile.Method.String())}
-	candidates := slices.Concat(first, switches(r.runner.Java, compile.Level, small.Options), last)
-	helps, _, err := r.helping(ctx, small, candidates, slices.Concat(first, last))
+	candidates := slices.Concat(first, switches(r.Runner.Java, compile.Level, small.Options), last)
+	candidates, err := r.promising(ctx, small, candidates, slices.Concat(first, last))
+	var helps []string
 	if err == nil {
-		r.runner.Timeout = r.patience
+		helps, _, err = r.helping(ctx, small, candidates, slices.Concat(first, last))
+	}
+	if err == nil {
+		r.Runner.Timeout = r.patience
 		into.Workarounds, into.ReducedOnly, err = r.helping(ctx, whole, helps, slices.Concat(first, last))
 	}
 	if withoutC2 != nil && slices.Contains(into.Workarounds, withoutC2[0]) {
@@ -35,13 +39,30 @@ func (r *reducer) findWorkarounds(ctx context.Context, into *Reduction, small, w
 	return err
 }
 
+// promising leaves out the switches with which the case still crashes when several are given at once. Few matter
+// to any one crash.
+func (r *reducer) promising(ctx context.Context, c *casefile.Case, options, anyway []string) ([]string, error) {
+	const together = 5
+	switches := slices.DeleteFunc(slices.Clone(options), func(o string) bool { return slices.Contains(anyway, o) })
+	groups := slices.Collect(slices.Chunk(switches, together))
+	r.Progress("switches", len(options), r.replays.Load())
+	useless, err := inParallel(ctx, runtime.GOMAXPROCS(0), groups, func(ctx context.Context, group []string) (bool, error) {
+		a, err := r.try(ctx, c, group...)
+		return err == nil && r.endsAlike(a), err
+	})
+	return slices.DeleteFunc(options, func(option string) bool {
+		i := slices.Index(switches, option)
+		return i >= 0 && useless[i/together]
+	}), err
+}
+
 // helping sorts options by whether the compilation succeeds with them. With those that avoid it, it need not.
 func (r *reducer) helping(
 	ctx context.Context, c *casefile.Case, options, avoiding []string,
 ) (helps, fails []string, _ error) {
 	workers := runtime.GOMAXPROCS(0)
 	for batch := range slices.Chunk(options, workers) {
-		r.progress("switches", len(options)-len(helps)-len(fails), r.replays.Load())
+		r.Progress("switches", len(options)-len(helps)-len(fails), r.replays.Load())
 		cured, err := inParallel(ctx, workers, batch, func(ctx context.Context, option string) (bool, error) {
 			a, err := r.try(ctx, c, option)
 			avoids := slices.Contains(avoiding, option)

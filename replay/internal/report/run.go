@@ -6,6 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/engine"
 	"github.com/replay/replay/replay/internal/plain"
 	"github.com/replay/replay/replay/internal/reduce"
@@ -77,7 +78,7 @@ func engines(r *engine.Result) string {
 }
 
 // Reduction describes a reduction that was written to dir, and ends with the command that replays it.
-func Reduction(r *reduce.Reduction, dir string, next []string) string {
+func Reduction(r *reduce.Reduction, dir, namesFile string, next []string) string {
 	var text strings.Builder
 	list := func(title string, options []string) {
 		if len(options) > 0 {
@@ -111,7 +112,14 @@ func Reduction(r *reduce.Reduction, dir string, next []string) string {
 	if r.Minimal && !r.Whole {
 		text.WriteString("\nInterrupted before every switch was tried.\n")
 	}
-	text.WriteString("\nNext:")
+	if lines := elsewhere(r.Elsewhere); lines != nil {
+		text.WriteString("\nOn other JDKs:\n  " + strings.Join(lines, "\n  ") + "\n")
+	}
+	if r.Anonymous {
+		text.WriteString(anonymous(r, namesFile))
+	}
+	fmt.Fprintf(&text, "\nTo report the bug, paste its %s and attach the folder.\n", casefile.ReportFile)
+	text.WriteString("Next:")
 	for _, word := range next {
 		text.WriteString(" " + plain.Shell(word))
 	}

@@ -1,5 +1,10 @@
 package snapshot
 
+import (
+	"fmt"
+	"math"
+)
+
 // Object is an object that the compiler took for a constant. It holds only the values that the
 // compiler read, and is blank otherwise.
 type Object struct {
@@ -53,6 +58,19 @@ type Field struct {
 
 // IsReference reports whether the field holds an object.
 func (f Field) IsReference() bool { return len(f.Descriptor) > 1 }
+
+// Number returns the value of a field that holds no object, as Java would print it.
+func (f Field) Number() string {
+	switch f.Descriptor {
+	case "F":
+		return fmt.Sprint(math.Float32frombits(uint32(f.Bits)))
+	case "D":
+		return fmt.Sprint(math.Float64frombits(uint64(f.Bits)))
+	case "Z":
+		return fmt.Sprint(f.Bits != 0)
+	}
+	return fmt.Sprint(f.Bits)
+}
 
 // Element is the value of one element of an array.
 type Element struct {

@@ -10,11 +10,7 @@ type visitor struct {
 
 func (v visitor) inSnapshot(s *Snapshot) {
 	v.inTask(&s.Task)
-	if s.Invocation != nil {
-		for i := range s.Invocation.Arguments {
-			v.object(&s.Invocation.Arguments[i].Object)
-		}
-	}
+	v.inInvocation(s.Invocation)
 	for _, loader := range s.Loaders {
 		for i := range loader.Sees {
 			v.class(&loader.Sees[i])
@@ -28,6 +24,15 @@ func (v visitor) inSnapshot(s *Snapshot) {
 	}
 	for i := range s.Objects {
 		v.inObject(&s.Objects[i])
+	}
+}
+
+func (v visitor) inInvocation(call *Invocation) {
+	if call == nil {
+		return
+	}
+	for i := range call.Arguments {
+		v.object(&call.Arguments[i].Object)
 	}
 }
 
@@ -60,6 +65,13 @@ func (v visitor) inFields(fields []Field) {
 
 func (v visitor) inMethod(method *Method) {
 	v.class(&method.Class)
+	v.inSites(method)
+	if method.Profile != nil {
+		v.inProfile(method.Profile)
+	}
+}
+
+func (v visitor) inSites(method *Method) {
 	for i := range method.Calls {
 		call := &method.Calls[i]
 		v.method(&call.Adapter)
@@ -68,9 +80,6 @@ func (v visitor) inMethod(method *Method) {
 	}
 	for i := range method.Constants {
 		v.object(&method.Constants[i].Object)
-	}
-	if method.Profile != nil {
-		v.inProfile(method.Profile)
 	}
 }
 

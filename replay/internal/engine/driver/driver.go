@@ -67,9 +67,14 @@ func (Engine) Supports(java *engine.Java, _ *casefile.Case) error {
 }
 
 // Prepare implements [engine.Engine].
-func (Engine) Prepare(trial engine.Trial) (*engine.Setup, error) {
+func (e Engine) Prepare(trial engine.Trial) (*engine.Setup, error) {
 	c, java := trial.Case, trial.Java
-	s, notes, err := snapshotOf(c, java)
+	var notes []string
+	if c.MainCompilation().Edited {
+		notes = append(notes, "The replay file has been edited, so the driver goes by that, and not by "+
+			casefile.SnapshotFile+". The objects that the compiler took for constants are blank.")
+	}
+	s, err := e.Snapshot(c, java)
 	var made *plan
 	if err == nil {
 		made, err = makePlan(s, target{
@@ -94,15 +99,11 @@ func (Engine) Prepare(trial engine.Trial) (*engine.Setup, error) {
 	}, nil
 }
 
-// snapshotOf returns the case's own, or else what its replay file gives.
-func snapshotOf(c *casefile.Case, java *engine.Java) (_ *snapshot.Snapshot, notes []string, _ error) {
+// Snapshot implements [engine.Restorer]. It is the case's own, or else what its replay file gives.
+func (Engine) Snapshot(c *casefile.Case, java *engine.Java) (*snapshot.Snapshot, error) {
 	main := c.MainCompilation()
 	if main.Snapshot != nil {
-		return main.Snapshot, nil, nil
-	}
-	if main.Edited {
-		notes = append(notes, "The replay file has been edited, so the driver goes by that, and not by "+
-			casefile.SnapshotFile+". The objects that the compiler took for constants are blank.")
+		return main.Snapshot, nil
 	}
 	possible := main.Replay.Releases()
 	writer := snapshot.Writer{Release: java.Major, Tiered: isTiered(c.Options)}
@@ -111,8 +112,7 @@ func snapshotOf(c *casefile.Case, java *engine.Java) (_ *snapshot.Snapshot, note
 	} else if writer.Release = max(writer.Release, possible.Oldest); possible.Newest != 0 {
 		writer.Release = min(writer.Release, possible.Newest)
 	}
-	s, err := snapshot.FromReplay(main.Replay, c.Classes, writer)
-	return s, notes, err
+	return snapshot.FromReplay(main.Replay, c.Classes, writer)
 }
 
 func isTiered(options []string) bool { return !slices.Contains(options, "-XX:-TieredCompilation") }

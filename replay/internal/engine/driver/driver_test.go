@@ -3,6 +3,7 @@ package driver
 import (
 	"archive/zip"
 	"bytes"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -33,9 +34,20 @@ func TestTheJarIsOfThisSource(t *testing.T) {
 func TestTheSourceCompilesToTheJar(t *testing.T) {
 	built, err := driverjar.Build(t.Context(), fixtures.JDK(t, driverjar.JDK), os.DirFS("java"))
 	must(t, err)
-	if !bytes.Equal(built, jar) {
+	if !maps.Equal(checksums(t, built), checksums(t, jar)) {
 		t.Error("driver.jar is not what the source compiles to: run `go generate` in this folder")
 	}
+}
+
+func checksums(t *testing.T, jar []byte) map[string]uint32 {
+	t.Helper()
+	archive, err := zip.NewReader(bytes.NewReader(jar), int64(len(jar)))
+	must(t, err)
+	sums := map[string]uint32{}
+	for _, entry := range archive.File {
+		sums[entry.Name] = entry.CRC32
+	}
+	return sums
 }
 
 func TestANameStaysOneWord(t *testing.T) {

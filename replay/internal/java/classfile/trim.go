@@ -56,3 +56,52 @@ func (c *Class) isOwnFinalField(ref Reference) bool {
 		return field.Access&Final != 0 && c.Pool.Text(field.Name) == ref.Name
 	})
 }
+
+// Clone returns a copy whose lists can be changed. It shares the bodies of the attributes.
+func (c *Class) Clone() *Class {
+	copied := *c
+	copied.Pool, copied.Interfaces = slices.Clone(c.Pool), slices.Clone(c.Interfaces)
+	copied.Fields, copied.Methods = slices.Clone(c.Fields), slices.Clone(c.Methods)
+	copied.Attributes = slices.Clone(c.Attributes)
+	return &copied
+}
+
+// KeepRelatives keeps only the chosen classes among the interfaces, the members of the nest and the permitted subclasses.
+func (c *Class) KeepRelatives(keep func(name string) bool) {
+	unwanted := func(i Index) bool { return !keep(c.Pool.ClassName(i)) }
+	c.Interfaces = slices.DeleteFunc(c.Interfaces, unwanted)
+	var attributes Attributes
+	for _, a := range c.Attributes {
+		switch in := (&cursor{data: a.Body}); c.Pool.Text(a.Name) {
+		case "NestHost":
+			if unwanted(in.index()) {
+				continue
+			}
+		case "NestMembers", "PermittedSubclasses":
+			left := slices.DeleteFunc(list(in, in.index), unwanted)
+			if a.Body = AppendList(nil, left); len(left) == 0 {
+				continue
+			}
+		}
+		attributes = append(attributes, a)
+	}
+	c.Attributes = attributes
+}
+
+// DropSource drops the name of the source file, and the line numbers.
+func (c *Class) DropSource() {
+	c.Attributes = slices.DeleteFunc(c.Attributes, func(a Attribute) bool { return c.Pool.Text(a.Name) == "SourceFile" })
+	for i := range c.Methods {
+		method := &c.Methods[i]
+		code, err := c.Code(method)
+		if code == nil || err != nil {
+			continue
+		}
+		code.Attributes, method.Attributes = nil, slices.Clone(method.Attributes)
+		for j, a := range method.Attributes {
+			if c.Pool.Text(a.Name) == "Code" {
+				method.Attributes[j].Body = code.Bytes()
+			}
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package anonymize
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/java"
+	"github.com/replay/replay/replay/internal/java/classfile"
+	"github.com/replay/replay/replay/internal/snapshot"
+)
+
+// Snapshot returns a renamed copy.
+func (n *Names) Snapshot(original *snapshot.Snapshot) (*snapshot.Snapshot, error) {
+	s := original.Clone()
+	member := func(name, descriptor *snapshot.Name) {
+		*name = snapshot.Name(n.Member(string(*name), string(*descriptor)))
+		*descriptor = snapshot.Name(n.Descriptor(string(*descriptor)))
+	}
+	fields := func(fields []snapshot.Field) {
+		for i := range fields {
+			member(&fields[i].Name, &fields[i].Descriptor)
+		}
+	}
+	root := s.Method(s.Task.Method) // first, so that it is C1::m1
+	n.Class(string(s.Class(root.Class).Name))
+	n.Member(string(root.Name), string(root.Descriptor))
+
+	for _, class := range s.AllClasses() {
+		if class.File != nil {
+			file, err := classfile.Parse(class.File)
+			if err == nil {
+				err = file.Rename(n)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("the class %s cannot be renamed: %w", class.Name, err)
+			}
+			class.File = file.Bytes()
+		}
+		class.Name = snapshot.Name(n.Class(string(class.Name)))
+		fields(class.Statics)
+	}
+	for _, method := range s.AllMethods() {
+		member(&method.Name, &method.Descriptor)
+	}
+	for _, object := range s.AllObjects() {
+		if fields(object.Fields); !object.Masked {
+			object.Text = snapshot.Name(n.Literal(string(object.Text)))
+		}
+	}
+	return s, nil
+}
+
+// Method returns a renamed one.
+func (n *Names) Method(m replay.Method) replay.Method {
+	return replay.Method{
+		Class: replay.Class{Name: n.Class(m.Class.Name)},
+		Name:  n.Member(m.Name, m.Signature), Signature: n.Descriptor(m.Signature),
+	}
+}
+
+// File renames a replay file in place. It must have no comment, and no path to a hidden class.
+func (n *Names) File(file *replay.File) {
+	member := func(name, descriptor *string) {
+		*name, *descriptor = n.Member(*name, *descriptor), n.Descriptor(*descriptor)
+	}
+	for _, line := range file.Lines {
+		replay.EachClass(line, func(class *replay.Class) { class.Name = n.Class(class.Name) })
+		switch line := line.(type) {
+		case *replay.StaticField:
+			member(&line.Name, &line.Signature)
+			line.Value.Text = java.Units(n.Literal(java.FromUnits(line.Value.Text)))
+		case *replay.MethodState:
+			member(&line.Method.Name, &line.Method.Signature)
+		case *replay.Compile:
+			member(&line.Method.Name, &line.Method.Signature)
+			for i := range line.Inline {
+				member(&line.Inline[i].Method.Name, &line.Inline[i].Method.Signature)
+			}
+		case *replay.MethodData:
+			member(&line.Method.Name, &line.Method.Signature)
+			for i := range line.Methods {
+				member(&line.Methods[i].Method.Name, &line.Methods[i].Method.Signature)
+			}
+		}
+	}
+}
+
+// Options returns those of a JVM with each pattern of methods spelled out, as the new names of the methods of
+// the original snapshot that it matches.
+func (n *Names) Options(options []string, original *snapshot.Snapshot) (renamed []string) {
+	const commandOption = "-XX:CompileCommand="
+	for _, option := range options {
+		if strings.HasPrefix(option, "-XX:CompileOnly=") {
+			option = commandOption + "compileonly," + original.MethodRef(original.Task.Method).String()
+		}
+		fields := strings.Split(option, ",")
+		if !strings.HasPrefix(option, commandOption) || len(fields) < 2 || fields[1] == "*::*" || fields[1] == "*.*" {
+			renamed = append(renamed, option)
+			continue
+		}
+		pattern, err := replay.ParsePattern(fields[1])
+		for id, method := range original.AllMethods() {
+			if ref := original.MethodRef(id); err == nil && pattern.Matches(ref) {
+				ref = n.Method(ref)
+				if original.Class(method.Class).Hidden {
+					ref.Class.Name += "*" // the JVM adds an address
+				}
+				fields[1] = java.ClassName(ref.Class.Name) + "::" + ref.Name
+				renamed = append(renamed, strings.Join(fields, ","))
+			}
+		}
+	}
+	return slices.Compact(renamed)
+}

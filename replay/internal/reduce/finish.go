@@ -1,0 +1,174 @@
+package reduce
+
+import (
+	"context"
+	"slices"
+
+	"github.com/replay/replay/replay/internal/anonymize"
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/casefile/links"
+	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/engine/inlining"
+)
+
+// noVerifying lets HotSpot's replay load classes that have lost their code.
+const noVerifying = "-XX:-BytecodeVerificationRemote"
+
+// finishInputs makes what is left of a snapshot into a case for either engine. If HotSpot's own replay does not
+// repeat it, the case also gets what the driver needs to run with java alone.
+func (r *reducer) finishInputs(
+	ctx context.Context, into *Reduction, in *inputs, small *casefile.Case,
+) (_ *casefile.Case, err error) {
+	original := small.MainCompilation().Snapshot
+	var inlined *inlining.Call
+	if a, err := r.try(ctx, small); err == nil && a.Tree != nil && in.tree != nil {
+		inlined = a.Tree
+		into.Sizes = slices.Insert(into.Sizes, 0, Size{string(callPart), in.tree.Count(), inlined.Count()})
+	}
+	var names *anonymize.Names
+	if r.Anonymize {
+		if small, names, err = r.anonymize(ctx, into, in.all, small); err != nil {
+			return nil, err
+		}
+	}
+	var plain *casefile.Case
+	for _, lenient := range []bool{false, true} {
+		file, err := project(in.whole.MainCompilation(), original, inlined, lenient)
+		if err != nil {
+			return nil, err
+		}
+		if names != nil {
+			names.File(file)
+		}
+		c := withReplayFile(small, file)
+		c.Options = including(c.Options, noVerifying)
+		if lenient {
+			c.Options = including(c.Options, links.IgnoreErrors)
+		} else {
+			plain = c
+		}
+		if into.ByHotSpot = r.crashesByHotSpot(ctx, c); into.ByHotSpot {
+			return c, nil
+		}
+	}
+	if !r.Anonymize && r.crashesByHotSpot(ctx, in.whole) {
+		return r.withReducedLines(ctx, into, in.whole, small)
+	}
+	return plain, nil
+}
+
+func including(options []string, more ...string) []string {
+	isThere := func(option string) bool { return slices.Contains(options, option) }
+	return slices.Concat(options, slices.DeleteFunc(slices.Clone(more), isThere))
+}
+
+// byHotSpot returns a reducer for HotSpot's own replay, or nil if that cannot be used.
+func (r *reducer) byHotSpot(c *casefile.Case) *reducer {
+	for _, e := range r.Engines {
+		if _, restores := e.(engine.Restorer); !restores && e.Supports(r.Runner.Java, c) == nil {
+			other := *r
+			other.Runner.Engine = e
+			return &other
+		}
+	}
+	return nil
+}
+
+func (r *reducer) crashesByHotSpot(ctx context.Context, c *casefile.Case) bool {
+	other := r.byHotSpot(c)
+	if other == nil {
+		return false
+	}
+	crashes, _ := other.crashes(ctx, c) // without it the case is as sound
+	return crashes
+}
+
+// withReducedLines is for a crash that HotSpot's replay repeats only when it forces the inline tree, or links
+// call sites. That is what a JDK's maintainer tries first, so it is worth a reduction of its own.
+func (r *reducer) withReducedLines(
+	ctx context.Context, into *Reduction, whole, small *casefile.Case,
+) (*casefile.Case, error) {
+	best, err := r.byHotSpot(whole).shrink(ctx, wholeOf(linesOf(whole)))
+	c := best.left()
+	c = c.WithMain(c.MainCompilation().WithSnapshot(small.MainCompilation().Snapshot))
+	c.Options, into.ByHotSpot = including(c.Options, small.Options...), true
+	if ctx.Err() != nil {
+		into.Whole, err = false, nil
+	}
+	return c, err
+}
+
+// standAlone records in a variant the crash that it has, and whether its links are in use.
+func (r *reducer) standAlone(ctx context.Context, small *casefile.Case, before *engine.Result) (*casefile.Case, error) {
+	switch {
+	case r.Anonymize:
+		a, err := r.try(ctx, small)
+		if err != nil {
+			return nil, err
+		}
+		// The record of the original crash may name the application, and so may what the dump lacked.
+		small.Manifest = casefile.Manifest{
+			JVM: &before.Java.JVM, Main: small.Main, Defaults: small.Defaults, Approximate: small.Approximate,
+			MaskedStrings: small.MaskedStrings, KeptNumbers: small.KeptNumbers, Crash: crashOf(a, before),
+		}
+		small = small.Named(anonymousName)
+	case small.Crash != nil && before.Outcome == engine.SameCrash, before.Outcome == engine.TimedOut:
+	default:
+		small.JVM, small.Crash = &before.Java.JVM, crashOf(before.Attempt, before)
+	}
+	small.Code = nil // a smaller compilation makes other code
+	small.SetHandles(small.Handles)
+	small.Linked = small.Linked || links.HasDormant(small.MainCompilation().Text())
+	return small, nil
+}
+
+// anonymousName has neither the original's process id nor the number of its compilation.
+var anonymousName = casefile.ReplayName(1, 1)
+
+func crashOf(a *engine.Attempt, before *engine.Result) *casefile.Crash {
+	switch {
+	case a.Crash != nil:
+		return casefile.CrashOf(a.Crash)
+	case a.TimedOut:
+		return nil
+	}
+	return &casefile.Crash{Signature: before.Signature, StackOverflow: true}
+}
+
+// An Elsewhere is what another JDK makes of the crash.
+type Elsewhere struct {
+	Version string `json:"version"`
+	engine.Answer
+	// OnlyWhole says that the whole case still crashes there, and the reduced one does not.
+	OnlyWhole bool `json:"only_whole_case,omitempty"`
+}
+
+// tryElsewhere counts the bug as fixed on another JDK only if both cases say so.
+func (r *reducer) tryElsewhere(ctx context.Context, into *Reduction, whole *casefile.Case) error {
+	answers := func(c *casefile.Case) (all []engine.Answer, err error) {
+		runner, javas := r.Runner, append([]*engine.Java{r.Runner.Java}, r.Others...)
+		runner.Timeout = r.patience
+		err = runner.Survey(ctx, r.Engines, c, javas, func(result *engine.Result) error {
+			all = append(all, result.Answer)
+			return nil
+		})
+		return all, err
+	}
+	r.Progress("other JDKs", len(r.Others), r.replays.Load())
+	ofSmall, err := answers(into.Case)
+	if err != nil {
+		return err
+	}
+	ofWhole, err := answers(whole)
+	if err != nil {
+		return err
+	}
+	for i, java := range r.Others {
+		found, other := Elsewhere{Version: java.Version, Answer: ofSmall[i+1]}, ofWhole[i+1]
+		if found.Fixed == nil || *found.Fixed {
+			found.Answer, found.OnlyWhole = other, other.Fixed != nil && !*other.Fixed
+		}
+		into.Elsewhere = append(into.Elsewhere, found)
+	}
+	return nil
+}

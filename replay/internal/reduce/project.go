@@ -1,0 +1,125 @@
+package reduce
+
+import (
+	"slices"
+
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/engine/inlining"
+	"github.com/replay/replay/replay/internal/java"
+	"github.com/replay/replay/replay/internal/java/classfile"
+	"github.com/replay/replay/replay/internal/snapshot"
+)
+
+// project returns the lines of the whole case's replay file that are about what a snapshot has left. With
+// allOfJDK it keeps those about the JDK's other classes too, since HotSpot's replay takes a class that has no line
+// for not loaded.
+func project(
+	whole *casefile.Compilation, s *snapshot.Snapshot, inlined *inlining.Call, allOfJDK bool,
+) (*replay.File, error) {
+	copied, err := casefile.ParseCompilation(whole.Text())
+	if err != nil {
+		return nil, err
+	}
+	file := copied.Replay
+	left := map[string]*snapshot.Class{}
+	for _, class := range s.AllClasses() {
+		if !class.Hidden && left[string(class.Name)] == nil {
+			left[string(class.Name)] = class
+		}
+	}
+	file.Drop(func(class replay.Class) bool {
+		name := java.ElementClass(class.Name)
+		if class.Path != nil || name == "" {
+			return class.Path != nil
+		}
+		return left[name] == nil && (!allOfJDK || class.OnlyInJar() || !java.PackageOf(name).Has(java.Reserved))
+	})
+	methods := map[replay.Method]*snapshot.Method{}
+	for id, method := range s.AllMethods() {
+		methods[s.MethodRef(id)] = method
+	}
+	file.DropMethods(func(method replay.Method) bool {
+		class := left[method.Class.Name]
+		return methods[method] == nil && class != nil && class.File != nil
+	})
+	compile := s.Compile()
+	if compile.Inline = callsAmong(file.Compile(), inlined); compile.Inline != nil {
+		compile.Inline[0].Method = compile.Method
+	}
+	file.Lines = slices.DeleteFunc(file.Lines, func(line replay.Line) bool {
+		switch line := line.(type) {
+		case *replay.MethodData:
+			return methods[line.Method] == nil || methods[line.Method].Profile == nil
+		case *replay.StaticField:
+			class := left[line.Class.Name]
+			return class == nil ||
+				!slices.ContainsFunc(class.Statics, func(f snapshot.Field) bool { return string(f.Name) == line.Name })
+		case *replay.InstanceKlass:
+			return left[line.Class.Name] == nil
+		case *replay.Comment, *replay.Compile:
+			return true
+		}
+		return false
+	})
+	file.Lines = append(file.Lines, compile)
+	return file, nil
+}
+
+// callsAmong returns the nodes of a compile line that a replay inlined. HotSpot's own inlines no others.
+func callsAmong(compile *replay.Compile, inlined *inlining.Call) (nodes []replay.InlineNode) {
+	tree := compile.Tree()
+	var visit func(i int, call *inlining.Call)
+	visit = func(i int, call *inlining.Call) {
+		nodes = append(nodes, compile.Inline[i])
+		for callee := range tree.Callees(i) {
+			at := slices.IndexFunc(call.Callees, func(c *inlining.Call) bool {
+				return c.BCI == tree[callee].BCI && c.Method.Is(inlining.NameOf(tree[callee].Method))
+			})
+			if at >= 0 {
+				visit(callee, call.Callees[at])
+			}
+		}
+	}
+	if len(tree) > 0 && inlined != nil {
+		visit(0, inlined)
+	}
+	return nodes
+}
+
+// withReplayFile gives a case the projected file, and a jar of its snapshot's classes.
+func withReplayFile(c *casefile.Case, file *replay.File) *casefile.Case {
+	s := c.MainCompilation().Snapshot
+	jar, tags := casefile.Classes{}, map[string][]byte{}
+	for _, class := range s.AllClasses() {
+		name := string(class.Name)
+		if class.File != nil && !class.Hidden && jar[name] == nil && !java.PackageOf(name).Has(java.Reserved) {
+			jar[name], tags[name] = class.File, tagsOf(s, class)
+		}
+	}
+	for _, line := range file.Lines {
+		if state, ok := line.(*replay.ClassState); ok && jar[state.Class.Name] != nil {
+			state.Tags = tags[state.Class.Name]
+		}
+	}
+	file.Annotate(s.Release)
+	c = c.WithMain(casefile.NewCompilation(file).WithSnapshot(s))
+	c.Classes = jar
+	return c
+}
+
+// tagsOf returns those of a class's constants, as a JVM has them once it has resolved what the original had.
+func tagsOf(s *snapshot.Snapshot, class *snapshot.Class) (tags []byte) {
+	file, err := classfile.Parse(class.File)
+	if err != nil {
+		return nil
+	}
+	for _, constant := range file.Pool[1:] {
+		isResolved := func(id snapshot.ClassID) bool { return string(s.Class(id).Name) == file.Pool.Text(constant.First) }
+		if constant.Tag == classfile.TagClass && !slices.ContainsFunc(class.Resolved, isResolved) {
+			constant.Tag = classfile.TagUnresolvedClass
+		}
+		tags = append(tags, byte(constant.Tag))
+	}
+	return tags
+}

@@ -1,0 +1,161 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/java"
+	"github.com/replay/replay/replay/internal/java/classfile"
+	"github.com/replay/replay/replay/internal/plain"
+	"github.com/replay/replay/replay/internal/reduce"
+)
+
+// longestListing keeps a report short enough to paste.
+const longestListing = 150
+
+// BugReport returns the Markdown page of a reduced case. All that comes from the case is in indented blocks, where
+// Markdown takes nothing for markup.
+// The options are those that the user gave the JVM beside the case's.
+func BugReport(r *reduce.Reduction, options []string) []byte {
+	var page strings.Builder
+	section := func(title, introduction string, lines ...string) {
+		if len(lines) == 0 {
+			return
+		}
+		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n", title, introduction)
+		for _, line := range lines {
+			page.WriteString(strings.TrimRight("    "+plain.Text(line), " ") + "\n")
+		}
+	}
+	c, jvm := r.Case, r.Before.Java
+	compile := c.MainCompilation().Replay.Compile()
+	compiler := replay.CompilerOf(compile.Level)
+	facts := []string{"method  " + compile.Method.String() + compile.Method.Signature}
+	if compile.EntryBCI != replay.NormalEntry {
+		facts = append(facts, fmt.Sprintf("entry   the loop at bci %d (OSR)", compile.EntryBCI))
+	}
+	title := compiler + " does not finish compiling a method"
+	if c.Crash != nil {
+		title = compiler + " crashes while it compiles a method"
+		facts = append(facts, "crash   "+c.Crash.Signature, "frame   "+c.Crash.Frame)
+	}
+	if r.Before.Attempt.Calls > 0 {
+		title = "Code that " + compiler + " compiled crashes"
+	}
+	fmt.Fprintf(&page, "# %s\n", title)
+	section("What happens", "The case in this folder was reduced from a real program.",
+		append(facts, fmt.Sprintf("JDK     %s, %s", jvm.Version, jvm.Arch))...)
+	section("How to repeat it", howToRepeat(r), repeatCommand(r, options))
+	section("Options that it needs", "The command passes them.", c.Options...)
+	section("Options that stop it", "Each of these did, by itself.", r.Public(r.Workarounds)...)
+	section("Other JDKs", "The case was also tried on these.", elsewhere(r.Elsewhere)...)
+	section("Bytecode", "This is what is left of the program.", listing(c)...)
+	return []byte(page.String())
+}
+
+func howToRepeat(r *reduce.Reduction) string {
+	const opening = "With that JDK, type this in the folder. "
+	switch {
+	case r.ByHotSpot:
+		return opening + "It uses HotSpot's own compilation replay."
+	case r.Before.Attempt.Calls > 0:
+		return opening + "A small driver restores the profiles and the data, has the method compiled, and calls it."
+	}
+	return opening + "A small driver restores the profiles and constants through WhiteBox, and has the method " +
+		"compiled. It runs none of the program's code."
+}
+
+func repeatCommand(r *reduce.Reduction, options []string) string {
+	switch {
+	case r.ByHotSpot:
+		command := "java @" + casefile.ArgsFile
+		for _, option := range options {
+			command += " " + plain.Shell(option)
+		}
+		return command
+	case r.Before.Java.ReadsArgFiles():
+		return "java @" + engine.ExportedArgs
+	}
+	return "xargs java <" + engine.ExportedArgs
+}
+
+func elsewhere(others []reduce.Elsewhere) (lines []string) {
+	for _, other := range others {
+		answer := "still crashes"
+		switch {
+		case other.Fixed == nil:
+			answer = "cannot tell" // the reason may name the application
+		case other.OnlyWhole:
+			answer = "still crashes, but only in the case that this one was reduced from"
+		case *other.Fixed:
+			answer = "does not crash"
+		}
+		lines = append(lines, other.Version+": "+answer)
+	}
+	return lines
+}
+
+// listing disassembles the methods that have code, the compiled one first.
+func listing(c *casefile.Case) (lines []string) {
+	root := c.MainCompilation().Replay.Compile().Method
+	for _, content := range c.ClassFiles() {
+		file, err := classfile.Parse(content)
+		if err != nil {
+			continue
+		}
+		for i := range file.Methods {
+			name, descriptor := file.Pool.Text(file.Methods[i].Name), file.Pool.Text(file.Methods[i].Descriptor)
+			code, _ := file.Code(&file.Methods[i])
+			if code == nil {
+				continue
+			}
+			method := []string{java.MethodName(file.Name(), name) + descriptor}
+			for in := range classfile.Instructions(code.Bytecode, nil) {
+				method = append(method, fmt.Sprintf("%6d  %s", in.BCI, in.Disassemble(file.Pool)))
+			}
+			if file.Name() == root.Class.Name && name == root.Name && descriptor == root.Signature {
+				lines = append(method, lines...)
+			} else {
+				lines = append(lines, method...)
+			}
+		}
+	}
+	if len(lines) > longestListing {
+		rest := fmt.Sprintf("... and %d more lines; `javap -c -p` shows the classes in %s", len(lines)-longestListing,
+			casefile.ClassesFile)
+		lines = append(lines[:longestListing], rest)
+	}
+	return lines
+}
+
+// NameTable returns the new and old names of an anonymous case, apart by tabs.
+func NameTable(r *reduce.Reduction) []byte {
+	table := []byte("kind\tnew\told\n")
+	for _, row := range r.Names {
+		table = fmt.Appendf(table, "%s\t%s\t%s\n", row.Kind, row.New, plain.Text(row.Old))
+	}
+	return table
+}
+
+// anonymous says what such a case still shows.
+func anonymous(r *reduce.Reduction, table string) string {
+	const most = 10
+	var text strings.Builder
+	text.WriteString("\nThe case has none of the application's names, source lines or other strings. It still shows:\n" +
+		"  - the bytecode in README.md, with its numeric constants and the JDK's classes and methods that it uses\n" +
+		"  - how often its branches and calls ran, the lengths of strings and arrays, and the JVM's version and options\n")
+	for i, need := range r.Needs[:min(len(r.Needs), most)] {
+		if i == 0 {
+			text.WriteString("  - these values, without which it does not crash:\n")
+		}
+		fmt.Fprintf(&text, "      %s\n", plain.Text(need))
+	}
+	if len(r.Needs) > most {
+		fmt.Fprintf(&text, "      and %d more, which --json lists\n", len(r.Needs)-most)
+	}
+	fmt.Fprintf(&text, "Keep %s to yourself: it has the old name for each new one.\n", plain.Shell(table))
+	return text.String()
+}
