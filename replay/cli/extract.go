@@ -88,6 +88,10 @@ func (c *extractCommand) run(cmd *cobra.Command, args []string) error {
 		c.output = extract.FolderName(args[0])
 	}
 	c.MainOnly = c.output == "-"
+	if c.MainOnly && c.KeepData {
+		return errors.New("a replay file cannot hold the data of a call, and -o - writes nothing else; name a folder")
+	}
+	c.KeepStrings = c.KeepStrings || c.KeepData
 	if c.MainOnly && c.asJSON {
 		return errors.New("--json describes a case folder, and -o - writes none; leave out one of them")
 	}
@@ -148,7 +152,7 @@ func (c *extractCommand) fromFiles(cmd *cobra.Command, args []string) (*extract.
 	case err != nil:
 		return nil, err
 	}
-	for _, name := range []string{"exact", "method", "compile-id", "vm-version", "layout", "sysroot"} {
+	for _, name := range []string{"exact", "keep-data", "method", "compile-id", "vm-version", "layout", "sysroot"} {
 		if cmd.Flags().Changed(name) {
 			return nil, fmt.Errorf("--%s is for a core, and %s is none; leave it out", name, args[0])
 		}

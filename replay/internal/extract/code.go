@@ -17,11 +17,13 @@ func (j *jvmJob) addFingerprint(code codecache.NMethod) {
 	note, noted := image.Note(codeNote)
 	if !noted {
 		instructions, err := layout.Get(code.PeekInstructions)
-		if err == nil {
-			note, _ = json.Marshal(machine.FingerprintOf(j.Case.JVM.Arch, instructions))
-		} else if !layout.IsAbsent(err) {
-			j.missing("the fingerprint of the code that crashed: %v", err)
+		if err != nil && !layout.IsAbsent(err) {
+			j.missing("the code that was compiled could not be read, so a replay cannot be compared with it: %v", err)
 		}
+		if err != nil {
+			return
+		}
+		note, _ = json.Marshal(machine.FingerprintOf(j.Case.JVM.Arch, instructions))
 	}
 	if json.Unmarshal(note, &j.Case.Code) == nil {
 		image.SetNote(codeNote, note)

@@ -39,8 +39,8 @@ func (r *Result) recordCrash(c *crash.Crash, inCode bool) {
 	r.Case.Crash = casefile.CrashOf(c)
 	r.Case.Crash.Cause, r.Case.Crash.Rule = string(verdict.Cause), verdict.Rule()
 	if inCode {
-		r.note("The crash (%s) was in this compilation's code, "+
-			"so a replay compiles it again and does not crash.", verdict.Identity.Signature)
+		r.note("The crash (%s) was in this compilation's code, so it comes back only when that runs: "+
+			"with `replay extract --keep-data` and `replay run --execute`.", verdict.Identity.Signature)
 	} else if verdict.Cause == diagnose.OutOfMemory {
 		r.note("The JVM ran out of native memory. The method is not to blame, " +
 			"and a replay will probably just compile it.")

@@ -79,7 +79,7 @@ func (j *jvmJob) capture(t target) (*snapshot.Snapshot, error) {
 	}
 	return layout.Get(func() *snapshot.Snapshot {
 		options := capture.Options{
-			Ships: jdk.Ships, KeepStrings: j.KeepStrings || j.Exact || j.KeepData, KeepData: j.KeepData,
+			Ships: jdk.Ships, KeepStrings: j.KeepStrings || j.Exact, KeepData: j.KeepData,
 		}
 		if j.KeepData && j.Case.Crash != nil {
 			options.Frames = j.verdict().CrashedCall()

@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	errNeedsDriver = errors.New("only a case that the driver repeats can be made anonymous, and this one does not " +
-		"crash with --engine driver; make it from a core, or leave out --anonymize")
+	errNeedsDriver = errors.New("this crash needs a replay file's links, or --engine hotspot was given, and neither " +
+		"can be made anonymous: make the case from a core and leave out --engine, or leave out --anonymize")
 	errNeedsNames = errors.New("the case no longer crashes once its classes and methods have other names, so " +
 		"nothing was written; leave out --anonymize")
 )
@@ -24,6 +24,7 @@ const secretPart partKind = "strings"
 
 // secrets is the model of a renamed case, whose parts are the texts that it still shows.
 type secrets struct {
+	in    *inputs
 	small *casefile.Case
 	names *anonymize.Names
 	all   []anonymize.Secret
@@ -44,23 +45,26 @@ func (s secrets) variant(gone removed) *casefile.Case {
 	renamed, _ := names.Snapshot(original) // it has been renamed before
 	c := withSnapshot(s.small, renamed)
 	c.Options = names.Options(c.Options, original)
+	if s.in.forHotSpot {
+		return s.in.withLines(c, original, names, nil)
+	}
 	return c
 }
 
 // anonymize renames a reduced case, and replaces the strings that its crash survives without. Its numbers
 // need no such step: those that could be zero are gone.
 func (r *reducer) anonymize(
-	ctx context.Context, into *Reduction, whole *snapshot.Snapshot, small *casefile.Case,
+	ctx context.Context, into *Reduction, in *inputs, small *casefile.Case,
 ) (*casefile.Case, *anonymize.Names, error) {
 	original := small.MainCompilation().Snapshot
-	names, err := anonymize.New(whole, original)
+	names, err := anonymize.New(in.all, original)
 	if err != nil {
 		return nil, nil, err
 	}
 	root := original.MethodRef(original.Task.Method)
 	r.renamed = [2]string{root.String(), names.Method(root).String()}
 
-	model := secrets{small: small, names: names, all: names.Secrets()}
+	model := secrets{in: in, small: small, names: names, all: names.Secrets()}
 	best, err := r.shrink(ctx, wholeOf(model))
 	if err != nil {
 		return nil, nil, err
@@ -96,7 +100,7 @@ func numbersIn(s *snapshot.Snapshot) (numbers []string) {
 		for i, t := range s.ParameterTypes() {
 			if argument := s.Invocation.Arguments[i]; argument.Bits != 0 {
 				number := snapshot.Field{Descriptor: snapshot.Name(t), Value: argument.Value}.Number()
-				numbers = append(numbers, fmt.Sprintf("argument %d = %s", i+1, number))
+				numbers = append(numbers, fmt.Sprintf("%s = %s", s.ArgumentName(i), number))
 			}
 		}
 	}

@@ -11,11 +11,7 @@ import (
 	"github.com/replay/replay/replay/internal/engine/inlining"
 )
 
-// noVerifying lets HotSpot's replay load classes that have lost their code.
-const noVerifying = "-XX:-BytecodeVerificationRemote"
-
-// finishInputs makes what is left of a snapshot into a case for either engine. If HotSpot's own replay does not
-// repeat it, the case also gets what the driver needs to run with java alone.
+// finishInputs makes what is left of a snapshot into a case for either engine.
 func (r *reducer) finishInputs(
 	ctx context.Context, into *Reduction, in *inputs, small *casefile.Case,
 ) (_ *casefile.Case, err error) {
@@ -27,71 +23,39 @@ func (r *reducer) finishInputs(
 	}
 	var names *anonymize.Names
 	if r.Anonymize {
-		if small, names, err = r.anonymize(ctx, into, in.all, small); err != nil {
+		if small, names, err = r.anonymize(ctx, into, in, small); err != nil {
 			return nil, err
 		}
 	}
-	var plain *casefile.Case
-	for _, lenient := range []bool{false, true} {
-		file, err := project(in.whole.MainCompilation(), original, inlined, lenient)
-		if err != nil {
-			return nil, err
+	if in.forHotSpot {
+		// With the inline tree forced on it, the compiler may have done without inputs that the driver needs.
+		if crashes, _ := r.using(r.restorer).crashes(ctx, small); !crashes {
+			small = small.WithMain(small.MainCompilation().WithSnapshot(nil))
 		}
-		if names != nil {
-			names.File(file)
-		}
-		c := withReplayFile(small, file)
-		c.Options = including(c.Options, noVerifying)
-		if lenient {
-			c.Options = including(c.Options, links.IgnoreErrors)
-		} else {
-			plain = c
-		}
-		if into.ByHotSpot = r.crashesByHotSpot(ctx, c); into.ByHotSpot {
-			return c, nil
-		}
+		return small, nil
 	}
-	if !r.Anonymize && r.crashesByHotSpot(ctx, in.whole) {
+	if into.ByHotSpot = r.alsoRepeats != nil && !r.Anonymize && ctx.Err() == nil; into.ByHotSpot {
 		return r.withReducedLines(ctx, into, in.whole, small)
 	}
-	return plain, nil
+	return in.withLines(small, original, names, inlined), nil
 }
 
-func including(options []string, more ...string) []string {
-	isThere := func(option string) bool { return slices.Contains(options, option) }
-	return slices.Concat(options, slices.DeleteFunc(slices.Clone(more), isThere))
+// using returns a reducer for another engine.
+func (r *reducer) using(e engine.Engine) *reducer {
+	other := *r
+	other.Runner.Engine = e
+	return &other
 }
 
-// byHotSpot returns a reducer for HotSpot's own replay, or nil if that cannot be used.
-func (r *reducer) byHotSpot(c *casefile.Case) *reducer {
-	for _, e := range r.Engines {
-		if _, restores := e.(engine.Restorer); !restores && e.Supports(r.Runner.Java, c) == nil {
-			other := *r
-			other.Runner.Engine = e
-			return &other
-		}
-	}
-	return nil
-}
-
-func (r *reducer) crashesByHotSpot(ctx context.Context, c *casefile.Case) bool {
-	other := r.byHotSpot(c)
-	if other == nil {
-		return false
-	}
-	crashes, _ := other.crashes(ctx, c) // without it the case is as sound
-	return crashes
-}
-
-// withReducedLines is for a crash that HotSpot's replay repeats only when it forces the inline tree, or links
-// call sites. That is what a JDK's maintainer tries first, so it is worth a reduction of its own.
+// withReducedLines is for a crash that HotSpot's replay repeats only through the links of the whole case's file.
+// That replay is what a JDK's maintainer tries first, so it is worth a reduction of its own.
 func (r *reducer) withReducedLines(
 	ctx context.Context, into *Reduction, whole, small *casefile.Case,
 ) (*casefile.Case, error) {
-	best, err := r.byHotSpot(whole).shrink(ctx, wholeOf(linesOf(whole)))
+	best, err := r.using(r.alsoRepeats).shrink(ctx, wholeOf(linesOf(whole)))
 	c := best.left()
 	c = c.WithMain(c.MainCompilation().WithSnapshot(small.MainCompilation().Snapshot))
-	c.Options, into.ByHotSpot = including(c.Options, small.Options...), true
+	c.Options = including(c.Options, small.Options...)
 	if ctx.Err() != nil {
 		into.Whole, err = false, nil
 	}

@@ -18,12 +18,14 @@ const (
 	classPart  partKind = "classes"
 )
 
-// inputs is the model for the driver: what the compiler read. The inline tree is a result of those, so a call
+// inputs is the model of what the compiler read. The inline tree is a result of those, so a call
 // goes by way of its method, which loses its code, its counts and its profile.
 type inputs struct {
 	whole *casefile.Case
 	all   *snapshot.Snapshot
 	tree  *inlining.Call // of the first replay, or nil
+	// forHotSpot makes variants that HotSpot's own replay can load.
+	forHotSpot bool
 
 	files   map[snapshot.ClassID]*classfile.Class
 	names   []inlining.Name // of the methods

@@ -40,6 +40,9 @@ func (in *inputs) variant(gone removed) *casefile.Case {
 	s.Remove(r)
 	c := withSnapshot(in.whole, s)
 	c.Options = kept(gone, optionPart, in.whole.Options)
+	if in.forHotSpot {
+		return in.withLines(c, s, nil, nil)
+	}
 	return c
 }
 

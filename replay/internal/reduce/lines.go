@@ -20,7 +20,7 @@ const (
 	filePart    partKind = "class files"
 )
 
-// lines is the model for HotSpot's own replay: the lines of a replay file, and whole class files.
+// lines is the model for a crash that needs the links of a replay file: its lines, and whole class files.
 type lines struct {
 	whole   *casefile.Case
 	file    *replay.File // the main one, less the comments that change nothing

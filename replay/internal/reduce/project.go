@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/anonymize"
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/engine/inlining"
 	"github.com/replay/replay/replay/internal/java"
@@ -11,12 +12,10 @@ import (
 	"github.com/replay/replay/replay/internal/snapshot"
 )
 
-// project returns the lines of the whole case's replay file that are about what a snapshot has left. With
-// allOfJDK it keeps those about the JDK's other classes too, since HotSpot's replay takes a class that has no line
-// for not loaded.
-func project(
-	whole *casefile.Compilation, s *snapshot.Snapshot, inlined *inlining.Call, allOfJDK bool,
-) (*replay.File, error) {
+// project returns the lines of the whole case's replay file that are about what a snapshot has left. HotSpot's
+// replay inlines just the calls that a file lists: those that another replay inlined or, if that is nil, those
+// of the methods that are left.
+func project(whole *casefile.Compilation, s *snapshot.Snapshot, inlined *inlining.Call) (*replay.File, error) {
 	copied, err := casefile.ParseCompilation(whole.Text())
 	if err != nil {
 		return nil, err
@@ -30,10 +29,7 @@ func project(
 	}
 	file.Drop(func(class replay.Class) bool {
 		name := java.ElementClass(class.Name)
-		if class.Path != nil || name == "" {
-			return class.Path != nil
-		}
-		return left[name] == nil && (!allOfJDK || class.OnlyInJar() || !java.PackageOf(name).Has(java.Reserved))
+		return class.Path != nil || name != "" && left[name] == nil
 	})
 	methods := map[replay.Method]*snapshot.Method{}
 	for id, method := range s.AllMethods() {
@@ -44,7 +40,8 @@ func project(
 		return methods[method] == nil && class != nil && class.File != nil
 	})
 	compile := s.Compile()
-	if compile.Inline = callsAmong(file.Compile(), inlined); compile.Inline != nil {
+	isLeft := func(method replay.Method) bool { return methods[method] != nil }
+	if compile.Inline = callsAmong(file.Compile(), inlined, isLeft); compile.Inline != nil {
 		compile.Inline[0].Method = compile.Method
 	}
 	file.Lines = slices.DeleteFunc(file.Lines, func(line replay.Line) bool {
@@ -66,25 +63,53 @@ func project(
 	return file, nil
 }
 
-// callsAmong returns the nodes of a compile line that a replay inlined. HotSpot's own inlines no others.
-func callsAmong(compile *replay.Compile, inlined *inlining.Call) (nodes []replay.InlineNode) {
+func callsAmong(
+	compile *replay.Compile, inlined *inlining.Call, isLeft func(replay.Method) bool,
+) (nodes []replay.InlineNode) {
 	tree := compile.Tree()
 	var visit func(i int, call *inlining.Call)
 	visit = func(i int, call *inlining.Call) {
 		nodes = append(nodes, compile.Inline[i])
 		for callee := range tree.Callees(i) {
-			at := slices.IndexFunc(call.Callees, func(c *inlining.Call) bool {
+			if call == nil {
+				if isLeft(tree[callee].Method) {
+					visit(callee, nil)
+				}
+			} else if at := slices.IndexFunc(call.Callees, func(c *inlining.Call) bool {
 				return c.BCI == tree[callee].BCI && c.Method.Is(inlining.NameOf(tree[callee].Method))
-			})
-			if at >= 0 {
+			}); at >= 0 {
 				visit(callee, call.Callees[at])
 			}
 		}
 	}
-	if len(tree) > 0 && inlined != nil {
+	if len(tree) > 0 {
 		visit(0, inlined)
 	}
 	return nodes
+}
+
+// withLines gives a variant the replay file and the jar that go with its snapshot. That is the original's,
+// unless there are new names.
+func (in *inputs) withLines(
+	c *casefile.Case, original *snapshot.Snapshot, names *anonymize.Names, inlined *inlining.Call,
+) *casefile.Case {
+	file, _ := project(in.whole.MainCompilation(), original, inlined) // its text has been read before
+	if names != nil {
+		names.File(file)
+	}
+	c = withReplayFile(c, file)
+	if len(c.Classes) > 0 {
+		c.Options = including(c.Options, noVerifying)
+	}
+	return c
+}
+
+// noVerifying lets HotSpot's replay load classes that have lost their code.
+const noVerifying = "-XX:-BytecodeVerificationRemote"
+
+func including(options []string, more ...string) []string {
+	isThere := func(option string) bool { return slices.Contains(options, option) }
+	return slices.Concat(options, slices.DeleteFunc(slices.Clone(more), isThere))
 }
 
 // withReplayFile gives a case the projected file, and a jar of its snapshot's classes.

@@ -81,20 +81,22 @@ type reducer struct {
 	patience time.Duration // for the whole case
 	first    *engine.Attempt
 	replays  *atomic.Int64
-	renamed  [2]string // the compiled method's old and new name, once it has one
+	// restorer is the engine that goes by a snapshot, if it can be used. If the variants are for that one,
+	// alsoRepeats is any other that repeats the whole case.
+	restorer, alsoRepeats engine.Engine
+
+	renamed [2]string // the compiled method's old and new name, once it has one
 }
 
-// Reduce shrinks a case while it keeps its crash, and then finds the options that stop that crash. It works with the
-// driver if that repeats the crash, since only the driver can do without most of a class.
+// Reduce shrinks a case while it keeps its crash, and then finds the options that stop that crash.
 // Once the case has reproduced, cancelling ctx is no error: the result is the best so far.
 func Reduce(ctx context.Context, job Job, c *casefile.Case) (*Reduction, error) {
 	// The variants are written from the parsed file, so that is the text to start from.
 	if main := c.MainCompilation(); main != nil && main.Replay.Compile() != nil {
 		c = c.WithMain(main.WithReplay(main.Replay).WithSnapshot(main.Snapshot))
 	}
-	start, engines := time.Now(), slices.Clone(job.Engines)
-	slices.Reverse(engines)
-	result, err := job.Runner.Choose(ctx, engines, c)
+	start := time.Now()
+	result, err := job.Runner.Choose(ctx, job.Engines, c)
 	if err != nil {
 		return nil, err
 	}
@@ -105,28 +107,50 @@ func Reduce(ctx context.Context, job Job, c *casefile.Case) (*Reduction, error) 
 	if c.MainCompilation().Replay.Compile() == nil {
 		return nil, errNoCompileLine
 	}
-	parts, err := modelFor(result, c)
-	if _, isInputs := parts.(*inputs); err != nil || job.Anonymize && !isInputs {
-		return nil, cmp.Or(err, errNeedsDriver)
-	}
 	// A variant that takes far longer than the whole case is in some other trouble.
 	job.Runner.Timeout = min(job.Runner.Timeout, 10*time.Second+10*time.Since(start))
 	job.Runner.Engine = result.Used
 	r := &reducer{Job: job, patience: job.Runner.Timeout, first: result.Attempt, replays: new(atomic.Int64)}
 	r.replays.Store(1)
+	parts, err := r.chooseModel(ctx, c)
+	if _, isInputs := parts.(*inputs); err != nil || job.Anonymize && !isInputs {
+		return nil, cmp.Or(err, errNeedsDriver)
+	}
 	return reduction, r.reduce(ctx, reduction, c, wholeOf(parts))
 }
 
-func modelFor(result *engine.Result, c *casefile.Case) (model, error) {
-	restorer, restores := result.Used.(engine.Restorer)
-	if !restores {
+// chooseModel prefers the compiler's inputs to the lines of a file, since only those can shed most of a class. It
+// keeps to HotSpot's own replay if that repeats the crash from them, and else moves to the driver.
+func (r *reducer) chooseModel(ctx context.Context, c *casefile.Case) (model, error) {
+	at := slices.IndexFunc(r.Engines, func(e engine.Engine) bool {
+		_, restores := e.(engine.Restorer)
+		return restores && e.Supports(r.Runner.Java, c) == nil
+	})
+	if at < 0 {
 		return linesOf(c), nil
 	}
-	s, err := restorer.Snapshot(c, &result.Java)
-	if err != nil {
-		return nil, err
+	r.restorer = r.Engines[at]
+	var in *inputs
+	s, err := r.restorer.(engine.Restorer).Snapshot(c, r.Runner.Java)
+	if err == nil {
+		in, err = inputsOf(c, s, r.first.Tree)
 	}
-	return inputsOf(c, s, result.Attempt.Tree)
+	switch {
+	case r.Runner.Engine == r.restorer:
+		return in, err
+	case err != nil:
+		return linesOf(c), nil //nolint:nilerr // HotSpot's replay has no need of what is wrong
+	}
+	in.forHotSpot = true
+	if crashes, err := r.crashes(ctx, in.variant(nil)); crashes || err != nil {
+		return in, err
+	}
+	in.forHotSpot = false
+	if crashes, err := r.using(r.restorer).crashes(ctx, in.variant(nil)); !crashes {
+		return linesOf(c), err
+	}
+	r.Runner.Engine, r.alsoRepeats = r.restorer, r.Runner.Engine
+	return in, nil
 }
 
 func (r *reducer) reduce(ctx context.Context, into *Reduction, whole *casefile.Case, all subset) error {

@@ -30,6 +30,9 @@ func (e Extraction) AllNotes() []string {
 		notes = append(notes, fmt.Sprintf("Masked %s computed at run time; --keep-strings keeps the text.",
 			english.Plural(n, "static string", "")))
 	}
+	if main := e.Case.MainCompilation(); main != nil && main.Snapshot != nil && main.Snapshot.Invocation != nil {
+		return append(notes, keptData(main.Snapshot)...)
+	}
 	if n := e.Case.KeptNumbers; n > 0 {
 		notes = append(notes, fmt.Sprintf("Kept %s computed at run time, which the compiler read.",
 			english.Plural(n, "number", "")))
@@ -63,7 +66,11 @@ func (e Extraction) Write(w io.Writer) error {
 	if len(e.Compilations) > 0 {
 		p.line("")
 		p.line("Next, with a JDK of the same version:")
-		p.line("  replay run %s", plain.Shell(e.Folder))
+		execute := ""
+		if argumentSources(e.Case) != nil {
+			execute = " --execute"
+		}
+		p.line("  replay run %s%s", plain.Shell(e.Folder), execute)
 	}
 	return p.Flush()
 }
@@ -113,6 +120,7 @@ func (e Extraction) JSON() any {
 		"traces":         e.Case.Traces != nil,
 		"masked_strings": e.Case.MaskedStrings,
 		"kept_numbers":   e.Case.KeptNumbers,
+		"arguments":      argumentSources(e.Case),
 		"withheld":       append([]string{}, e.Withheld...),
 		"missing":        append([]string{}, e.Case.Missing...),
 	}

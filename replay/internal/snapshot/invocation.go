@@ -2,9 +2,16 @@ package snapshot
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/replay/replay/replay/internal/java"
+)
+
+// The limits on the application's data. What is nearest to the arguments is taken first.
+const (
+	MostObjects = 50_000
+	MostValues  = 250_000 // that are not zero or null
 )
 
 // Invocation is a call of the compiled method. A snapshot that has one also has the application's data that
@@ -47,6 +54,15 @@ func (s *Snapshot) ParameterTypes() []java.Type {
 		return append([]java.Type{java.TypeOf(string(s.Class(method.Class).Name))}, declared.Parameters...)
 	}
 	return declared.Parameters
+}
+
+// ArgumentName returns "this" or, for instance, "argument 1".
+func (s *Snapshot) ArgumentName(index int) string {
+	declared, _ := java.ParseMethodType(string(s.Method(s.Task.Method).Descriptor))
+	if number := index + 1 - (len(s.Invocation.Arguments) - len(declared.Parameters)); number > 0 {
+		return fmt.Sprint("argument ", number)
+	}
+	return "this"
 }
 
 func (s *Snapshot) checkInvocation() error {

@@ -9,11 +9,8 @@ import (
 	"github.com/replay/replay/replay/internal/snapshot"
 )
 
-// The limits on the application's data. A snapshot takes what is nearest to the arguments first.
+// Limits on the work of keeping data.
 const (
-	MostObjects = 50_000
-	MostValues  = 250_000 // that are not zero or null
-
 	mostElements = 1 << 24 // that are looked at
 	mostCallees  = 2000
 )
@@ -51,7 +48,7 @@ func (c *capturer) isData(f field) bool {
 
 // hasRoom reports whether the snapshot can take one more value of the application's data.
 func (c *capturer) hasRoom() bool {
-	if len(c.Objects) >= MostObjects || c.values >= MostValues || c.elementsRead >= mostElements {
+	if len(c.Objects) >= snapshot.MostObjects || c.values >= snapshot.MostValues || c.elementsRead >= mostElements {
 		c.Invocation.Cut = true
 		return false
 	}
