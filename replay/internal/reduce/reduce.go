@@ -15,7 +15,9 @@ import (
 
 	"github.com/replay/replay/replay/internal/anonymize"
 	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/crash"
 	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/snapshot"
 )
 
 // A Reduction is the result of [Reduce].
@@ -78,9 +80,10 @@ var (
 // A reducer replays variants of a case and compares them with its first replay.
 type reducer struct {
 	Job
-	patience time.Duration // for the whole case
-	first    *engine.Attempt
-	replays  *atomic.Int64
+	patience  time.Duration // for the whole case
+	first     *engine.Attempt
+	wrongCode bool // the crash is in compiled code, and the interpreter does not have it
+	replays   *atomic.Int64
 	// restorer is the engine that goes by a snapshot, if it can be used. If the variants are for that one,
 	// alsoRepeats is any other that repeats the whole case.
 	restorer, alsoRepeats engine.Engine
@@ -110,8 +113,12 @@ func Reduce(ctx context.Context, job Job, c *casefile.Case) (*Reduction, error) 
 	// A variant that takes far longer than the whole case is in some other trouble.
 	job.Runner.Timeout = min(job.Runner.Timeout, 10*time.Second+10*time.Since(start))
 	job.Runner.Engine = result.Used
+	if calls := result.Attempt.Calls; calls > 0 { // likewise one that needs many more calls
+		job.Runner.Execute = &engine.Execution{Calls: 4 * calls}
+	}
 	r := &reducer{Job: job, patience: job.Runner.Timeout, first: result.Attempt, replays: new(atomic.Int64)}
 	r.replays.Store(1)
+	r.wrongCode = result.JITToBlame != nil && *result.JITToBlame
 	parts, err := r.chooseModel(ctx, c)
 	if _, isInputs := parts.(*inputs); err != nil || job.Anonymize && !isInputs {
 		return nil, cmp.Or(err, errNeedsDriver)
@@ -160,7 +167,8 @@ func (r *reducer) reduce(ctx context.Context, into *Reduction, whole *casefile.C
 	}
 	best, err := shrink(ctx, all)
 	small := best.left()
-	if into.Minimal = err == nil; into.Minimal {
+	// No option for the compiler stops a crash that the program itself may have caused.
+	if into.Minimal = err == nil; into.Minimal && (r.first.Calls == 0 || r.wrongCode) {
 		err = r.findWorkarounds(ctx, into, small, whole)
 	}
 	if err != nil && ctx.Err() == nil {
@@ -246,7 +254,20 @@ func (r *reducer) crashes(ctx context.Context, variant *casefile.Case) (bool, er
 			return false, nil
 		}
 	}
-	return true, nil
+	if !r.wrongCode || !usesUnsafe(variant) {
+		return true, nil
+	}
+	// With data taken away, such code can crash with no help from the compiler.
+	interpreting := *r
+	interpreting.Runner.Execute = &engine.Execution{Interpreted: true, Calls: r.Runner.Execute.Calls}
+	a, err := interpreting.try(ctx, variant)
+	return err == nil && a.Returned, err
+}
+
+func usesUnsafe(c *casefile.Case) bool {
+	return slices.ContainsFunc(c.MainCompilation().Snapshot.Classes, func(class snapshot.Class) bool {
+		return strings.HasSuffix(string(class.Name), "misc/Unsafe")
+	})
 }
 
 func (r *reducer) endsAlike(got *engine.Attempt) bool {
@@ -261,12 +282,18 @@ func (r *reducer) endsAlike(got *engine.Attempt) bool {
 		return false
 	case got.Crash.Signature() != strings.Replace(want.Crash.Signature(), r.renamed[0], r.renamed[1], 1):
 		return false
-	// Smaller code faults at another place, and the message of a failed check may name the method.
-	case want.Calls > 0, want.Crash.Failure != nil && r.renamed[0] != "":
+	case want.Calls > 0: // smaller code faults at another place
+		return isNearNull(got.Crash) == isNearNull(want.Crash)
+	case want.Crash.Failure != nil && r.renamed[0] != "": // the message may name the method
 		return true
 	default:
 		return got.Crash.Site() == want.Crash.Site() && got.Crash.Thread.Compiler() == want.Crash.Thread.Compiler()
 	}
+}
+
+func isNearNull(c *crash.Crash) bool {
+	const firstPages = 1 << 16
+	return c.Siginfo.Address != nil && *c.Siginfo.Address < firstPages
 }
 
 // repeats is how often a variant must crash to count. A stress option without its seed crashes by chance.

@@ -66,7 +66,7 @@ func (r *reducer) helping(
 		cured, err := inParallel(ctx, workers, batch, func(ctx context.Context, option string) (bool, error) {
 			a, err := r.try(ctx, c, option)
 			avoids := slices.Contains(avoiding, option)
-			return err == nil && a.Survived() && (a.Tree != nil && a.Bailout == "" || avoids), err
+			return err == nil && a.Survived() && (a.Tree != nil && a.Bailout == "" && a.Returned == r.wrongCode || avoids), err
 		})
 		if err != nil {
 			return helps, fails, err
