@@ -21,7 +21,7 @@ const (
 )
 
 // File is a parsed layout file: a sequence of JSON objects, each a type, a
-// constant or a group of them. docs/new-jdk.md describes the format.
+// constant or a group of them. docs/maintainers/new-jdk.md describes the format.
 type File struct {
 	origin  Origin
 	entries []entry
