@@ -8,15 +8,21 @@ import (
 	"testing"
 
 	"github.com/replay/replay/replay"
+	"github.com/replay/replay/replay/internal/engine"
 	"github.com/replay/replay/replay/internal/java/classfile"
 	"github.com/replay/replay/replay/internal/snapshot"
 )
 
-// wantSoundPlan plans for JVMs of both kinds. Each step must be a line of printable words, and the last the compilation.
+// wantSoundPlan plans for JVMs of both kinds. Each step must be a line of printable words, and only the last may run code.
 func wantSoundPlan(t *testing.T, s *snapshot.Snapshot) {
 	s.MaskedStrings()
 	s.Compile()
+	s.Numbers()
 	for _, jvm := range []target{{release: 8, sameBuild: true}, {release: 25, tiered: true}} {
+		last := "compile "
+		if s.Invocation != nil && jvm.tiered {
+			jvm.execute, last = &engine.Execution{}, "execute "
+		}
 		made, err := makePlan(s, jvm)
 		if err != nil {
 			continue
@@ -24,7 +30,8 @@ func wantSoundPlan(t *testing.T, s *snapshot.Snapshot) {
 		lines := strings.Split(strings.TrimSuffix(string(made.steps), "\n"), "\n")
 		for i, line := range lines {
 			unprintable := strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' })
-			if unprintable || !strings.HasSuffix(line, " ") || strings.HasPrefix(line, "compile ") != (i == len(lines)-1) {
+			runsCode := strings.HasPrefix(line, "execute ") && jvm.execute == nil
+			if unprintable || runsCode || !strings.HasSuffix(line, " ") || strings.HasPrefix(line, last) != (i == len(lines)-1) {
 				t.Fatalf("step %d of %d is %q", i+1, len(lines), line)
 			}
 		}
@@ -43,7 +50,8 @@ func FuzzSnapshot(f *testing.F) {
 		"methods":[{"class":2,"name":"m","descriptor":"()V","calls":[{"bci":1,"adapter":1,"appendix":2}],
 			"profile":{"traps":{"null_check":1},"records":[{"bci":1,"counts":[1],"receivers":[{"class":2,"count":3}]}]}}],
 		"objects":[{"kind":"array","class":3,"length":1,"elements":[{"index":0,"object":2}]},
-			{"kind":"string","text":"x","masked":true}]}`), class.Bytes())
+			{"kind":"string","text":"x","masked":true}],
+		"invocation":{"arguments":[{"object":1,"source":"caller"}]}}`), class.Bytes())
 	whole, err := snapshot.Unmarshal(storedSnapshot(f))
 	must(f, err)
 	index, err := json.Marshal(whole)
