@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"debug/elf"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -16,6 +17,8 @@ const (
 	pageSize = source.PageSize
 	// maxPages bounds the copies at 2 GiB. docs/limits.md lists it.
 	maxPages = 1 << 19
+	// A page's neighbours are in the same aligned range of this size. None are added beyond 256 MiB.
+	neighbourhood, maxWidened = 512 << 10, 1 << 16
 	// batch is how many pages one system call reads.
 	batch = 256
 )
@@ -71,6 +74,9 @@ func (*memory) Close() error  { return nil }
 // prepare starts a round, while the process runs. It copies each known page afresh, so that those for
 // which the stop has no time can be compared afterwards.
 func (m *memory) prepare() {
+	if m.round > 2 && m.torn {
+		m.widen()
+	}
 	m.round++
 	m.torn, m.queue = false, m.queue[:0]
 	for _, p := range m.pages {
@@ -96,6 +102,28 @@ func (m *memory) prepare() {
 		return p.lastUse
 	}
 	slices.SortStableFunc(m.queue, func(a, b *page) int { return cmp.Compare(urgency(b), urgency(a)) })
+}
+
+// widen adds the neighbours of the pages that the job has read. Where it reads other pages each time,
+// as of one short compilation after another, the next ones are mostly among those.
+func (m *memory) widen() {
+	var added []*page
+	done := map[source.Address]bool{}
+	for _, p := range slices.Collect(maps.Values(m.pages)) {
+		start, s := p.at&^(neighbourhood-1), m.process.Memory.At(p.at)
+		if p.lastUse != m.round || p.constant || s == nil || done[max(start, s.Start)] || len(m.pages) > maxWidened {
+			continue
+		}
+		done[max(start, s.Start)] = true
+		for at := max(start, s.Start); at < min(start+neighbourhood, s.End); at += pageSize {
+			if m.pages[at] == nil {
+				added = append(added, m.add(at))
+			}
+		}
+	}
+	for pages := range slices.Chunk(added, batch) {
+		m.fill(pages, earlier, unknown)
+	}
 }
 
 // fill copies pages, and gives each the one standing or the other.

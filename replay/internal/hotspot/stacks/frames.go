@@ -26,7 +26,7 @@ func (r *reader) fill(t *threads.Thread, physical []codecache.Frame) {
 			for i, scope := range f.Scopes {
 				frame := r.frame(scope)
 				frame.Inlined, frame.Approximate = i < len(f.Scopes)-1, f.Interrupted != nil || f.Distance != 0
-				if err := layout.Try(func() { frame.Locks = r.held(f, i) }); err != nil {
+				if err := layout.Try(func() { frame.Locks = r.held(f, i, len(t.Frames) == 0) }); err != nil {
 					unlocked = err
 				}
 				t.Frames = append(t.Frames, frame)
@@ -87,9 +87,16 @@ func (r *reader) module(class hotspot.Class) string {
 }
 
 // held returns the monitors of one call in a frame, the latest first.
-func (r *reader) held(f codecache.Frame, scope int) (locks []threads.Lock) {
+func (r *reader) held(f codecache.Frame, scope int, innermost bool) (locks []threads.Lock) {
+	const lockBits, unlocked = 7, 1
 	for _, m := range slices.Backward(r.cache.Monitors(f, scope)) {
-		locks = append(locks, r.lock(threads.Holds, r.heap.InFrame(m.At, m.Narrow)))
+		switch object := r.heap.InFrame(m.At, m.Narrow); {
+		case object.IsNull():
+		case r.vm.Pointer(object.Address)&lockBits != unlocked:
+			locks = append(locks, r.lock(threads.Holds, object))
+		case !innermost: // which may be about to lock it
+			layout.Failf("the object at %v is not locked, so the collector has moved the one that was", object.Address)
+		}
 	}
 	return locks
 }

@@ -149,9 +149,7 @@ func (w walker) thaw(s *stack, last codecache.Frame) codecache.Registers {
 		if chunk.IsNull() {
 			break
 		}
-		word, start := int64(w.vm.Image.PointerSize), chunk.Address.Add(chunk.Class().Int("_layout_helper")&^1)
-		from, to := start.Add(word*w.number(chunk, "sp", 4)), start.Add(word*w.number(chunk, "bottom", 4))
-		for f := range w.cache.WalkFrozen(from, to) {
+		for f := range w.cache.WalkFrozen(w.framesOf(chunk)) {
 			s.add(f)
 		}
 		chunk = chunk.Field("parent")
@@ -175,4 +173,17 @@ func (w walker) thaw(s *stack, last codecache.Frame) codecache.Registers {
 	}
 	layout.Failf("the frames of the carrier do not follow those of its virtual thread, at %v", last.SP)
 	return codecache.Registers{}
+}
+
+// framesOf returns the range of a StackChunk that holds frames. Their words follow its fields.
+func (w walker) framesOf(chunk heap.Object) (from, to core.Address) {
+	const slowPathBit = 1
+	word, start := int64(w.vm.Image.PointerSize), chunk.Address.Add(chunk.Class().Int("_layout_helper")&^slowPathBit)
+	var bottom int64
+	if _, ok := chunk.AddressOf("bottom"); ok {
+		bottom = w.number(chunk, "bottom", 4)
+	} else {
+		bottom = w.number(chunk, "size", 4) - w.number(chunk, "argsize", 4)
+	}
+	return start.Add(word * w.number(chunk, "sp", 4)), start.Add(word * bottom)
 }
