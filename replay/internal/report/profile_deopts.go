@@ -19,7 +19,7 @@ func (p *ProfileWriter) deopts(m *profile.Method) {
 	if reasons := trapCounts(m); reasons != nil {
 		p.line("%*s%s", indent, "", strings.Join(reasons, ", "))
 	} else {
-		p.line("%*sno trap of its own: the cause was in a method that it inlined, or a class that was loaded", indent, "")
+		p.line("%*sno trap of its own: see the methods that it inlines, and classes that were loaded later", indent, "")
 	}
 	for _, site := range m.TrapSites {
 		place := fmt.Sprintf("bci %d", site.BCI)

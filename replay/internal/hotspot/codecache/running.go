@@ -45,6 +45,9 @@ func (c *Cache) Guesses(r Registers) (guesses []Guess) {
 	const popFP, alignment = 0x5d, 16
 	amd64 := !calling && c.vm.Image.Arch == core.AMD64
 	switch {
+	case !calling && !top.Compiled.IsNull() && !top.Compiled.Native && r.PC >= top.Compiled.offset("_stub_offset"):
+		top = Frame{} // the method has made a call that leads through a stub of its own
+		returnsFrom(r.SP, r.FP)
 	case size <= 0:
 		if strings.HasPrefix(blob.Name(), routines) && r.FP >= r.SP {
 			returnsFrom(c.slot(r.FP, 1), c.vm.Pointer(r.FP))
