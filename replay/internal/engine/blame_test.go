@@ -49,7 +49,13 @@ func TestWhoIsToBlameForACrashInCode(t *testing.T) {
 		runner.Execute = &engine.Execution{}
 		got, err := runner.Run(t.Context(), whole)
 		must(t, err)
-		if text := report.Run(got) + strings.Join(got.Notes, "\n"); got.Outcome != c.want || !strings.Contains(text, c.says) {
+		if text := report.Run(
+			got,
+		) + strings.Join(
+			got.Notes,
+			"\n",
+		); got.Outcome != c.want ||
+			!strings.Contains(text, c.says) {
 			t.Errorf("%+v, %q: want %s and %q, got\n%s", c.call, c.script, c.want, c.says, text)
 		}
 	}

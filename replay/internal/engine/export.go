@@ -49,8 +49,8 @@ func (r Runner) Export(c *casefile.Case) (*Export, error) {
 		export.Notes = append(export.Notes, ExportedArgs+" names your class path by its place on this machine.")
 	}
 	if c.MainCompilation().Snapshot == nil {
-		export.Notes = append(export.Notes, "The case has no "+casefile.SnapshotFile+", so only one of the engines may "+
-			"repeat it. `replay run` names that, for --engine.")
+		export.Notes = append(export.Notes, "The case has no "+casefile.SnapshotFile+
+			", so only one of the engines may repeat it. `replay run` names that, for --engine.")
 	}
 	if c.JVM != nil {
 		export.Notes = append(export.Notes, differences(*c.JVM, r.Java.JVM)...)

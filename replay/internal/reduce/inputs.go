@@ -67,7 +67,8 @@ func inputsOf(whole *casefile.Case, all *snapshot.Snapshot, tree *inlining.Call)
 			declared := member{id, nameOf(file, m)}
 			in.members = append(in.members, declared)
 			// A call may run code that the compiler never saw.
-			if _, hasCode := m.Attributes.Find(file.Pool, "Code"); hasCode && all.Invocation != nil && !listed[declared] {
+			_, hasCode := m.Attributes.Find(file.Pool, "Code")
+			if hasCode && all.Invocation != nil && !listed[declared] {
 				in.all.Methods = append(in.all.Methods, snapshot.Method{
 					Class: id, Name: snapshot.Name(declared.name), Descriptor: snapshot.Name(declared.descriptor),
 				})

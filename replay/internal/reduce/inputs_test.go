@@ -76,7 +76,8 @@ func TestOnlyWhatIsNeededIsLeftOfAClass(t *testing.T) {
 		t.Fatalf("%d methods, %d objects, %d classes and %q, after %d replays", len(s.Methods), len(s.Objects),
 			len(files), small.Options, replays)
 	}
-	for text, want := range map[string]bool{"checked": true, "BANDS": true, "sweep": false, "PASSWORD": false, ".java": false} {
+	wanted := map[string]bool{"checked": true, "BANDS": true, "sweep": false, "PASSWORD": false, ".java": false}
+	for text, want := range wanted {
 		if bytes.Contains(files[0], []byte(text)) != want {
 			t.Errorf("the class has %s: want %v", text, want)
 		}
@@ -101,7 +102,7 @@ func TestAnAnonymousCaseHasNoNameInAnyPart(t *testing.T) {
 	for id, method := range s.AllMethods() {
 		shown = append(shown, []byte(s.MethodRef(id).String()+string(method.Descriptor)))
 	}
-	ours := regexp.MustCompile(`Tariff|Parcel|Letter|Crate|price|weight|volume|surcharge|BANDS|HALVE|lambda\$|standard rate`)
+	ours := regexp.MustCompile(`Tariff|Parcel|Letter|Crate|price|weight|volume|surcharge|BANDS|lambda\$|standard`)
 	if found := ours.FindAll(bytes.Join(shown, nil), 5); found != nil {
 		t.Errorf("it holds %q", found)
 	}

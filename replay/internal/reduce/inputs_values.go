@@ -67,7 +67,8 @@ func contentOf(all *snapshot.Snapshot, id snapshot.ObjectID, object *snapshot.Ob
 	for i, field := range object.Fields {
 		// The workings of a method handle go only as a whole.
 		holder := string(all.Class(field.Class).Name)
-		if !strings.HasPrefix(holder, java.InvokePackage) || !field.IsReference() && strings.HasPrefix(holder, java.SpeciesPrefix) {
+		isBoundNumber := !field.IsReference() && strings.HasPrefix(holder, java.SpeciesPrefix)
+		if !strings.HasPrefix(holder, java.InvokePackage) || isBoundNumber {
 			values = append(values, value{object: id, clear: func(s *snapshot.Snapshot) {
 				s.Object(id).Fields = slices.Delete(s.Object(id).Fields, i, i+1)
 			}})

@@ -37,12 +37,19 @@ func linesOf(whole *casefile.Case) lines {
 		class, ok := line.(*replay.InstanceKlass)
 		return ok && class.Unnamed
 	})
-	return lines{whole: whole, file: &file, tree: file.Compile().Tree(), classes: slices.Sorted(maps.Keys(whole.Classes))}
+	return lines{
+		whole:   whole,
+		file:    &file,
+		tree:    file.Compile().Tree(),
+		classes: slices.Sorted(maps.Keys(whole.Classes)),
+	}
 }
 
 // Loads come first, since they are many and slow each replay.
 func (lines) kinds() []partKind {
-	return []partKind{loadPart, callPart, profilePart, counterPart, staticPart, statePart, linkPart, optionPart, filePart}
+	return []partKind{
+		loadPart, callPart, profilePart, counterPart, staticPart, statePart, linkPart, optionPart, filePart,
+	}
 }
 
 // kindOf returns "" for a line that must stay.

@@ -140,7 +140,8 @@ func tagsOf(s *snapshot.Snapshot, class *snapshot.Class) (tags []byte) {
 		return nil
 	}
 	for _, constant := range file.Pool[1:] {
-		isResolved := func(id snapshot.ClassID) bool { return string(s.Class(id).Name) == file.Pool.Text(constant.First) }
+		name := snapshot.Name(file.Pool.Text(constant.First))
+		isResolved := func(id snapshot.ClassID) bool { return s.Class(id).Name == name }
 		if constant.Tag == classfile.TagClass && !slices.ContainsFunc(class.Resolved, isResolved) {
 			constant.Tag = classfile.TagUnresolvedClass
 		}

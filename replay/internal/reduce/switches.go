@@ -46,10 +46,11 @@ func (r *reducer) promising(ctx context.Context, c *casefile.Case, options, anyw
 	switches := slices.DeleteFunc(slices.Clone(options), func(o string) bool { return slices.Contains(anyway, o) })
 	groups := slices.Collect(slices.Chunk(switches, together))
 	r.Progress("switches", len(options), r.replays.Load())
-	useless, err := inParallel(ctx, runtime.GOMAXPROCS(0), groups, func(ctx context.Context, group []string) (bool, error) {
+	stillCrashes := func(ctx context.Context, group []string) (bool, error) {
 		a, err := r.try(ctx, c, group...)
 		return err == nil && r.endsAlike(a), err
-	})
+	}
+	useless, err := inParallel(ctx, runtime.GOMAXPROCS(0), groups, stillCrashes)
 	return slices.DeleteFunc(options, func(option string) bool {
 		i := slices.Index(switches, option)
 		return i >= 0 && useless[i/together]
@@ -66,7 +67,11 @@ func (r *reducer) helping(
 		cured, err := inParallel(ctx, workers, batch, func(ctx context.Context, option string) (bool, error) {
 			a, err := r.try(ctx, c, option)
 			avoids := slices.Contains(avoiding, option)
-			return err == nil && a.Survived() && (a.Tree != nil && a.Bailout == "" && a.Returned == r.wrongCode || avoids), err
+			if err != nil {
+				return false, err
+			}
+			succeeded := a.Tree != nil && a.Bailout == "" && a.Returned == r.wrongCode
+			return a.Survived() && (succeeded || avoids), nil
 		})
 		if err != nil {
 			return helps, fails, err

@@ -71,11 +71,11 @@ func howToRepeat(r *reduce.Reduction) string {
 func repeatCommand(r *reduce.Reduction, options []string) string {
 	switch {
 	case r.ByHotSpot:
-		command := "java @" + casefile.ArgsFile
+		words := []string{"java", "@" + casefile.ArgsFile}
 		for _, option := range options {
-			command += " " + plain.Shell(option)
+			words = append(words, plain.Shell(option))
 		}
-		return command
+		return strings.Join(words, " ")
 	case r.Before.Java.ReadsArgFiles():
 		return "java @" + engine.ExportedArgs
 	}
@@ -144,9 +144,12 @@ func NameTable(r *reduce.Reduction) []byte {
 func anonymous(r *reduce.Reduction, table string) string {
 	const most = 10
 	var text strings.Builder
-	text.WriteString("\nThe case has none of the application's names, source lines or other strings. It still shows:\n" +
-		"  - the bytecode in README.md, with its numeric constants and the JDK's classes and methods that it uses\n" +
-		"  - how often its branches and calls ran, the lengths of strings and arrays, and the JVM's version and options\n")
+	text.WriteString(`
+The case has none of the application's names, source lines or other strings. It still shows:
+  - the bytecode in README.md, with its numeric constants and what it uses of the JDK
+  - how often its branches and calls ran, and the lengths of strings and arrays
+  - the JVM's version and options, and the features of this machine's processor
+`)
 	for i, need := range r.Needs[:min(len(r.Needs), most)] {
 		if i == 0 {
 			text.WriteString("  - these values, without which it does not crash:\n")

@@ -8,7 +8,8 @@ func (c *converter) addCounts(line *replay.MethodState) {
 		return
 	}
 	method := c.Method(id)
-	method.Invocations, method.Throws = max(int64(line.InterpreterInvocations), 0), max(int(line.InterpreterThrowouts), 0)
+	method.Invocations = max(int64(line.InterpreterInvocations), 0)
+	method.Throws = max(int(line.InterpreterThrowouts), 0)
 	method.OptimizedSize = max(int(line.InstructionsSize), 0)
 
 	shift := 3 // a counter's state is below its count

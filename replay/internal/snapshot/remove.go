@@ -88,8 +88,8 @@ func (r Removal) Reachable(s *Snapshot) map[ObjectID]bool {
 			v.inSites(method)
 		}
 	}
-	for i := 0; i < len(pending); i++ {
-		v.inObject(s.Object(pending[i]))
+	for ; len(pending) > 0; pending = pending[1:] {
+		v.inObject(s.Object(pending[0]))
 	}
 	return reached
 }

@@ -61,8 +61,10 @@ func TestAnyNameSurvives(t *testing.T) {
 func TestDamageIsNamed(t *testing.T) {
 	last := func(s *snapshot.Snapshot) *snapshot.Class { return &s.Classes[len(s.Classes)-1] }
 	for want, damage := range map[string]func(*snapshot.Snapshot){
-		"refers to class 9999":         func(s *snapshot.Snapshot) { s.Methods[0].Class = 9999 },
-		"refers to object -1":          func(s *snapshot.Snapshot) { s.Methods[0].Constants = []snapshot.Constant{{Object: -1}} },
+		"refers to class 9999": func(s *snapshot.Snapshot) { s.Methods[0].Class = 9999 },
+		"refers to object -1": func(s *snapshot.Snapshot) {
+			s.Methods[0].Constants = []snapshot.Constant{{Object: -1}}
+		},
 		"names no method to compile":   func(s *snapshot.Snapshot) { s.Task.Method = 0 },
 		"no compilation level 9":       func(s *snapshot.Snapshot) { s.Task.Level = 9 },
 		"inline tree is out of place":  func(s *snapshot.Snapshot) { s.Task.Inlined[1].Depth = 5 },
@@ -71,7 +73,9 @@ func TestDamageIsNamed(t *testing.T) {
 		"before one of its supertypes": func(s *snapshot.Snapshot) { s.Classes[0].Supertypes = []snapshot.ClassID{1} },
 		"class file is missing":        func(s *snapshot.Snapshot) { last(s).File = nil },
 		"count or a size is negative":  func(s *snapshot.Snapshot) { s.Methods[0].Throws = -1 },
-		"element outside its bounds":   func(s *snapshot.Snapshot) { s.Objects[0].Elements = []snapshot.Element{{Index: 99}} },
+		"element outside its bounds": func(s *snapshot.Snapshot) {
+			s.Objects[0].Elements = []snapshot.Element{{Index: 99}}
+		},
 		"holds a value of another type": func(s *snapshot.Snapshot) {
 			s.Classes[0].Statics = []snapshot.Field{{Name: "a", Descriptor: "[I", Value: snapshot.Value{Bits: 0x7f00}}}
 		},
@@ -89,7 +93,9 @@ func TestDamageIsNamed(t *testing.T) {
 func TestABombIsRefusedUnread(t *testing.T) {
 	var bomb bytes.Buffer
 	archive := zip.NewWriter(&bomb)
-	_, err := archive.CreateRaw(&zip.FileHeader{Name: "snapshot.json", Method: zip.Deflate, UncompressedSize64: 1 << 40})
+	_, err := archive.CreateRaw(
+		&zip.FileHeader{Name: "snapshot.json", Method: zip.Deflate, UncompressedSize64: 1 << 40},
+	)
 	must(t, err)
 	must(t, archive.Close())
 	if _, err := snapshot.Unmarshal(bomb.Bytes()); err == nil || !strings.Contains(err.Error(), "limit of 256 MiB") {
@@ -101,7 +107,9 @@ func TestMaskedStringsAreNamedByTheirFields(t *testing.T) {
 	masked := snapshot.Object{Kind: snapshot.String, Masked: true}
 	field := snapshot.Field{Name: "URL", Descriptor: "Ljava/lang/String;", Value: snapshot.Value{Object: 1}}
 	s := &snapshot.Snapshot{
-		Classes: []snapshot.Class{{Name: "shop/Config", Statics: []snapshot.Field{field, {Name: "PORT", Descriptor: "I"}}}},
+		Classes: []snapshot.Class{
+			{Name: "shop/Config", Statics: []snapshot.Field{field, {Name: "PORT", Descriptor: "I"}}},
+		},
 		Objects: []snapshot.Object{masked, {Kind: snapshot.String}, masked},
 	}
 	if got, want := s.MaskedStrings(), []string{"a constant string", "shop.Config.URL"}; !slices.Equal(got, want) {

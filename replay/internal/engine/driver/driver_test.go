@@ -65,7 +65,9 @@ func TestReadTellsOnlyWhatMatters(t *testing.T) {
 	if !got.Started || !got.Finished || got.Partial != "" || got.Notes != nil {
 		t.Errorf("a whole run: %+v", got)
 	}
-	got = p.read(harmless + strings.Repeat("driver: skipped step 8: the code of A::m differs\n", 2) + "driver: compiling\n")
+	got = p.read(
+		harmless + strings.Repeat("driver: skipped step 8: the code of A::m differs\n", 2) + "driver: compiling\n",
+	)
 	if got.Finished || got.Partial != "the code of A::m differs" || strings.Count(got.Notes[0], "differs") != 1 {
 		t.Errorf("a crash without a profile: %+v", got)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/replay/replay/replay/internal/snapshot"
 )
 
-// wantSoundPlan plans for JVMs of both kinds. Each step must be a line of printable words, and only the last may run code.
+// wantSoundPlan plans for JVMs of both kinds. Each step must be a printable line, and only the last runs code.
 func wantSoundPlan(t *testing.T, s *snapshot.Snapshot) {
 	s.MaskedStrings()
 	s.Compile()
@@ -31,7 +31,8 @@ func wantSoundPlan(t *testing.T, s *snapshot.Snapshot) {
 		for i, line := range lines {
 			unprintable := strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' })
 			runsCode := strings.HasPrefix(line, "execute ") && jvm.execute == nil
-			if unprintable || runsCode || !strings.HasSuffix(line, " ") || strings.HasPrefix(line, last) != (i == len(lines)-1) {
+			if unprintable || runsCode || !strings.HasSuffix(line, " ") ||
+				strings.HasPrefix(line, last) != (i == len(lines)-1) {
 				t.Fatalf("step %d of %d is %q", i+1, len(lines), line)
 			}
 		}
@@ -43,12 +44,14 @@ func FuzzSnapshot(f *testing.F) {
 	class := &classfile.Class{Major: classfile.Java8}
 	pool := classfile.NewPoolBuilder(&class.Pool)
 	class.This, class.Super = pool.Class("A"), pool.Class("java/lang/Object")
-	f.Add([]byte(`{"release":17,"task":{"method":1,"entry_bci":-1,"level":4,"inlined":[{"depth":0,"bci":-1,"method":1}]},
+	f.Add([]byte(`{"release":17,"task":{"method":1,"entry_bci":-1,"level":4,
+			"inlined":[{"depth":0,"bci":-1,"method":1}]},
 		"loaders":[{"kind":"custom","sees":[1]}],
 		"classes":[{"name":"java/lang/Object"},{"name":"A","loader":1,"state":"linked","supertypes":[1],"hidden":true,
 			"resolved":[3],"statics":[{"name":"s","descriptor":"[LA;","object":1}]},{"name":"[LA;","element":2}],
 		"methods":[{"class":2,"name":"m","descriptor":"()V","calls":[{"bci":1,"adapter":1,"appendix":2}],
-			"profile":{"traps":{"null_check":1},"records":[{"bci":1,"counts":[1],"receivers":[{"class":2,"count":3}]}]}}],
+			"profile":{"traps":{"null_check":1},
+				"records":[{"bci":1,"counts":[1],"receivers":[{"class":2,"count":3}]}]}}],
 		"objects":[{"kind":"array","class":3,"length":1,"elements":[{"index":0,"object":2}]},
 			{"kind":"string","text":"x","masked":true}],
 		"invocation":{"arguments":[{"object":1,"source":"caller"}]}}`), class.Bytes())

@@ -50,7 +50,7 @@ func (s *steps) flag(on bool) *steps {
 }
 
 // value writes a reference or a number. A sound snapshot has at most one of the two.
-func (s *steps) value(v snapshot.Value) *steps { return s.number(int64(v.Object) | v.Bits) }
+func (s *steps) value(v snapshot.Value) { s.number(int64(v.Object) | v.Bits) }
 
 // word writes text from a case so that it stays one word, whatever it holds.
 func (s *steps) word(text snapshot.Name) *steps {

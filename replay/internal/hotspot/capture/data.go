@@ -18,7 +18,10 @@ const (
 // followCallees widens an estimate by the application's methods that the compiled code calls, since running
 // them takes their classes and their static fields too.
 func (s *source) followCallees() {
-	for i := 0; i < min(len(s.view.Methods), mostCallees); i++ {
+	for i := range mostCallees {
+		if i == len(s.view.Methods) { // which grows
+			return
+		}
 		if method := s.view.Methods[i].Method; !s.Ships(method.Holder()) && method.Holder().IsLinked() {
 			s.view.Follow(method)
 		}

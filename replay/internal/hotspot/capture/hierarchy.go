@@ -30,8 +30,11 @@ func (c *capturer) addWitnesses() {
 	})
 	// An interface's only implementor takes its place in the questions about methods.
 	for _, class := range asked {
-		if class.HasAccess(classfile.Interface) && class.Implementor() != class && c.mayShow(class.Implementor(), class) {
-			c.witness(class.Implementor())
+		if !class.HasAccess(classfile.Interface) {
+			continue
+		}
+		if sole := class.Implementor(); sole != class && c.mayShow(sole, class) {
+			c.witness(sole)
 		}
 	}
 	c.addOverriders()
@@ -73,13 +76,13 @@ func (c *capturer) present() iter.Seq[hotspot.Class] {
 
 // addSubclasses keeps a class from passing for a leaf, and an abstract one for its only subclass.
 func (c *capturer) addSubclasses(class hotspot.Class) {
-	var real []hotspot.Class
+	var actual []hotspot.Class
 	for sub := range class.Subclasses() {
-		if real = append(real, sub); len(real) == many {
+		if actual = append(actual, sub); len(actual) == many {
 			break
 		}
 	}
-	lacking := len(real)
+	lacking := len(actual)
 	if !class.HasAccess(classfile.Abstract) {
 		lacking = min(lacking, 1)
 	}
@@ -88,8 +91,8 @@ func (c *capturer) addSubclasses(class hotspot.Class) {
 			lacking--
 		}
 	}
-	if class.IsSealed() || len(real) == 1 && class.HasAccess(classfile.Abstract) && c.mayShow(real[0], class) {
-		c.addReal(lacking, slices.Values(real))
+	if class.IsSealed() || len(actual) == 1 && class.HasAccess(classfile.Abstract) && c.mayShow(actual[0], class) {
+		c.addReal(lacking, slices.Values(actual))
 	} else {
 		c.makeUp(lacking, c.classIDs[class])
 	}

@@ -89,8 +89,8 @@ func (c *capturer) mirror(object heap.Object) snapshot.Object {
 
 // fillBlanks goes through the graph of objects breadth first, since a chain of them can be long.
 func (c *capturer) fillBlanks() {
-	for i := 0; i < len(c.blanks); i++ {
-		b := c.blanks[i]
+	for ; len(c.blanks) > 0; c.blanks = c.blanks[1:] {
+		b := c.blanks[0]
 		filled := *c.Object(b.id) // the list moves as it grows
 		switch {
 		case filled.Kind == snapshot.Array && c.KeepData:

@@ -97,7 +97,8 @@ func (c *capturer) reached(class hotspot.Class, q question) hotspot.Method {
 	none, byInstances := c.vm.MethodAt(0), c.Release >= 17
 	if c.stateOf(class) != snapshot.Loaded {
 		target := class.Virtual(q.slot)
-		if byInstances && class.HasAccess(classfile.Abstract) || !byInstances && target.Access()&classfile.Abstract != 0 {
+		if byInstances && class.HasAccess(classfile.Abstract) ||
+			!byInstances && target.Access()&classfile.Abstract != 0 {
 			return none
 		}
 		return target

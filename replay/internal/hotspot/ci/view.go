@@ -65,8 +65,8 @@ func (c Compilation) View() *View {
 	for _, e := range s.entries {
 		if s.kinds[e.label] == profileKind {
 			live := s.vm.At("MethodData", e.metadata)
-			method := s.vm.MethodAt(live.Pointer("_method"))
-			profiles[method.Address] = s.seenProfile(s.vm.At("ciMethodData", e.ci), hotspot.Profile{Method: method, Object: live})
+			profile := hotspot.Profile{Method: s.vm.MethodAt(live.Pointer("_method")), Object: live}
+			profiles[profile.Method.Address] = s.seenProfile(s.vm.At("ciMethodData", e.ci), profile)
 		}
 	}
 	for _, e := range s.entries {

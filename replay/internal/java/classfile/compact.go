@@ -192,7 +192,7 @@ func (r *renumberer) code(code *Code) []byte {
 	return code.Bytes()
 }
 
-// annotations keeps those by which the JDK tells the JVM what to inline, trust or pad. It returns nil if there are none.
+// annotations keeps those by which the JDK tells the JVM what to inline, trust or pad. It may return nil.
 func (r *renumberer) annotations(in *cursor) []byte {
 	var body []byte
 	var kept uint16

@@ -89,7 +89,10 @@ func TestAWriteThatMakesAFinalFieldVaryIsKept(t *testing.T) {
 	class := &classfile.Class{Major: classfile.Java8}
 	pool := classfile.NewPoolBuilder(&class.Pool)
 	class.This, class.Super = pool.Class("A$"), pool.Class("java/lang/Object")
-	module := pool.Reference(classfile.TagFieldref, classfile.Reference{Class: "A$", Name: "MODULE$", Descriptor: "LA$;"})
+	module := pool.Reference(
+		classfile.TagFieldref,
+		classfile.Reference{Class: "A$", Name: "MODULE$", Descriptor: "LA$;"},
+	)
 	class.Fields = []classfile.Member{
 		{Access: classfile.Static | classfile.Final, Name: pool.Text("MODULE$"), Descriptor: pool.Text("LA$;")},
 	}

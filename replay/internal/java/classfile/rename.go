@@ -20,7 +20,8 @@ func (c *Class) Rename(r Renamer) error {
 	c.Pool = append(Pool(nil), old...)
 	texts := NewPoolBuilder(&c.Pool)
 	member := func(name, descriptor Index) (Index, Index) {
-		return texts.Text(r.Member(old.Text(name), old.Text(descriptor))), texts.Text(r.Descriptor(old.Text(descriptor)))
+		renamed := texts.Text(r.Member(old.Text(name), old.Text(descriptor)))
+		return renamed, texts.Text(r.Descriptor(old.Text(descriptor)))
 	}
 	for i, k := range old {
 		switch k.Tag {

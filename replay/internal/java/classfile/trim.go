@@ -66,7 +66,7 @@ func (c *Class) Clone() *Class {
 	return &copied
 }
 
-// KeepRelatives keeps only the chosen classes among the interfaces, the members of the nest and the permitted subclasses.
+// KeepRelatives keeps only the chosen classes among the interfaces, the nest and the permitted subclasses.
 func (c *Class) KeepRelatives(keep func(name string) bool) {
 	unwanted := func(i Index) bool { return !keep(c.Pool.ClassName(i)) }
 	c.Interfaces = slices.DeleteFunc(c.Interfaces, unwanted)
@@ -90,7 +90,8 @@ func (c *Class) KeepRelatives(keep func(name string) bool) {
 
 // DropSource drops the name of the source file, and the line numbers.
 func (c *Class) DropSource() {
-	c.Attributes = slices.DeleteFunc(c.Attributes, func(a Attribute) bool { return c.Pool.Text(a.Name) == "SourceFile" })
+	isSourceFile := func(a Attribute) bool { return c.Pool.Text(a.Name) == "SourceFile" }
+	c.Attributes = slices.DeleteFunc(c.Attributes, isSourceFile)
 	for i := range c.Methods {
 		method := &c.Methods[i]
 		code, err := c.Code(method)

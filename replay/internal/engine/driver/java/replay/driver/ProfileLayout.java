@@ -47,7 +47,7 @@ final class ProfileLayout {
             size = vm.offset("MethodData::_size");
             dataSize = vm.offset("MethodData::_data_size");
             data = vm.offset("MethodData::_data[0]");
-            String counters = vm.has("MethodData::_nof_decompiles") ? "MethodData::" : "MethodData::_compiler_counters.";
+            String counters = "MethodData::" + (vm.has("MethodData::_nof_decompiles") ? "" : "_compiler_counters.");
             decompiles = vm.offset(counters + "_nof_decompiles");
             trapCounts = vm.offset(counters + "_trap_hist._array[0]");
             escapeFlags = vm.offset("MethodData::_eflags");

@@ -4,7 +4,7 @@ import static replay.driver.ProfileLayout.cell;
 
 /**
  * The steps that fill a profile. The VM lays out an empty one, and each step goes by that layout: a count can land only
- * in a cell that holds counts, and a class only where one belongs. If a record does not fit, the method gets no profile.
+ * in a cell that holds counts, and a class only where one belongs. If a record does not fit, the method gets none.
  */
 final class Profiles {
     private static final int NULL_SEEN = 1;
