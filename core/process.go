@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -16,8 +17,8 @@ var ErrTooBusy = live.ErrTooBusy
 // OpenProcess returns the memory of a running process on Linux as it was at one instant, as far as job reads it.
 //
 // It calls job several times, to learn which pages to copy while the process is stopped. All but the last call
-// may see memory from different instants, so job must only read, and keep no result. It returns false if the
-// instant does not suit it. In the image that is returned, any other memory is a [*Fault] for the reason [Changed].
+// may see memory from different instants, so job must only read. It returns false if the instant does not suit it.
+// What the last call found holds until the image is closed. Other memory may be a [*Fault] for the reason [Changed].
 //
 // The process is never written to, and runs on even if the caller is killed. Ctrl-Z is ignored. If the process
 // is the caller's child, do not wait for it meanwhile. Options.Sysroot defaults to the process's own root.
@@ -25,15 +26,19 @@ func OpenProcess(ctx context.Context, pid int, opts Options, job func(*Image) bo
 	if opts.Sysroot == "" {
 		opts.Sysroot = fmt.Sprintf("/proc/%d/root", pid)
 	}
+	release := func() error { return nil }
 	process, err := live.Read(ctx, pid, stackPointer, func(p *source.Process) bool {
+		_ = release() // nothing was written
 		image := newImage(p, opts)
-		defer func() { _ = image.Close() }()
+		release = image.Close
 		return job(image)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("process %d: %w", pid, err)
+		return nil, errors.Join(fmt.Errorf("process %d: %w", pid, err), release())
 	}
-	return newImage(process, opts), nil
+	image := newImage(process, opts)
+	image.onClose(release)
+	return image, nil
 }
 
 func stackPointer(p *source.Process, t source.Thread) Address {

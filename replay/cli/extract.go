@@ -22,6 +22,8 @@ type extractCommand struct {
 	classPath     string
 	output        string
 	force, asJSON bool
+
+	rehearsed *extract.Result // of a running JVM
 }
 
 func newExtract() *cobra.Command {
@@ -73,7 +75,10 @@ From the core of a Dart VM on MIPS it writes counters.tsv, and from Dalvik's, tr
 
 func (c *extractCommand) rehearsal(vm *hotspot.VM, overlay *layout.File) bool {
 	c.Overlay = overlay
-	_, _ = extract.FromVM(vm, c.Options)
+	c.rehearsed = nil
+	if result, err := extract.FromVM(vm, c.Options); err == nil {
+		c.rehearsed = result
+	}
 	return true
 }
 
@@ -126,8 +131,10 @@ func (c *extractCommand) fromDump(cmd *cobra.Command, path string) (*extract.Res
 	var result *extract.Result
 	err := c.with(cmd, path, func(image *core.Image, overlay *layout.File) (err error) {
 		c.Overlay = overlay
-		if result, err = extract.Extract(image, c.Options); err != nil {
-			return err
+		if result = c.rehearsed; result == nil {
+			if result, err = extract.Extract(image, c.Options); err != nil {
+				return err
+			}
 		}
 		return c.deliver(cmd, result)
 	})

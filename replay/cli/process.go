@@ -14,7 +14,7 @@ import (
 )
 
 // A rehearsal reads all that its command will read of a JVM, and writes nothing. It ignores failures, which the
-// command then meets itself. It returns false to ask for another instant.
+// command then meets itself. It returns false to ask for another instant. The last one's result may be used.
 type rehearsal func(*hotspot.VM, *layout.File) bool
 
 // acceptPID adds --pid, which takes the place of a command's first argument.
@@ -53,9 +53,12 @@ func (f *dumpFlags) openProcess(cmd *cobra.Command, options core.Options, overla
 	if err != nil {
 		return nil, negativeIf(err, core.ErrTooBusy)
 	}
-	if errors.Is(unopened, core.ErrNoModule) || errors.Is(unopened, hotspot.ErrNotHotSpot) {
+	if errors.Is(unopened, hotspot.ErrNotHotSpot) {
 		return nil, errors.Join(image.Close(), fmt.Errorf("process %d is not a HotSpot JVM; "+
 			"`pgrep -a java` lists the JVMs, by the numbers that they have here", f.pid))
+	}
+	if unopened != nil {
+		return nil, errors.Join(unopened, image.Close())
 	}
 	warn(cmd, "%s", report.Stops(f.pid, image.Stops()))
 	return image, nil

@@ -25,6 +25,8 @@ type profileFlags struct {
 	profile.Options
 	method     string
 	json, code bool
+
+	rehearsed *profile.Listing // of a running JVM
 }
 
 func newProfile() *cobra.Command {
@@ -93,6 +95,9 @@ func (f *profileFlags) run(cmd *cobra.Command, path string) error {
 		return f.print(cmd, listing, err)
 	}
 	defer func() { _ = image.Close() }()
+	if f.rehearsed != nil {
+		return f.print(cmd, f.rehearsed, nil)
+	}
 	vm, err := hotspot.Open(image, overlay)
 	if err != nil {
 		return negativeIf(err, hotspot.ErrNotHotSpot)
@@ -102,7 +107,9 @@ func (f *profileFlags) run(cmd *cobra.Command, path string) error {
 }
 
 func (f *profileFlags) rehearsal(vm *hotspot.VM, _ *layout.File) bool {
+	f.rehearsed = nil
 	if listing, err := profiles.List(vm, postmortem.Subject(vm), f.Options); err == nil {
+		f.rehearsed = listing
 		read := 0
 		listing.Methods(func(*profile.Method) bool {
 			read++

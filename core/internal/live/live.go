@@ -20,8 +20,6 @@ const (
 	budget = 25 * time.Millisecond
 	// maxStops is how often the process is stopped before the attempt is given up.
 	maxStops = 12
-	// rest lets the process work between the stops that only a busy one needs.
-	rest = 4 * budget
 	// patience is how long the later stops wait for a thread that lacks a processor, on an overloaded machine.
 	patience = time.Second
 	// stackPages is how much of each stack is copied unasked, since a stack's top moves from stop to stop.
@@ -65,8 +63,8 @@ func read(ctx context.Context, t target, sp StackPointer, job Job) (*source.Proc
 	memory := newMemory(t, sp)
 	var stops []time.Duration
 	for len(stops) < maxStops {
-		if len(stops) > 2 {
-			time.Sleep(rest)
+		if len(stops) > 2 { // so that a busy process runs most of the time
+			time.Sleep(2 * stops[len(stops)-1])
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
