@@ -110,7 +110,7 @@ func FuzzParse(f *testing.F) {
 		}
 		db := newDB(8, 0)
 		db.Version = Version{25}
-		if db.complete("hotspot", file) != nil {
+		if builtIn, _ := hotSpotData(); db.complete(builtIn, file) != nil {
 			return
 		}
 		var written bytes.Buffer
@@ -130,7 +130,7 @@ func TestWhenNamesASystemAndAProcessor(t *testing.T) {
 	}
 	db := newDB(8, 0)
 	db.os, db.arch = "linux", "arm64"
-	if err := db.complete("none", file); err != nil {
+	if err := db.complete(nil, file); err != nil {
 		t.Fatal(err)
 	}
 	if got := db.Constants(); len(got) != 1 || got[0].Name != "linux/arm64" {

@@ -22,12 +22,17 @@ func ForHotSpot(image *core.Image, library *core.Module, overlay *File) (*Reader
 }
 
 func readHotSpot(image *core.Image, base core.Address, lookup lookupFunc, overlay *File) (*Reader, error) {
+	go func() { _, _ = hotSpotData() }() // parsing it takes as long as reading the tables
 	t := tables{Reader{newDB(image.PointerSize, 1024), image}, lookup}
 	t.base, t.os, t.arch = base, image.OS, image.Arch
 	if err := Try(t.read); err != nil {
 		return nil, fmt.Errorf("reading the JVM's type tables: %w", err)
 	}
-	if err := t.complete("hotspot", overlay); err != nil {
+	builtIn, err := hotSpotData()
+	if err != nil {
+		return nil, err
+	}
+	if err := t.complete(builtIn, overlay); err != nil {
 		return nil, err
 	}
 	return &t.Reader, nil

@@ -8,15 +8,16 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 //go:embed data
 var data embed.FS
 
-// complete adds the user's overlay and the VM's built-in files. The overlay
+// complete adds the user's overlay and the VM's built-in data. The overlay
 // goes first, so that built-in fields follow the fields that it moves, and its
 // own fields that count from built-in ones wait until those are there.
-func (db *DB) complete(vm string, overlay *File, only ...string) error {
+func (db *DB) complete(builtIn []entry, overlay *File) error {
 	user := merger{db: db, override: true}
 	if overlay != nil {
 		user.origin = overlay.origin
@@ -24,8 +25,8 @@ func (db *DB) complete(vm string, overlay *File, only ...string) error {
 			return fmt.Errorf("layout file %s: %w", user.origin, err)
 		}
 	}
-	if err := db.addBuiltIn(vm, only); err != nil {
-		return err
+	if err := (&merger{db: db, origin: BuiltIn}).entries(builtIn); err != nil {
+		return fmt.Errorf("built-in layout: %w", err)
 	}
 	for _, late := range user.waiting {
 		if placed, err := user.field(late.owner, late.field); err != nil {
@@ -49,20 +50,28 @@ func builtInFiles(vm string) (names []string) {
 	return names
 }
 
-// addBuiltIn adds some of a VM's data files, or all if none is named.
-func (db *DB) addBuiltIn(vm string, files []string) error {
+// parseBuiltIn parses some of a VM's data files, or all if none is named.
+func parseBuiltIn(vm string, files ...string) (entries []entry, _ error) {
 	if files == nil {
 		files = builtInFiles(vm)
 	}
-	builtIn := merger{db: db, origin: BuiltIn}
 	for _, file := range files {
 		name := path.Join("data", vm, file)
-		if err := builtIn.file(name); err != nil {
-			return fmt.Errorf("built-in layout %s: %w", name, err)
+		text, err := data.ReadFile(name)
+		if err != nil {
+			return nil, err
 		}
+		parsed, err := parse(BuiltIn, text)
+		if err != nil {
+			return nil, fmt.Errorf("built-in layout %s: %w", name, err)
+		}
+		entries = append(entries, parsed.entries...)
 	}
-	return nil
+	return entries, nil
 }
+
+// hotSpotData is shared by every database, and so is never changed.
+var hotSpotData = sync.OnceValues(func() ([]entry, error) { return parseBuiltIn("hotspot") })
 
 // merger adds the entries of layout files to a database.
 type merger struct {
@@ -75,18 +84,6 @@ type merger struct {
 type waitingField struct {
 	owner *Type
 	field fieldEntry
-}
-
-func (m *merger) file(name string) error {
-	text, err := data.ReadFile(name)
-	if err != nil {
-		return err
-	}
-	file, err := parse(m.origin, text)
-	if err != nil {
-		return err
-	}
-	return m.entries(file.entries)
 }
 
 func (m *merger) entries(entries []entry) error {

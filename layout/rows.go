@@ -42,7 +42,11 @@ func Rows(vm, release string, pointerSize int, overlay *File) ([]Row, error) {
 		}
 	}
 	for _, row := range rows {
-		if err := row.complete(vm, overlay, strings.Join(row.Releases, "+")+".json", commonFile); err != nil {
+		builtIn, err := parseBuiltIn(vm, strings.Join(row.Releases, "+")+".json", commonFile)
+		if err != nil {
+			return nil, err
+		}
+		if err := row.complete(builtIn, overlay); err != nil {
 			return nil, err
 		}
 	}

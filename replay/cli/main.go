@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -25,6 +27,7 @@ const (
 
 // Main runs the command that the process's arguments name, and returns its exit status.
 func Main() int {
+	delayFirstCollection()
 	ending := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		ending = append(ending, syscall.SIGHUP)
@@ -38,6 +41,13 @@ func Main() int {
 		os.Exit(statusCannotRun)
 	})
 	return run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+}
+
+// delayFirstCollection lets the heap reach 16 MB, which most commands never do, in place of Go's 4 MB.
+// From then on the collector keeps its usual pace.
+func delayFirstCollection() {
+	usual := debug.SetGCPercent(400)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {

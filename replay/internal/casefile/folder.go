@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
@@ -33,9 +34,15 @@ type storedManifest struct {
 
 // files returns the content of the case's folder by file name.
 func (c *Case) files() (map[string]Content, error) {
-	classes, classesErr := c.Classes.Jar()
-	handles, handlesErr := c.handlesJar()
+	var classes, handles []byte
+	var classesErr, handlesErr error
+	var jars sync.WaitGroup
+	jars.Go(func() {
+		classes, classesErr = c.Classes.Jar()
+		handles, handlesErr = c.handlesJar()
+	})
 	snapshot, snapshotOf, snapshotErr := c.snapshotFile()
+	jars.Wait()
 	if err := errors.Join(classesErr, handlesErr, snapshotErr); err != nil {
 		return nil, err
 	}

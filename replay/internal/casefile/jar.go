@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/replay/replay/replay/internal/zipped"
 )
 
 // Classes holds class files by internal name.
@@ -56,17 +58,9 @@ func (s Classes) jarWith(entries map[string][]byte) ([]byte, error) {
 	for name, class := range s {
 		entries[name+classSuffix] = class
 	}
-	var jar bytes.Buffer
-	archive := zip.NewWriter(&jar)
+	var sorted []zipped.Entry
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		entry, err := archive.Create(name)
-		if err == nil {
-			_, err = entry.Write(entries[name])
-		}
-		if err != nil {
-			return nil, err
-		}
+		sorted = append(sorted, zipped.Entry{Name: name, Content: entries[name]})
 	}
-	err := archive.Close()
-	return jar.Bytes(), err
+	return zipped.Pack(sorted)
 }

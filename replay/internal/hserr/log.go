@@ -21,7 +21,7 @@ type log struct {
 	prose func(l *log, text string, marked bool)
 
 	sp        crash.Address
-	registers []byte // the rows that list them
+	registers []byte // the rows that list them, in lower case
 	code      machine.Site
 	codeEnd   crash.Address // of code.Before
 	cpu       string

@@ -166,7 +166,8 @@ func (l *log) archiveLost(string) { l.Warnings.ArchiveLost = true }
 func (l *log) registerRow(line []byte) {
 	const longest = 2 << 10
 	if len(l.registers) < longest && contains(line, "=0x") {
-		l.registers = append(append(l.registers, ' '), line...)
+		row := bytes.ToLower(bytes.ReplaceAll(line, []byte(" ="), []byte("=")))
+		l.registers = append(append(l.registers, ' '), row...)
 	}
 }
 
@@ -175,7 +176,7 @@ func (l *log) register(name string) (uint64, bool) {
 	if name == "" {
 		return 0, false
 	}
-	rows := strings.ToLower(strings.ReplaceAll(string(l.registers), " =", "="))
+	rows := string(l.registers)
 	for _, spelling := range []string{name, "r" + strings.TrimPrefix(name, "x")} {
 		if value, ok := parseAddress(between(rows, " "+spelling+"=", ", ")); ok {
 			return uint64(value), true

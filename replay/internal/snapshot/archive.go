@@ -9,6 +9,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/replay/replay/replay/internal/zipped"
 )
 
 // A stored snapshot is a zip file: the value as JSON, and each class file under its class's id.
@@ -27,28 +29,14 @@ func (s *Snapshot) Marshal() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	archive := zip.NewWriter(&out)
-	add := func(name string, content []byte) error {
-		entry, err := archive.Create(name)
-		if err == nil {
-			_, err = entry.Write(content)
-		}
-		return err
-	}
-	if err := add(indexEntry, index); err != nil {
-		return nil, err
-	}
+	entries := []zipped.Entry{{Name: indexEntry, Content: index}}
 	for i, class := range s.Classes {
-		if class.File == nil {
-			continue
-		}
-		if err := add(classPrefix+strconv.Itoa(i+1)+classSuffix, class.File); err != nil {
-			return nil, err
+		if class.File != nil {
+			name := classPrefix + strconv.Itoa(i+1) + classSuffix
+			entries = append(entries, zipped.Entry{Name: name, Content: class.File})
 		}
 	}
-	err = archive.Close()
-	return out.Bytes(), err
+	return zipped.Pack(entries)
 }
 
 // Unmarshal reads what [Snapshot.Marshal] wrote, and checks it with [Snapshot.Validate].

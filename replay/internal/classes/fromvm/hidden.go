@@ -119,6 +119,7 @@ func (s *Set) hostCode(name string) (vetting.Code, error) {
 		host := Klass(s.Owner(name))
 		s.hosts[name] = liveCode{
 			class: host, pool: rebuild.Pool(host.Pool()), bootstraps: rebuild.Bootstraps(host.Pool()),
+			calls: map[call]classfile.Index{},
 		}
 	}
 	return s.hosts[name], nil
@@ -129,21 +130,36 @@ type liveCode struct {
 	class      hotspot.Class
 	pool       classfile.Pool
 	bootstraps []classfile.Bootstrap
+	calls      map[call]classfile.Index
+}
+
+type call struct {
+	method, descriptor string
+	bci                int
 }
 
 func (c liveCode) Pool() classfile.Pool              { return c.pool }
 func (c liveCode) Bootstraps() []classfile.Bootstrap { return c.bootstraps }
 
 func (c liveCode) CallAt(name, descriptor string, bci int) classfile.Index {
-	for _, m := range c.class.Methods() {
-		if m.Name() != name || m.Descriptor() != descriptor {
-			continue
-		}
-		for site := range m.CallSites() {
-			if site.BCI == bci {
-				return classfile.Index(site.PoolIndex)
-			}
-		}
+	if index, known := c.calls[call{name, descriptor, bci}]; known {
+		return index
 	}
-	return 0
+	// One method may have thousands of sites, so all are noted in one pass. Those beyond this one need not be readable.
+	err := layout.Try(func() {
+		for _, m := range c.class.Methods() {
+			if m.Name() != name || m.Descriptor() != descriptor {
+				continue
+			}
+			for site := range m.CallSites() {
+				c.calls[call{name, descriptor, site.BCI}] = classfile.Index(site.PoolIndex)
+			}
+			return
+		}
+	})
+	index, found := c.calls[call{name, descriptor, bci}]
+	if !found && err != nil {
+		layout.Fail(err)
+	}
+	return index
 }

@@ -93,6 +93,7 @@ type capturer struct {
 
 	values, elementsRead int // of the application's data
 
+	family    family                    // see present
 	selectors map[hotspot.Selector]bool // of the methods that the compiler may have asked the hierarchy about
 }
 

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/replay/replay/core"
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/java/classfile"
 	"github.com/replay/replay/replay/internal/snapshot"
@@ -63,15 +64,32 @@ func (c *capturer) mayShow(witness, subject hotspot.Class) bool {
 	return saw && (!seen.Shared || slices.ContainsFunc(c.Methods, holds)) || !c.isBoot(subject)
 }
 
-// present yields the VM's classes that the snapshot has so far.
-func (c *capturer) present() iter.Seq[hotspot.Class] {
-	return func(yield func(hotspot.Class) bool) {
-		for _, class := range c.classes {
-			if !class.IsNull() && !class.IsArray() && !yield(class) {
-				return
-			}
+// A family indexes the VM's classes that the snapshot has so far, each list in the order of their ids.
+type family struct {
+	indexed  int // how many of the capturer's classes
+	children map[core.Address]int
+	below    map[core.Address][]hotspot.Class // a class and its descendants
+	members  []hotspot.Class
+}
+
+// present returns the family, brought up to date.
+func (c *capturer) present() *family {
+	f := &c.family
+	if f.children == nil {
+		f.children, f.below = map[core.Address]int{}, map[core.Address][]hotspot.Class{}
+	}
+	for _, class := range c.classes[f.indexed:] {
+		if class.IsNull() || class.IsArray() {
+			continue
+		}
+		f.members = append(f.members, class)
+		f.children[class.Super().Address]++
+		for above := range class.Lineage() {
+			f.below[above.Address] = append(f.below[above.Address], class)
 		}
 	}
+	f.indexed = len(c.classes)
+	return f
 }
 
 // addSubclasses keeps a class from passing for a leaf, and an abstract one for its only subclass.
@@ -86,11 +104,7 @@ func (c *capturer) addSubclasses(class hotspot.Class) {
 	if !class.HasAccess(classfile.Abstract) {
 		lacking = min(lacking, 1)
 	}
-	for other := range c.present() {
-		if other.Super() == class {
-			lacking--
-		}
-	}
+	lacking -= c.present().children[class.Address]
 	if class.IsSealed() || len(actual) == 1 && class.HasAccess(classfile.Abstract) && c.mayShow(actual[0], class) {
 		c.addReal(lacking, slices.Values(actual))
 	} else {
@@ -107,7 +121,7 @@ func (c *capturer) addImplementors(iface hotspot.Class) {
 		return !class.HasAccess(classfile.Interface) && class.Implements(iface) && !class.Super().Implements(iface)
 	}
 	lacking := many
-	for class := range c.present() {
+	for _, class := range c.present().members {
 		if isTopmost(class) {
 			lacking--
 		}

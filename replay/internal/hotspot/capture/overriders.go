@@ -1,8 +1,6 @@
 package capture
 
 import (
-	"slices"
-
 	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/java/classfile"
 	"github.com/replay/replay/replay/internal/snapshot"
@@ -66,8 +64,8 @@ func (c *capturer) answer(context hotspot.Class, open []question) {
 		}
 		open = still
 	}
-	for _, class := range slices.Collect(c.present()) {
-		if len(open) > 0 && slices.Contains(slices.Collect(class.Lineage()), context) {
+	for _, class := range c.present().below[context.Address] {
+		if len(open) > 0 {
 			ask(class)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"sync/atomic"
 
 	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
@@ -45,17 +45,18 @@ func Run(ctx context.Context, paths []string, opts Options) (*triage.Result, err
 	}
 	r := &reader{Options: opts, abridge: len(sources) > keptWhole}
 	read := make([][]*triage.Input, len(sources))
-	var workers errgroup.Group
-	workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
-	for i, s := range sources {
-		workers.Go(func() error {
-			if ctx.Err() == nil {
-				read[i] = r.read(ctx, s)
+	// A goroutine for each source would grow a new stack for each.
+	var workers sync.WaitGroup
+	var taken atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(sources)) {
+		workers.Go(func() {
+			for i := taken.Add(1) - 1; i < int64(len(sources)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
+				read[i] = r.read(ctx, sources[i])
 			}
-			return ctx.Err()
 		})
 	}
-	if err := workers.Wait(); err != nil {
+	workers.Wait()
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	inputs := slices.Concat(read...)
