@@ -36,7 +36,10 @@ func TestChild(t *testing.T) {
 		pid, _ := strconv.Atoi(role)
 		fmt.Println(0)
 		for {
-			_, _ = OpenProcess(t.Context(), pid, Options{}, func(*Image) bool { time.Sleep(time.Second / 50); return false })
+			_, _ = OpenProcess(t.Context(), pid, Options{}, func(*Image) bool {
+				time.Sleep(time.Second / 50)
+				return false
+			})
 		}
 	}
 }
@@ -65,7 +68,10 @@ func count(t *testing.T, pid int, at Address) Address {
 		last, lastErr := im.Pointer(at.Add(8 * int64(len(counters)-1)))
 		return first, last, errors.Join(firstErr, lastErr)
 	}
-	im, err := OpenProcess(t.Context(), pid, Options{}, func(im *Image) bool { _, _, err := both(im); return err == nil })
+	im, err := OpenProcess(t.Context(), pid, Options{}, func(im *Image) bool {
+		_, _, err := both(im)
+		return err == nil
+	})
 	if errors.Is(err, fs.ErrPermission) {
 		t.Skip(err)
 	}
@@ -115,7 +121,8 @@ func TestAProcessThatWasSuspendedStaysSo(t *testing.T) {
 }
 
 func TestAProcessOutlivesAReaderThatIsKilled(t *testing.T) {
-	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] != '0' && os.Geteuid() != 0 {
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
+	if len(scope) > 0 && scope[0] != '0' && os.Geteuid() != 0 {
 		t.Skip("here only a parent may trace")
 	}
 	child, at := startChild(t, "count")

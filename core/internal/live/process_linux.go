@@ -38,7 +38,8 @@ func attach(pid int) (target, error) {
 		return nil, err
 	}
 	// A filter of system calls may forbid this one alone. If it is allowed, it fails for the address.
-	if _, err := p.readPages([]source.Address{0}, []*pageData{new(pageData)}); !errors.Is(err, unix.EFAULT) && err != nil {
+	_, err = p.readPages([]source.Address{0}, []*pageData{new(pageData)})
+	if err != nil && !errors.Is(err, unix.EFAULT) {
 		return nil, p.explain(err)
 	}
 	return p, nil

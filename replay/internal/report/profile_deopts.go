@@ -39,7 +39,8 @@ func (p *ProfileWriter) deopts(m *profile.Method) {
 
 func trapCounts(m *profile.Method) (counts []string) {
 	for _, trap := range m.Traps {
-		counts = append(counts, fmt.Sprintf("%s %d", trap.Reason, trap.Count)+strings.Repeat(" or more", trap.Count/255))
+		saturated := strings.Repeat(" or more", trap.Count/255)
+		counts = append(counts, fmt.Sprintf("%s %d%s", trap.Reason, trap.Count, saturated))
 	}
 	return counts
 }

@@ -86,7 +86,8 @@ func wantAsJstack(t *testing.T, dump *threads.Dump, jstack []byte) {
 		virtual := thread(t, dump, "thawed")
 		id := "#" + strconv.FormatInt(virtual.ID, 10)
 		// Most of these calls are still in the heap.
-		if n := strings.Count(strings.Join(got[id], "\n"), "Bustle.descend("); n != 21 || virtual.State != threads.Parked {
+		n := strings.Count(strings.Join(got[id], "\n"), "Bustle.descend(")
+		if n != 21 || virtual.State != threads.Parked {
 			t.Errorf("the virtual thread is %s, with %d calls of descend", virtual.State, n)
 		}
 		// jstack gives neither its state nor what it is parked for, and at first not even its frames.
