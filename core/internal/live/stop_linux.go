@@ -28,10 +28,9 @@ func (p *process) stop(while func(registers)) (took time.Duration, err error) {
 	onDoomedThread(func() {
 		// The process waits for this thread, so let it go first where that is allowed.
 		_ = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), -20)
-		start := time.Now()
-		var ids []int
-		if ids, err = p.interrupt(); err != nil {
-			err = p.explain(err)
+		ids, start, refused := p.interrupt()
+		if refused != nil {
+			err = p.explain(refused)
 			return
 		}
 		while(func(deadline time.Time) ([]source.Thread, bool) { return p.registers(ids, deadline) })
@@ -63,14 +62,15 @@ func onDoomedThread(work func()) {
 // nap sleeps briefly. Unlike a timer, it needs no other thread to get a turn before it ends.
 func nap() { _ = unix.Nanosleep(new(unix.NsecToTimespec(int64(poll))), nil) }
 
-// interrupt returns the threads once none of them can run another instruction of the program.
-func (p *process) interrupt() (ids []int, err error) {
+// interrupt returns the threads once none of them can run another instruction of the program,
+// and when it stopped the first.
+func (p *process) interrupt() (ids []int, start time.Time, err error) {
 	seen := map[int]bool{}
 	for known := -1; known < len(ids); { // until no thread has started another
 		known = len(ids)
 		tasks, err := os.ReadDir(p.path("task"))
 		if err != nil {
-			return nil, err
+			return nil, start, err
 		}
 		for _, task := range tasks {
 			id, _ := strconv.Atoi(task.Name())
@@ -81,15 +81,18 @@ func (p *process) interrupt() (ids []int, err error) {
 			if err := unix.PtraceSeize(id); err == nil {
 				ids = append(ids, id)
 			} else if !errors.Is(err, unix.ESRCH) && p.state(id) != "" {
-				return nil, err
+				return nil, start, err
 			}
+		}
+		if known == 0 {
+			start = time.Now()
 		}
 		for _, id := range ids[known:] {
 			_ = unix.PtraceInterrupt(id) // it may have ended
 		}
 	}
 	slices.Sort(ids)
-	return ids, nil
+	return ids, start, nil
 }
 
 // state returns the letter for what a thread is doing, or "" if it has ended.
