@@ -106,8 +106,8 @@ func (b bench) wantMinimal(t *testing.T, dir, engineName string) {
 	}
 }
 
-func TestTutorial(t *testing.T) {
+func TestAReductionForHotSpotIsMinimal(t *testing.T) {
 	b := newBench(t, fixtures.JDK25)
-	dir := fixtures.TypePage(t, "docs/tutorial.md", filepath.Dir(b.binary), filepath.Join(b.home, "bin"))
-	b.wantMinimal(t, filepath.Join(dir, "small"), "hotspot")
+	small, _ := b.reduce(t, b.extract(t, blurCore(t)))
+	b.wantMinimal(t, small, "hotspot")
 }
