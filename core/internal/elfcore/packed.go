@@ -12,7 +12,7 @@ import (
 	"github.com/replay/replay/core/internal/source"
 )
 
-// The notes that only a packed core has. docs/sharing.md describes them.
+// The notes that only a packed core has. docs/maintainers/case-format.md describes them.
 const (
 	packNoteOwner = "REPLAY"
 	packVersion   = 1
