@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"testing/iotest"
 
@@ -85,6 +86,54 @@ func TestRunsOfEqualBytesInSeveralZstdFrames(t *testing.T) {
 	}
 	anything := Options{Accept: func([]byte) error { return nil }}
 	wantContents(t, must(ReadStream(t.Context(), bytes.NewReader(data), 0, anything)), plain)
+}
+
+func TestManyZstdFramesDecodeAsOneStreamWould(t *testing.T) {
+	var frames, plain []byte
+	for i := range 24 {
+		part := slices.Concat(noise(byte(i), 999*i), bytes.Repeat([]byte{byte(i), 1}, leastBatch/8), make([]byte, 1<<18))
+		frames, plain = append(frames, zstdOf(part)...), append(plain, part...)
+	}
+	if !new(batch).fill(bufio.NewReader(bytes.NewReader(frames))) {
+		t.Fatal("the frames make no batch")
+	}
+	huge := make([]byte, mostBatch+1)
+	damaged := bytes.Clone(frames)
+	damaged[len(damaged)/2]++
+	anything := Options{Accept: func([]byte) error { return nil }}
+	read := func(data []byte) (source.Contents, error) {
+		return ReadStream(t.Context(), bytes.NewReader(data), 0, anything)
+	}
+
+	wantContents(t, must(read(frames)), plain)
+	wantContents(t, must(read(slices.Concat(frames, zstdOf(huge), frames))), slices.Concat(plain, huge, plain))
+	cut := frames[:len(frames)*2/3]
+	saved, _ := io.ReadAll(must(decodeZstdStream(bufio.NewReader(bytes.NewReader(cut)), onDemand)))
+	wantContents(t, must(read(cut)), saved)
+	if _, err := read(damaged); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("a damaged frame gave %v", err)
+	}
+	refusing := Options{Accept: func([]byte) error { return os.ErrInvalid }}
+	if _, err := ReadStream(t.Context(), bytes.NewReader(frames), 0, refusing); !errors.Is(err, os.ErrInvalid) {
+		t.Errorf("a refused start gave %v", err)
+	}
+}
+
+// FuzzFrameDecoder checks that a stream decodes to the same in batches, after frames that nearly fill one.
+func FuzzFrameDecoder(f *testing.F) {
+	f.Add(slices.Concat(zstdOf(noise(1, 99)), zstdOf([]byte("abc"))))
+	before := zstdOf(make([]byte, leastBatch-1))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		decode := func(p pace) ([]byte, error) {
+			d := must(openZstd(bufio.NewReader(bytes.NewReader(slices.Concat(before, data))), p))
+			defer d.Close()
+			return io.ReadAll(io.LimitReader(d, 2*leastBatch))
+		}
+		want, wantErr := decode(onDemand)
+		if got, err := decode(ahead); wantErr == nil && (err != nil || !bytes.Equal(got, want)) {
+			t.Errorf("got %d bytes and %v, want %d", len(got), err, len(want))
+		}
+	})
 }
 
 // FuzzRunExpander checks that a stream decodes to the same with and without it.

@@ -3,9 +3,6 @@ package spool
 import (
 	"bufio"
 	"bytes"
-	"io"
-
-	"github.com/klauspost/compress/zstd"
 )
 
 // A runExpander rewrites each run-length block of a zstd stream as a raw block,
@@ -25,13 +22,6 @@ type runExpander struct {
 	headerSpace  [blockHeaderSize]byte
 	runSpace     []byte
 }
-
-const (
-	blockHeaderSize = 3
-	maxZstdBlock    = 128 << 10
-	blockTypeMask   = 0b110
-	runLengthBlock  = 0b010
-)
 
 func (e *runExpander) Read(b []byte) (int, error) {
 	for len(e.header) == 0 && len(e.run) == 0 && e.through == 0 {
@@ -56,30 +46,22 @@ func (e *runExpander) Read(b []byte) (int, error) {
 func (e *runExpander) passTheRest() { e.through = 1<<63 - 1 }
 
 func (e *runExpander) nextFrame() {
-	start, _ := e.source.Peek(zstd.HeaderMaxSize) // Decode notices if too little is left
-	var h zstd.Header
-	if h.Decode(start) != nil {
+	h, ok := peekFrame(e.source)
+	if !ok {
 		e.passTheRest()
 		return
 	}
-	e.through, e.inFrame, e.checksumSize = int64(h.HeaderSize)+int64(h.SkippableSize), !h.Skippable, 0
-	if h.HasCheckSum {
-		e.checksumSize = 4
-	}
+	e.through, e.inFrame, e.checksumSize = frameHeaderSize(h), !h.Skippable, checksumSize(h)
 }
 
 func (e *runExpander) nextBlock() {
-	b, err := e.source.Peek(blockHeaderSize + 1)
-	if err != nil {
-		e.passTheRest()
-		return
-	}
-	size, last := int(b[0])>>3|int(b[1])<<5|int(b[2])<<13, b[0]&1 != 0
+	block, ok := peekBlock(e.source)
 	switch {
-	case size > maxZstdBlock:
+	case !ok:
 		e.passTheRest()
 		return
-	case b[0]&blockTypeMask == runLengthBlock:
+	case block.kind == runLengthBlock:
+		b, size := block.start, block.size
 		if len(e.runSpace) < size || size > 0 && e.runSpace[0] != b[blockHeaderSize] {
 			e.runSpace = bytes.Repeat(b[blockHeaderSize:], size)
 		}
@@ -87,21 +69,9 @@ func (e *runExpander) nextBlock() {
 		e.header, e.run = e.headerSpace[:], e.runSpace[:size]
 		_, _ = e.source.Discard(len(b)) // they are buffered
 	default:
-		e.through = int64(blockHeaderSize + size)
+		e.through = block.storedSize()
 	}
-	if last {
+	if block.last {
 		e.inFrame, e.through = false, e.through+e.checksumSize
 	}
-}
-
-func openZstd(r *bufio.Reader, p pace) (io.ReadCloser, error) {
-	options := []zstd.DOption{zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(p == onDemand)}
-	if p == onDemand {
-		options = append(options, zstd.WithDecoderConcurrency(1))
-	}
-	d, err := zstd.NewReader(&runExpander{source: r}, options...)
-	if err != nil {
-		return nil, err
-	}
-	return d.IOReadCloser(), nil
 }
