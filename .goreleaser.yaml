@@ -28,7 +28,7 @@ archives:
       - LICENSE
       - README.md
       - CHANGELOG*
-      - docs/**/*
+      - docs
       - { src: bin/share/man/*, dst: man, strip_parent: true }
       - { src: bin/share/completions/*, dst: completions, strip_parent: true }
 
