@@ -26,6 +26,7 @@ type inputs struct {
 	tree  *inlining.Call // of the first replay, or nil
 	// forHotSpot makes variants that HotSpot's own replay can load.
 	forHotSpot bool
+	isDefault  func(option string) bool // on the JVM that replays; may be nil
 
 	files   map[snapshot.ClassID]*classfile.Class
 	names   []inlining.Name // of the methods
@@ -82,9 +83,9 @@ func inputsOf(whole *casefile.Case, all *snapshot.Snapshot, tree *inlining.Call)
 	return in, nil
 }
 
-// Methods come first, since most else belongs to one.
+// Methods come early, since most else belongs to one.
 func (*inputs) kinds() []partKind {
-	return []partKind{methodPart, classPart, valuePart, profilePart, memberPart, optionPart}
+	return []partKind{optionPart, methodPart, profilePart, valuePart, classPart, memberPart}
 }
 
 // removal returns the classes and methods that are gone, by themselves or with their owners.
@@ -153,7 +154,12 @@ func (in *inputs) groups(kind partKind, gone removed) [][]part {
 			return !r.Classes[in.members[i].class] && !used.members[in.members[i].memberName]
 		})}
 	}
-	return [][]part{gone.among(kind, len(in.whole.Options), always)}
+	// Most options only say what the original's machine had, and so need not be told apart.
+	options := in.whole.Options
+	isPlain := func(i int) bool { return in.isDefault != nil && in.isDefault(options[i]) }
+	return [][]part{
+		gone.among(kind, len(options), isPlain), gone.among(kind, len(options), func(i int) bool { return !isPlain(i) }),
+	}
 }
 
 // methodGroups has first the methods that were not inlined, and then the tree from its root, a level each.
@@ -171,7 +177,7 @@ func (in *inputs) methodGroups(gone removed, r snapshot.Removal) (groups [][]par
 	return groups
 }
 
-// classGroups has first the classes that nothing left refers to, and then the application's others.
+// classGroups has first the classes that nothing left refers to, and then the others that have no method left.
 func (in *inputs) classGroups(gone removed, r snapshot.Removal) [][]part {
 	fixed := map[snapshot.ClassID]bool{} // the compiled method's class and its superclasses
 	for id := in.all.Method(in.all.Task.Method).Class; !fixed[id]; {
@@ -186,8 +192,15 @@ func (in *inputs) classGroups(gone removed, r snapshot.Removal) [][]part {
 			return !r.Classes[id] && !fixed[id] && test(id)
 		})
 	}
+	holders := map[snapshot.ClassID]bool{}
+	for id, method := range in.all.AllMethods() {
+		holders[method.Class] = holders[method.Class] || !r.Methods[id]
+	}
 	return [][]part{
 		group(func(id snapshot.ClassID) bool { return !used.classes[id] }),
-		group(func(id snapshot.ClassID) bool { return used.classes[id] && in.files[id] != nil }),
+		// One of the JDK's shows nothing, but has a long line in a replay file.
+		group(func(id snapshot.ClassID) bool {
+			return used.classes[id] && !holders[id] && (in.files[id] != nil || in.forHotSpot)
+		}),
 	}
 }

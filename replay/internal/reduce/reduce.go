@@ -142,6 +142,9 @@ func (r *reducer) chooseModel(ctx context.Context, c *casefile.Case) (model, err
 	if err == nil {
 		in, err = inputsOf(c, s, r.first.Tree)
 	}
+	if err == nil {
+		in.isDefault = r.Runner.Java.IsDefault
+	}
 	switch {
 	case r.Runner.Engine == r.restorer:
 		return in, err
