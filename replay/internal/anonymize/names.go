@@ -19,6 +19,23 @@ type Secret struct {
 	// Text is that of a string or, with a descriptor, the name of a member that no class of the case
 	// declares. That may be one that the application inherits from the JDK.
 	Text, Descriptor string
+	// Hashes says that Text lists the hash codes of the strings in a switch.
+	Hashes bool
+}
+
+// String returns a phrase for it.
+func (s Secret) String() string {
+	switch {
+	case s.Hashes:
+		return "the hash codes " + s.Text + " of the strings in a switch"
+	case s.Descriptor != "":
+		return fmt.Sprintf("the name %q", java.Decode(s.Text))
+	}
+	return fmt.Sprintf("the string %q", java.Decode(s.Text))
+}
+
+func memberOf[T ~string](name, descriptor T) Secret {
+	return Secret{Text: string(name), Descriptor: string(descriptor)}
 }
 
 // Names gives new names and strings. It may be used by several goroutines at once.
@@ -53,8 +70,8 @@ const (
 // New prepares to rename a snapshot that is what is left of a whole one. The whole tells whose each member is.
 func New(whole, left *snapshot.Snapshot) (*Names, error) {
 	t := &table{
-		ofJDK: map[string]bool{}, dictated: map[Secret]bool{{"finalize", "()V"}: true}, declared: map[Secret]bool{},
-		taken: map[string]bool{}, given: map[kind]map[string]string{},
+		ofJDK: map[string]bool{}, dictated: map[Secret]bool{memberOf("finalize", "()V"): true},
+		declared: map[Secret]bool{}, taken: map[string]bool{}, given: map[kind]map[string]string{},
 	}
 	for _, class := range whole.Classes {
 		name := string(class.Name)
@@ -81,16 +98,16 @@ func (t *table) noteMembers(s *snapshot.Snapshot) error {
 		}
 	}
 	for _, method := range s.Methods {
-		note(string(s.Class(method.Class).Name), Secret{string(method.Name), string(method.Descriptor)})
+		note(string(s.Class(method.Class).Name), memberOf(method.Name, method.Descriptor))
 	}
 	for _, object := range s.Objects {
 		for _, field := range object.Fields {
-			note(string(s.Class(field.Class).Name), Secret{string(field.Name), string(field.Descriptor)})
+			note(string(s.Class(field.Class).Name), memberOf(field.Name, field.Descriptor))
 		}
 	}
 	for _, class := range s.Classes {
 		for _, field := range class.Statics {
-			note(string(class.Name), Secret{string(field.Name), string(field.Descriptor)})
+			note(string(class.Name), memberOf(field.Name, field.Descriptor))
 		}
 		if class.File == nil {
 			continue
@@ -100,14 +117,14 @@ func (t *table) noteMembers(s *snapshot.Snapshot) error {
 			return err
 		}
 		for _, m := range slices.Concat(file.Fields, file.Methods) {
-			member := Secret{file.Pool.Text(m.Name), file.Pool.Text(m.Descriptor)}
+			member := memberOf(file.Pool.Text(m.Name), file.Pool.Text(m.Descriptor))
 			t.declared[member] = true
 			note(string(class.Name), member)
 		}
 		for i, constant := range file.Pool {
 			t.taken[path.Base(constant.Text)] = true
 			if ref := file.Pool.Reference(classfile.Index(i)); ref.Name != "" {
-				note(ref.Class, Secret{ref.Name, ref.Descriptor})
+				note(ref.Class, memberOf(ref.Name, ref.Descriptor))
 			}
 		}
 	}
@@ -187,7 +204,7 @@ func (n *Names) Descriptor(descriptor string) string {
 
 // Member implements [classfile.Renamer]. Members of one name keep one name, so that they override each other as before.
 func (n *Names) Member(name, descriptor string) string {
-	member, k := Secret{name, descriptor}, fieldName
+	member, k := memberOf(name, descriptor), fieldName
 	if strings.HasPrefix(descriptor, "(") {
 		k = methodName
 	}
@@ -218,6 +235,11 @@ func (n *Names) Literal(text string) string {
 		}
 	}
 	return java.FromUnits(units)
+}
+
+// HidesHashes implements [classfile.Renamer].
+func (n *Names) HidesHashes(keys []int) bool {
+	return !n.spares(Secret{Text: fmt.Sprint(keys), Hashes: true})
 }
 
 // A Row is one name, in its printed form.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/machine"
@@ -95,20 +96,37 @@ func (r Runner) blame(ctx context.Context, c *casefile.Case, result *Result) err
 	if err != nil {
 		return err
 	}
-	call := invocationOf(c)
-	switch crashed := a.Calls > 0 && (a.Crash != nil || a.Died() && !a.TimedOut); {
-	case a.Returned:
-		result.Interpreter, result.JITToBlame = "ran", new(true)
-	case !crashed:
-		result.Interpreter = "did not finish"
-	case call.Native:
-		result.Interpreter = "crashed"
-		result.note("The method may use an address outside the Java heap, which is not valid in another process.")
-	case call.IsGuessed():
-		result.Interpreter = "crashed"
-		result.note("Some of what the method ran on was guessed or left out, and that alone may make it crash.")
-	default:
-		result.Interpreter, result.JITToBlame = "crashed", new(false)
-	}
+	result.judgeInterpreter(invocationOf(c), a)
 	return nil
+}
+
+// judgeInterpreter blames the compiler, or clears it, only if the interpreter's calls were a fair comparison.
+func (r *Result) judgeInterpreter(call *snapshot.Invocation, a *Attempt) {
+	// Any other signal came from outside, as when memory runs out.
+	crashed := a.Calls > 0 && (a.Crash != nil && a.Crash.Signal != "" || a.Died() && a.Ending.Signal == syscall.SIGSEGV)
+	// Compiled code does without much that the interpreter has to load, link and read.
+	stoppedShort := a.Threw != "" && (call.Cut || strings.HasSuffix(a.Threw, "Error"))
+	switch {
+	case a.Returned && stoppedShort:
+		r.Interpreter = "did not finish"
+		r.note("The interpreter threw %s, which may be for want of a class or an object that the case lacks.", a.Threw)
+		return
+	case a.Returned:
+		r.Interpreter = "ran"
+	case crashed:
+		r.Interpreter = "crashed"
+	default:
+		r.Interpreter = "did not finish"
+		return
+	}
+	switch {
+	case call.Native:
+		r.note("The method may use an address outside the Java heap, which is not valid in another process.")
+	case a.Returned:
+		r.JITToBlame = new(true)
+	case call.IsGuessed():
+		r.note("Some of what the method ran on was guessed or left out, and that alone may make it crash.")
+	default:
+		r.JITToBlame = new(false)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/replay/replay/fixtures"
 	"github.com/replay/replay/fixtures/jvm"
@@ -95,5 +96,21 @@ func TestRealBugsInCompiledCode(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestExecuteGetsPastTheJDKsVarHandles(t *testing.T) {
+	jdk := fixtures.JDK(t, fixtures.JDK17)
+	source, err := programs.Sources.ReadFile("Stray.java")
+	must(t, err)
+	counting := strings.NewReplacer("static int shift;", "static int shift; static final LongAdder STEPS = new LongAdder();",
+		"int wild =", "STEPS.increment(); int wild =", "import sun", "import java.util.concurrent.atomic.*; import sun")
+	classes := fixtures.Compile(t, jdk, fstest.MapFS{"Stray.java": {Data: []byte(counting.Replace(string(source)))}},
+		"Stray.java")
+	crash := fixtures.Crash(t, jdk, jvm.Trap{}, "-Xbatch", "-Xmx64m", "-XX:-UseOnStackReplacement", "-cp", classes, "Stray")
+	b := newBench(t, fixtures.JDK17)
+	got := b.want(t, engine.SameCrash, b.extract(t, crash.Core, "--keep-data"), "--execute")
+	if got.JITToBlame != nil && *got.JITToBlame {
+		t.Errorf("the program is to blame:\n%s", report.Run(&got))
 	}
 }

@@ -74,11 +74,7 @@ func (r *reducer) anonymize(
 		return nil, nil, cmp.Or(err, errNeedsNames)
 	}
 	for _, secret := range kept(best.gone, secretPart, model.all) {
-		what := "string"
-		if secret.Descriptor != "" {
-			what = "name"
-		}
-		into.Needs = append(into.Needs, fmt.Sprintf("the %s %q", what, java.Decode(secret.Text)))
+		into.Needs = append(into.Needs, secret.String())
 	}
 	into.Needs = slices.Concat(into.Needs, numbersIn(anonymous.MainCompilation().Snapshot))
 	into.Anonymous, into.Names = true, names.Table()

@@ -40,6 +40,8 @@ type target struct {
 	release int
 	// sameBuild says that the JDK's classes are the very ones that the compiler saw.
 	sameBuild bool
+	// sameLayout says that at least their fields lie in the same places, as they do if the method is to be called.
+	sameLayout bool
 	// tiered says that a method's count is the sum of its own and its profile's. Without
 	// tiers, JDK 8 to 15 go by its "mileage" instead.
 	tiered    bool
@@ -77,10 +79,11 @@ func (e Engine) Prepare(trial engine.Trial) (*engine.Setup, error) {
 	s, err := e.Snapshot(c, java)
 	var made *plan
 	if err == nil {
+		sameBuild := s.Build != "" && s.Build == java.Version
 		made, err = makePlan(s, target{
-			release: java.Major,
+			release: java.Major, sameLayout: sameBuild,
 			// Code that is to run needs the JDK's own objects, and not hollow copies.
-			sameBuild: s.Build != "" && s.Build == java.Version && trial.Execute == nil,
+			sameBuild: sameBuild && trial.Execute == nil,
 			execute:   trial.Execute, showsCode: c.Code != nil,
 			tiered: java.Major >= 16 || isTiered(slices.Concat(c.Options, trial.User.Options)),
 		})

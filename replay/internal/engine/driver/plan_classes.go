@@ -205,6 +205,18 @@ func (p *planner) classStates() {
 		}
 		if !p.keepsOwnStatics(class) {
 			p.classState(id, class)
+		} else if p.jvm.sameLayout {
+			p.varHandles(id, class)
+		}
+	}
+}
+
+// varHandles lends the compiler the case's copies. This JVM's own have never been used, and a compiler
+// would make a trap of the code that links them.
+func (p *planner) varHandles(id snapshot.ClassID, class *snapshot.Class) {
+	for _, field := range class.Statics {
+		if field.Descriptor == "Ljava/lang/invoke/VarHandle;" {
+			p.static(id, field)
 		}
 	}
 }
@@ -216,6 +228,10 @@ func (p *planner) classState(id snapshot.ClassID, class *snapshot.Class) {
 	}
 	p.begin("state").class(id).word(names[class.State])
 	for _, field := range class.Statics {
-		p.begin("static").class(id).word(field.Name).word(field.Descriptor).value(field.Value)
+		p.static(id, field)
 	}
+}
+
+func (p *planner) static(id snapshot.ClassID, field snapshot.Field) {
+	p.begin("static").class(id).word(field.Name).word(field.Descriptor).value(field.Value)
 }

@@ -41,12 +41,23 @@ func (c *capturer) isData(f field) bool {
 	if holder == "java/lang/ref/Reference" && f.name != "referent" {
 		return false
 	}
-	if strings.HasPrefix(holder, java.InvokePackage) || slices.Contains(
+	if strings.HasPrefix(holder, java.InvokePackage) {
+		c.Invocation.Cut = true
+		return c.isReadByCalls(f) && c.hasRoom()
+	}
+	if slices.Contains(
 		[]string{"java/lang/ClassLoader", "java/lang/Thread", "java/lang/ThreadGroup", "java/lang/Module"}, holder) {
 		c.Invocation.Cut = true
 		return false
 	}
 	return c.hasRoom()
+}
+
+// isReadByCalls reports whether calling a method handle or a VarHandle may read a field of its package. The rest
+// serves to make new handles, and leads to nearly all that the dead VM had.
+func (s *source) isReadByCalls(f field) bool {
+	makers := []string{"LambdaForm", "MethodTypeForm", "Invokers", "MemberName"}
+	return s.isFoldable(f) && !slices.Contains(makers, strings.TrimPrefix(f.holder.Name(), java.InvokePackage))
 }
 
 // hasRoom reports whether the snapshot can take one more value of the application's data.

@@ -104,7 +104,8 @@ func (h *Heap) Handle(handle core.Address) Object {
 
 // Root returns the object that a field of the VM's metadata refers to, such as Klass::_java_mirror.
 func (h *Heap) Root(owner layout.Object, field string) Object {
-	if h.vm.Is("hotspot::direct_mirrors") {
+	// JDK 10 has put the mirror behind a handle, but not yet the loader.
+	if h.vm.Is("hotspot::direct_mirrors") || owner.Field(field).CType == "oop" {
 		return h.object(uint64(owner.Pointer(field)))
 	}
 	return h.Handle(owner.Pointer(field))

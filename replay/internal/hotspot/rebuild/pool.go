@@ -44,8 +44,9 @@ func Pool(p hotspot.Pool) classfile.Pool {
 			c.Bits = order.Uint64(slots[(i-1)*size:])
 			pool[i] = classfile.Constant{}
 		case classfile.TagString:
-			c.First = indexOf[word(i)&^1]
-			if word(i)&^1 == 0 { // JDK 8 keeps no text where it has patched an object in
+			symbol := word(i) &^ 3 // either bit marks an object that was patched in, by release
+			c.First = indexOf[symbol]
+			if symbol == 0 { // JDK 8 keeps no text for that
 				c.First = classfile.Index(slices.IndexFunc(pool, isText))
 			}
 		case classfile.TagClass:
