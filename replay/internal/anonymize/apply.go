@@ -95,22 +95,44 @@ func (n *Names) Options(options []string, original *snapshot.Snapshot) (renamed 
 		if strings.HasPrefix(option, "-XX:CompileOnly=") {
 			option = commandOption + "compileonly," + original.MethodRef(original.Task.Method).String()
 		}
-		fields := strings.Split(option, ",")
-		if !strings.HasPrefix(option, commandOption) || len(fields) < 2 || fields[1] == "*::*" || fields[1] == "*.*" {
+		command, methods, rest := splitCommand(option)
+		if !strings.HasPrefix(option, commandOption) || methods == "" || methods == "*::*" {
 			renamed = append(renamed, option)
 			continue
 		}
-		pattern, err := replay.ParsePattern(fields[1])
+		pattern, err := replay.ParsePattern(methods)
 		for id, method := range original.AllMethods() {
 			if ref := original.MethodRef(id); err == nil && pattern.Matches(ref) {
 				ref = n.Method(ref)
 				if original.Class(method.Class).Hidden {
 					ref.Class.Name += "*" // the JVM adds an address
 				}
-				fields[1] = java.ClassName(ref.Class.Name) + "::" + ref.Name
-				renamed = append(renamed, strings.Join(fields, ","))
+				words := append([]string{command, java.ClassName(ref.Class.Name) + "::" + ref.Name}, rest...)
+				renamed = append(renamed, strings.Join(words, ","))
 			}
 		}
 	}
 	return slices.Compact(renamed)
+}
+
+// splitCommand returns a compile command's pattern as Class::method, with the words before and after it. A JVM
+// also takes a space for a comma, and a dot or a space for the colons.
+func splitCommand(option string) (command, methods string, rest []string) {
+	words := strings.FieldsFunc(option, func(r rune) bool { return r == ',' || r == ' ' })
+	if len(words) < 2 {
+		return option, "", nil
+	}
+	command, methods, rest = words[0], words[1], words[2:]
+	switch head, _, _ := strings.Cut(methods, "("); {
+	case strings.Contains(head, "::"):
+	case strings.Contains(head, "."):
+		dot := strings.LastIndex(head, ".")
+		methods = methods[:dot] + "::" + methods[dot+1:]
+	case len(rest) > 0:
+		methods, rest = methods+"::"+rest[0], rest[1:]
+	}
+	if len(rest) > 0 && strings.HasPrefix(rest[0], "(") {
+		methods, rest = methods+rest[0], rest[1:]
+	}
+	return command, methods, rest
 }

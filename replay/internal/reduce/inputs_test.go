@@ -119,6 +119,10 @@ func TestAnAnonymousCaseHasNoNameInAnyPart(t *testing.T) {
 		t.Errorf("the options are %q", c.Options)
 	}
 	equal(t, []string{"-XX:CompileCommand=compileonly,C1::m1", "-Xcomp", noVerifying}, c.Options[1:])
+	for _, spelling := range []string{",Tariff.price,9", " Tariff.pri* 9", " Tariff price 9", ",*riff::price ([L* 9"} {
+		const limit = "-XX:CompileCommand=MaxNodeLimit"
+		equal(t, []string{limit + ",C1::m1,9"}, names.Options([]string{limit + spelling}, original))
+	}
 	if table := names.Table(); !slices.Contains(table, anonymize.Row{Kind: "method", New: "m1", Old: "price"}) {
 		t.Errorf("the table is %v", table)
 	}
