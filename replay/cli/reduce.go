@@ -92,6 +92,9 @@ func (r *reduceCommand) run(cmd *cobra.Command, args []string) error {
 		Runner: runner, Engines: r.engines, Others: r.javas[1:], Anonymize: r.anonymize, Progress: progress,
 	}, c)
 	done()
+	if err != nil && cmd.Context().Err() != nil {
+		return errors.New("interrupted before the case was ready, so nothing was written")
+	}
 	if err != nil {
 		return err
 	}

@@ -102,8 +102,8 @@ func (r Runner) blame(ctx context.Context, c *casefile.Case, result *Result) err
 
 // judgeInterpreter blames the compiler, or clears it, only if the interpreter's calls were a fair comparison.
 func (r *Result) judgeInterpreter(call *snapshot.Invocation, a *Attempt) {
-	// Any other signal came from outside, as when memory runs out.
-	crashed := a.Calls > 0 && (a.Crash != nil && a.Crash.Signal != "" || a.Died() && a.Ending.Signal == syscall.SIGSEGV)
+	// A JVM that ran out of memory, or was killed for it, says nothing about the call.
+	faulted := a.Crash != nil && a.Crash.Exhaustion == nil || a.Died() && a.Ending.Signal != syscall.SIGKILL
 	// Compiled code does without much that the interpreter has to load, link and read.
 	stoppedShort := a.Threw != "" && (call.Cut || strings.HasSuffix(a.Threw, "Error"))
 	switch {
@@ -113,7 +113,7 @@ func (r *Result) judgeInterpreter(call *snapshot.Invocation, a *Attempt) {
 		return
 	case a.Returned:
 		r.Interpreter = "ran"
-	case crashed:
+	case a.Calls > 0 && faulted:
 		r.Interpreter = "crashed"
 	default:
 		r.Interpreter = "did not finish"
