@@ -206,16 +206,16 @@ func (p *planner) classStates() {
 		if !p.keepsOwnStatics(class) {
 			p.classState(id, class)
 		} else if p.jvm.sameLayout {
-			p.varHandles(id, class)
+			p.lendStatics(id, class)
 		}
 	}
 }
 
-// varHandles lends the compiler the case's copies. This JVM's own have never been used, and a compiler
-// would make a trap of the code that links them.
-func (p *planner) varHandles(id snapshot.ClassID, class *snapshot.Class) {
+// lendStatics shows the compiler the case's VarHandles and switches. This JVM's own have never been used, and a
+// compiler would make a trap of the code that runs the first time.
+func (p *planner) lendStatics(id snapshot.ClassID, class *snapshot.Class) {
 	for _, field := range class.Statics {
-		if field.Descriptor == "Ljava/lang/invoke/VarHandle;" {
+		if field.Descriptor == "Ljava/lang/invoke/VarHandle;" || field.Descriptor == "Z" {
 			p.static(id, field)
 		}
 	}

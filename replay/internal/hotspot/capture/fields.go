@@ -53,6 +53,12 @@ func (s *source) isAlwaysRead(f field) bool {
 	return slices.Contains(readUnnoted[holder], f.name)
 }
 
+// isReadByOffset reports whether the field is one that no bytecode names, and that a compiler folds all the same.
+// From JDK 23 on, each access through sun.misc.Unsafe asks whether the warning about it has been printed.
+func isReadByOffset(f field) bool {
+	return f.name == "memoryAccessWarned" && f.holder.Name() == "sun/misc/Unsafe"
+}
+
 // trustedPackages are those whose final fields a compiler takes never to change, in some release.
 var trustedPackages = []string{
 	"java/lang", "java/lang/invoke", "java/lang/reflect", "sun/invoke", "jdk/internal/reflect",

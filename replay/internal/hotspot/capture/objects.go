@@ -163,7 +163,7 @@ func (c *capturer) valueOf(owner blank, f field, reads map[int64]ci.Read, listed
 	if !always && (listed || !c.isFoldable(f)) {
 		return snapshot.Value{}, false
 	}
-	named := always || c.compiled.fields.Has(f.holder, f.name, f.descriptor)
+	named := always || c.compiled.fields.Has(f.holder, f.name, f.descriptor) || isReadByOffset(f)
 	switch {
 	case !f.isReference() && named:
 		return c.number(owner.Address.Add(f.Offset), java.Type(f.descriptor)), true
