@@ -163,8 +163,12 @@ func (c *capturer) valueOf(owner blank, f field, reads map[int64]ci.Read, listed
 	if !always && (listed || !c.isFoldable(f)) {
 		return snapshot.Value{}, false
 	}
-	named := always || c.compiled.fields.Has(f.holder, f.name, f.descriptor) || isReadByOffset(f)
+	named := always || c.compiled.fields.Has(f.holder, f.name, f.descriptor)
 	switch {
+	case isReadByOffset(f):
+		var value snapshot.Value
+		layout.Optional(func() { value = c.number(owner.Address.Add(f.Offset), java.Type(f.descriptor)) })
+		return value, value.Bits != 0
 	case !f.isReference() && named:
 		return c.number(owner.Address.Add(f.Offset), java.Type(f.descriptor)), true
 	case !f.isReference(), !named && c.view.IsEstimate():
