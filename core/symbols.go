@@ -47,12 +47,12 @@ func (m *Module) FunctionsAt(addresses []Address) map[Address]Symbol {
 		return found
 	}
 	sorted := slices.Compact(slices.Sorted(slices.Values(addresses)))
-	cover(found, sorted, o.Functions())
+	cover(found, sorted, o.Functions(sorted))
 	if len(found) == len(sorted) {
 		return found
 	}
 	if file := m.file.backing().file; file != nil {
-		cover(found, sorted, file.Functions(m.Base))
+		cover(found, sorted, file.Functions(m.Base, sorted))
 	}
 	return found
 }

@@ -21,11 +21,9 @@ func FunctionInFile(path string, offset uint64, instructions string) (name strin
 		if !bytes.HasPrefix(library.ConstantAt(0, pc), []byte(instructions)) {
 			return
 		}
-		for f := range library.Functions(0) {
-			if uint64(pc-f.Start) < f.Size {
-				name = demangled(f.Name())
-				return
-			}
+		for f := range library.Functions(0, []core.Address{pc}) {
+			name = demangled(f.Name())
+			return
 		}
 	})
 	return name

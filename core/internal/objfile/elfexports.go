@@ -49,12 +49,12 @@ func (o *ELF) Export(name string) (Symbol, error) {
 }
 
 // Functions yields the functions among the dynamic symbols.
-func (o *ELF) Functions() iter.Seq[Function] {
+func (o *ELF) Functions(sorted []source.Address) iter.Seq[Function] {
 	t, err := o.exports()
 	if err != nil {
 		return func(func(Function) bool) {}
 	}
-	return o.headers.functions(t.peekAll(), o.bias, func(offset uint32) string {
+	return o.headers.functions(t.peekAll(), o.bias, sorted, func(offset uint32) string {
 		name, _ := o.memory.PeekCString(t.names+source.Address(offset), maxSymbolName) // "" if absent
 		return name
 	})

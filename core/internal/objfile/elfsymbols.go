@@ -2,7 +2,9 @@ package objfile
 
 import (
 	"debug/elf"
+	"encoding/binary"
 	"iter"
+	"slices"
 
 	"github.com/replay/replay/core/internal/source"
 )
@@ -43,13 +45,28 @@ func (h *elfHeaders) symbols(table []byte, kind elf.SymType) iter.Seq[elfSymbol]
 	}
 }
 
-// functions yields the functions of a table, whose strings name reads.
-func (h *elfHeaders) functions(table []byte, bias source.Address, name func(uint32) string) iter.Seq[Function] {
+// functions yields the functions of a table that cover any of the sorted addresses. Name reads the table's strings.
+// A JVM has some 60,000, so most are passed over by their extent alone.
+func (h *elfHeaders) functions(
+	table []byte, bias source.Address, sorted []source.Address, name func(uint32) string,
+) iter.Seq[Function] {
 	return func(yield func(Function) bool) {
 		var current elfSymbol
 		currentName := func() string { return name(current.name) }
-		for current = range h.symbols(table, elf.STT_FUNC) {
-			if !yield(Function{Start: bias + current.value, Size: current.size, Name: currentName}) {
+		usual := h.WordSize == 8 && h.Order == binary.ByteOrder(binary.LittleEndian)
+		for b, step := table, h.symbolSize(); len(b) >= step; b = b[step:] {
+			var value, size uint64
+			if usual {
+				value, size = binary.LittleEndian.Uint64(b[8:]), binary.LittleEndian.Uint64(b[16:])
+			} else {
+				value, size = h.Word(b, 1), h.Word(b, 2)
+			}
+			start := bias + source.Address(value)
+			if next, _ := slices.BinarySearch(sorted, start); next == len(sorted) || uint64(sorted[next]-start) >= size {
+				continue
+			}
+			current = h.symbol(b)
+			if current.kind == elf.STT_FUNC && current.defined && !yield(Function{start, size, currentName}) {
 				return
 			}
 		}

@@ -54,14 +54,15 @@ func (f *File) ConstantAt(base, a source.Address) []byte {
 	return nil
 }
 
-// Functions yields the functions of the symbol table, which no dump holds. A stripped file has none.
-func (f *File) Functions(base source.Address) iter.Seq[Function] {
+// Functions yields the functions of the symbol table that cover any of the sorted addresses.
+// No dump holds that table, and a stripped file has none.
+func (f *File) Functions(base source.Address, sorted []source.Address) iter.Seq[Function] {
 	table, names := f.symbolSections()
 	if table == nil {
 		return func(func(Function) bool) {}
 	}
 	name := func(offset uint32) string { return source.CString(from(names, offset)) }
-	return f.headers.functions(table, f.headers.bias(base), name)
+	return f.headers.functions(table, f.headers.bias(base), sorted, name)
 }
 
 // Variable returns the address of a variable of the symbol table.

@@ -61,8 +61,9 @@ type Function struct {
 type Object interface {
 	// Export returns a symbol that the object exports, or [ErrNoSymbol].
 	Export(name string) (Symbol, error)
-	// Functions yields the exported functions. It only peeks, and passes over what is absent.
-	Functions() iter.Seq[Function]
+	// Functions yields the exported functions that cover any of the sorted addresses, and perhaps others.
+	// It only peeks, and passes over what is absent.
+	Functions(sorted []source.Address) iter.Seq[Function]
 	// Data returns the range of the writable variables.
 	Data() (start, end source.Address)
 	// UnwindIndex returns the sorted table that leads from code to its unwind entry. It is empty if there is none.

@@ -212,7 +212,7 @@ func (o *peObject) exportAt(e *peExports, i int, name string) (Symbol, error) {
 
 // Functions takes each export's extent from .pdata, since the export table has none. So code that
 // is not exported is never named after its neighbour.
-func (o *peObject) Functions() iter.Seq[Function] {
+func (o *peObject) Functions([]source.Address) iter.Seq[Function] {
 	const rowSize = 12 // of a RUNTIME_FUNCTION on x64
 	return func(yield func(Function) bool) {
 		e, err := o.exports()

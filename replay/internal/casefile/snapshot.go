@@ -22,16 +22,16 @@ func (c *Compilation) WithSnapshot(s *snapshot.Snapshot) *Compilation {
 
 // digest identifies a replay file by what it says. Line ends, spaces and comments do not count.
 func (c *Compilation) digest() string {
-	hash := sha256.New()
+	words := make([]byte, 0, len(c.text)+1)
 	for line := range bytes.Lines(c.text) {
 		line, _, _ = bytes.Cut(line, []byte("#"))
 		for word := range bytes.FieldsSeq(line) {
-			hash.Write(word)
-			hash.Write([]byte{' '})
+			words = append(append(words, word...), ' ')
 		}
 	}
 	const enough = 8
-	return fmt.Sprintf("%x", hash.Sum(nil)[:enough])
+	sum := sha256.Sum256(words)
+	return fmt.Sprintf("%x", sum[:enough])
 }
 
 // snapshotFile returns the content of SnapshotFile, and the digest of the replay file that it goes with.
