@@ -99,15 +99,18 @@ func TestRealBugsInCompiledCode(t *testing.T) {
 	}
 }
 
-func TestExecuteGetsPastTheJDKsVarHandles(t *testing.T) {
+func TestExecuteGetsPastTheJDKsOwnObjects(t *testing.T) {
 	jdk := fixtures.JDK(t, fixtures.JDK17)
 	source, err := programs.Sources.ReadFile("Stray.java")
 	must(t, err)
-	counting := strings.NewReplacer("static int shift;", "static int shift; static final LongAdder STEPS = new LongAdder();",
-		"int wild =", "STEPS.increment(); int wild =", "import sun", "import java.util.concurrent.atomic.*; import sun")
+	counting := strings.NewReplacer("static int shift;",
+		"static int shift; static final LongAdder STEPS = new LongAdder(); Boolean ready = true;",
+		"int wild =", "STEPS.increment(); int wild = (ready == Boolean.TRUE ? 1 : 0) &",
+		"import sun", "import java.util.concurrent.atomic.*; import sun")
 	classes := fixtures.Compile(t, jdk, fstest.MapFS{"Stray.java": {Data: []byte(counting.Replace(string(source)))}},
 		"Stray.java")
-	crash := fixtures.Crash(t, jdk, jvm.Trap{}, "-Xbatch", "-Xmx64m", "-XX:-UseOnStackReplacement", "-cp", classes, "Stray")
+	crash := fixtures.Crash(t, jdk, jvm.Trap{},
+		"-Xbatch", "-Xmx64m", "-XX:-UseOnStackReplacement", "-cp", classes, "Stray")
 	b := newBench(t, fixtures.JDK17)
 	got := b.want(t, engine.SameCrash, b.extract(t, crash.Core, "--keep-data"), "--execute")
 	if got.JITToBlame != nil && *got.JITToBlame {

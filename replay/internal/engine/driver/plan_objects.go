@@ -1,11 +1,17 @@
 package driver
 
-import "github.com/replay/replay/replay/internal/snapshot"
+import (
+	"github.com/replay/replay/replay/internal/java"
+	"github.com/replay/replay/replay/internal/snapshot"
+)
 
 // objects makes them all blank first, since they refer to each other in cycles.
 func (p *planner) objects() {
-	interned := map[snapshot.Name]bool{}
+	interned, own := map[snapshot.Name]bool{}, p.singletons()
 	for id, object := range p.snapshot.AllObjects() {
+		if own[id] {
+			continue
+		}
 		p.about(object.Class)
 		switch object.Kind {
 		case snapshot.Instance:
@@ -26,6 +32,9 @@ func (p *planner) objects() {
 		}
 	}
 	for id, object := range p.snapshot.AllObjects() {
+		if own[id] {
+			continue
+		}
 		p.about(object.Class)
 		for _, field := range object.Fields {
 			p.begin("field").object(id).class(field.Class).word(field.Name).word(field.Descriptor).value(field.Value)
@@ -34,4 +43,24 @@ func (p *planner) objects() {
 			p.begin("element").object(id).integer(element.Index).value(element.Value)
 		}
 	}
+}
+
+// singletons takes this JVM's own for such objects as Boolean.TRUE and the JDK's enum constants, where the JDK keeps
+// its static fields. Code compares the data with those by identity.
+func (p *planner) singletons() map[snapshot.ObjectID]bool {
+	own := map[snapshot.ObjectID]bool{}
+	for id, class := range p.snapshot.AllClasses() {
+		if !p.jvm.sameLayout || !p.keepsOwnStatics(class) || class.State != snapshot.Initialized || class.Background {
+			continue
+		}
+		for _, field := range class.Statics {
+			if field.Object != 0 && !own[field.Object] && java.Type(field.Descriptor) == java.TypeOf(string(class.Name)) &&
+				p.snapshot.Object(field.Object).Kind == snapshot.Instance {
+				own[field.Object] = true
+				p.about(id)
+				p.begin("own").object(field.Object).class(id).word(field.Name).word(field.Descriptor)
+			}
+		}
+	}
+	return own
 }

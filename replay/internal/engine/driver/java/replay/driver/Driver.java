@@ -92,6 +92,7 @@ public final class Driver {
             case "new-array": heap.array(plan); break;
             case "string": heap.string(plan); break;
             case "mirror": heap.mirror(plan); break;
+            case "own": heap.own(plan); break;
             case "target": heap.target(plan); break;
             case "field": heap.field(plan); break;
             case "element": heap.element(plan); break;

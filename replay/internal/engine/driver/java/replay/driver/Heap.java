@@ -82,6 +82,17 @@ final class Heap {
         objects.put(id, plan.flag() ? type.getComponentType() : type);
     }
 
+    /** own ID CLASS NAME DESCRIPTOR: takes the object that one of this JVM's static fields holds. */
+    void own(Plan plan) throws Misfit {
+        int id = plan.integer();
+        Class<?> holder = classes.getInstanceClass(plan.integer());
+        VmField field = find(holder, plan, true);
+        if (sizeOf(field.descriptor) != 0) {
+            throw new Misfit("a field of type " + field.descriptor + " holds no object");
+        }
+        objects.put(id, memory.readReference(holder, field.offset));
+    }
+
     /** target OBJECT METHOD */
     void target(Plan plan) throws ReflectiveOperationException, Misfit {
         int id = plan.integer();
