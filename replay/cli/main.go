@@ -62,6 +62,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return statusWhole
 	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
 	no, isNegative := errors.AsType[negativeAnswer](err)
 	if !isNegative || no.why != nil {
 		_, _ = fmt.Fprintln(stderr, "replay:", plain.Lines(err.Error()))

@@ -158,7 +158,8 @@ func (in *inputs) groups(kind partKind, gone removed) [][]part {
 	options := in.whole.Options
 	isPlain := func(i int) bool { return in.isDefault != nil && in.isDefault(options[i]) }
 	return [][]part{
-		gone.among(kind, len(options), isPlain), gone.among(kind, len(options), func(i int) bool { return !isPlain(i) }),
+		gone.among(kind, len(options), isPlain),
+		gone.among(kind, len(options), func(i int) bool { return !isPlain(i) }),
 	}
 }
 

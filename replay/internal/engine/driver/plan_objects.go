@@ -54,8 +54,8 @@ func (p *planner) singletons() map[snapshot.ObjectID]bool {
 			continue
 		}
 		for _, field := range class.Statics {
-			if field.Object != 0 && !own[field.Object] && java.Type(field.Descriptor) == java.TypeOf(string(class.Name)) &&
-				p.snapshot.Object(field.Object).Kind == snapshot.Instance {
+			ofItsClass := field.Object != 0 && java.Type(field.Descriptor) == java.TypeOf(string(class.Name))
+			if ofItsClass && !own[field.Object] && p.snapshot.Object(field.Object).Kind == snapshot.Instance {
 				own[field.Object] = true
 				p.about(id)
 				p.begin("own").object(field.Object).class(id).word(field.Name).word(field.Descriptor)

@@ -101,6 +101,7 @@ func hideHashes(code []byte, pool Pool, r Renamer) {
 				}
 			}
 		}
-		afterHash = in.Opcode.IsInvoke() && strings.Contains(strings.ToLower(pool.Reference(in.PoolIndex()).Name), "hash")
+		afterHash = in.Opcode.IsInvoke() &&
+			strings.Contains(strings.ToLower(pool.Reference(in.PoolIndex()).Name), "hash")
 	}
 }

@@ -23,7 +23,8 @@ func TestRenamingLeavesNoTraceOfAString(t *testing.T) {
 	class.This, class.Super = pool.Class("A"), pool.Class("java/lang/Object")
 	padding := classfile.AppendU2(nil, 1, pool.Text("Lsun/misc/Contended;"), 1, pool.Text("value"))
 	class.Attributes = classfile.Attributes{{
-		Name: pool.Text("RuntimeVisibleAnnotations"), Body: classfile.AppendU2(append(padding, 's'), pool.Text("secret")),
+		Name: pool.Text("RuntimeVisibleAnnotations"),
+		Body: classfile.AppendU2(append(padding, 's'), pool.Text("secret")),
 	}}
 	switchAfter := func(callee string, opcode classfile.Opcode, table ...uint32) {
 		ref := classfile.Reference{Class: "java/lang/String", Name: callee, Descriptor: "()I"}
