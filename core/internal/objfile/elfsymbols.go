@@ -62,7 +62,8 @@ func (h *elfHeaders) functions(
 				value, size = h.Word(b, 1), h.Word(b, 2)
 			}
 			start := bias + source.Address(value)
-			if next, _ := slices.BinarySearch(sorted, start); next == len(sorted) || uint64(sorted[next]-start) >= size {
+			next, _ := slices.BinarySearch(sorted, start)
+			if next == len(sorted) || uint64(sorted[next]-start) >= size {
 				continue
 			}
 			current = h.symbol(b)

@@ -91,7 +91,8 @@ func TestRunsOfEqualBytesInSeveralZstdFrames(t *testing.T) {
 func TestManyZstdFramesDecodeAsOneStreamWould(t *testing.T) {
 	var frames, plain []byte
 	for i := range 24 {
-		part := slices.Concat(noise(byte(i), 999*i), bytes.Repeat([]byte{byte(i), 1}, leastBatch/8), make([]byte, 1<<18))
+		pairs := bytes.Repeat([]byte{byte(i), 1}, leastBatch/8)
+		part := slices.Concat(noise(byte(i), 999*i), pairs, make([]byte, 1<<18))
 		frames, plain = append(frames, zstdOf(part)...), append(plain, part...)
 	}
 	if !new(batch).fill(bufio.NewReader(bytes.NewReader(frames))) {
