@@ -99,7 +99,9 @@ func keep(r io.Reader, in *input, accept func([]byte) error) (source.Contents, e
 	head := bytes.NewBuffer(start[:n])
 	if in.total < inMemoryLimit/4 {
 		const usualRatio = 12
-		head.Grow(int(min(cmp.Or(usualRatio*in.total, inMemoryLimit), inMemoryLimit))) // untouched pages cost nothing
+		// Untouched pages cost nothing, and Grow would touch them all.
+		room := make([]byte, 0, min(cmp.Or(usualRatio*in.total, inMemoryLimit), inMemoryLimit))
+		head = bytes.NewBuffer(append(room, start[:n]...))
 		if _, err := head.ReadFrom(io.LimitReader(r, inMemoryLimit-2*SniffSize)); err != nil {
 			return nil, err
 		}

@@ -44,6 +44,7 @@ type VM struct {
 	trapReasons []string
 	tick        *float64 // in nanoseconds, once it is known
 	byName      map[string][]Class
+	segments    []core.Segment // a packed core has tens of thousands
 }
 
 // Open finds the JVM in an image. The overlay may be nil.
