@@ -15,8 +15,8 @@ func (f *Fitting) ForgetCode(culprit string, changed func(replay.Method) bool) {
 	if at := slices.IndexFunc(parsed, changed); at >= 0 {
 		note := fmt.Sprintf("%s had changed %v, which the replaying JVM has as it was shipped, "+
 			"so the compilation will differ.", culprit, parsed[at])
-		if !slices.Contains(f.Notes, note) {
-			f.Notes = append(f.Notes, note)
+		if !slices.Contains(f.Changed, note) {
+			f.Changed = append(f.Changed, note)
 		}
 	}
 	f.File.DropProfiles(changed)

@@ -12,7 +12,8 @@ import (
 // goes to the first class that asks for it.
 type Set struct {
 	Universe
-	Notes []string // what the case loses, a sentence each
+	Notes   []string // what the replay file and the jar lose, a sentence each
+	Changed []string // likewise, of the JDK's code that the original had changed, which no engine can bring back
 	// OwnNames keeps even the names that no replay file can spell, for a file that goes without the jar.
 	OwnNames bool
 	// AllCode keeps the code of every method, for a replay that may run it. Else only those that a file names have it.

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile"
@@ -60,7 +61,7 @@ func (j *jvmJob) addClasses() error {
 	for _, gap := range j.classes.Gaps() {
 		j.missing("%v", gap)
 	}
-	j.Notes = append(j.Notes, j.classes.Notes...)
+	j.Notes = slices.Concat(j.Notes, j.classes.Changed, j.classes.Notes)
 	return nil
 }
 

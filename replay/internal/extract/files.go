@@ -83,7 +83,7 @@ func FromFiles(pair input.Pair, options Options) (*Result, error) {
 	}
 	j.addCompilation(compile)
 	j.count(screen.Tally(j.file))
-	j.Notes = append(j.Notes, j.classes.Notes...)
+	j.Notes = slices.Concat(j.Notes, j.classes.Changed, j.classes.Notes)
 	if !j.MainOnly {
 		j.Case.Classes = jarOf(j.classes.Files())
 		j.Case.SetHandles(nil)

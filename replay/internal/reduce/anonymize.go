@@ -46,7 +46,7 @@ func (s secrets) variant(gone removed) *casefile.Case {
 	c := withSnapshot(s.small, renamed)
 	c.Options = names.Options(c.Options, original)
 	if s.in.forHotSpot {
-		return s.in.withLines(c, original, names, nil)
+		return withLines(c, s.small.MainCompilation(), original, names, nil)
 	}
 	return c
 }

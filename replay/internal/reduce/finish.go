@@ -17,9 +17,11 @@ func (r *reducer) finishInputs(
 ) (_ *casefile.Case, err error) {
 	original := small.MainCompilation().Snapshot
 	var inlined *inlining.Call
-	if a, err := r.try(ctx, small); err == nil && a.Tree != nil && in.tree != nil {
-		inlined = a.Tree
-		into.Sizes = slices.Insert(into.Sizes, 0, Size{string(callPart), in.tree.Count(), inlined.Count()})
+	if !in.forHotSpot && in.tree != nil {
+		if a, err := r.try(ctx, small); err == nil && a.Tree != nil {
+			inlined = a.Tree
+			into.Sizes = slices.Insert(into.Sizes, 0, Size{string(callPart), in.tree.Count(), inlined.Count()})
+		}
 	}
 	var names *anonymize.Names
 	if r.Anonymize {
@@ -37,7 +39,7 @@ func (r *reducer) finishInputs(
 	if into.ByHotSpot = r.alsoRepeats != nil && !r.Anonymize && ctx.Err() == nil; into.ByHotSpot {
 		return r.withReducedLines(ctx, into, in.whole, small)
 	}
-	return in.withLines(small, original, names, inlined), nil
+	return withLines(small, in.whole.MainCompilation(), original, names, inlined), nil
 }
 
 // using returns a reducer for another engine.

@@ -2,8 +2,10 @@ package reduce
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/casefile"
 	"github.com/replay/replay/replay/internal/engine/inlining"
 	"github.com/replay/replay/replay/internal/java/classfile"
@@ -28,6 +30,8 @@ type inputs struct {
 	forHotSpot bool
 	isDefault  func(option string) bool // on the JVM that replays; may be nil
 
+	lines lines // of the whole case, for the calls that a replay file forces
+
 	files   map[snapshot.ClassID]*classfile.Class
 	names   []inlining.Name // of the methods
 	members []member
@@ -48,6 +52,7 @@ func nameOf(file *classfile.Class, m classfile.Member) memberName {
 
 func inputsOf(whole *casefile.Case, all *snapshot.Snapshot, tree *inlining.Call) (*inputs, error) {
 	in := &inputs{whole: whole, all: all.Clone(), tree: tree, files: map[snapshot.ClassID]*classfile.Class{}}
+	in.lines = linesOf(whole)
 	listed := map[member]bool{}
 	for _, method := range all.Methods {
 		listed[member{method.Class, memberName{string(method.Name), string(method.Descriptor)}}] = true
@@ -84,7 +89,10 @@ func inputsOf(whole *casefile.Case, all *snapshot.Snapshot, tree *inlining.Call)
 }
 
 // Methods come early, since most else belongs to one.
-func (*inputs) kinds() []partKind {
+func (in *inputs) kinds() []partKind {
+	if in.forHotSpot {
+		return []partKind{optionPart, methodPart, callPart, profilePart, valuePart, classPart, memberPart}
+	}
 	return []partKind{optionPart, methodPart, profilePart, valuePart, classPart, memberPart}
 }
 
@@ -140,6 +148,8 @@ func (in *inputs) groups(kind partKind, gone removed) [][]part {
 	switch kind {
 	case methodPart:
 		return in.methodGroups(gone, r)
+	case callPart:
+		return [][]part{in.forcedCalls(gone, r)}
 	case classPart:
 		return in.classGroups(gone, r)
 	case valuePart:
@@ -161,6 +171,21 @@ func (in *inputs) groups(kind partKind, gone removed) [][]part {
 		gone.among(kind, len(options), isPlain),
 		gone.among(kind, len(options), func(i int) bool { return !isPlain(i) }),
 	}
+}
+
+// forcedCalls returns those of the replay file whose methods are left. One method may be inlined at many.
+func (in *inputs) forcedCalls(gone removed, r snapshot.Removal) []part {
+	isLeft := map[replay.Method]bool{}
+	for id := range in.all.AllMethods() {
+		isLeft[in.all.MethodRef(id)] = !r.Methods[id]
+	}
+	cut := maps.Clone(gone)
+	for i, call := range in.lines.tree {
+		if i > 0 && !isLeft[call.Method] {
+			cut[part{callPart, i}] = true
+		}
+	}
+	return in.lines.groups(callPart, cut)[0]
 }
 
 // methodGroups has first the methods that were not inlined, and then the tree from its root, a level each.

@@ -86,12 +86,12 @@ func TestOnlyWhatIsNeededIsLeftOfAClass(t *testing.T) {
 
 func TestAnAnonymousCaseHasNoNameInAnyPart(t *testing.T) {
 	in := tariff(t)
+	in.forHotSpot = true
 	whole := wholeOf(in).left()
 	whole.Options = []string{"-XX:CompileCommand=dontinline,Tariff::ch*", "-XX:CompileOnly=Tariff::price", "-Xcomp"}
 	original := whole.MainCompilation().Snapshot
 	names, err := anonymize.New(in.all, original)
 	check(t, err)
-	in.forHotSpot = true
 	model := secrets{in: in, small: whole, names: names, all: names.Secrets()}
 	hidden := wholeOf(model).without(wholeOf(model).parts(secretPart))
 	c := hidden.left()

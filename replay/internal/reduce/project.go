@@ -21,10 +21,11 @@ func project(whole *casefile.Compilation, s *snapshot.Snapshot, inlined *inlinin
 		return nil, err
 	}
 	file := copied.Replay
-	left := map[string]*snapshot.Class{}
+	left, files := map[string]*snapshot.Class{}, map[string]*classfile.Class{}
 	for _, class := range s.AllClasses() {
 		if !class.Hidden && left[string(class.Name)] == nil {
 			left[string(class.Name)] = class
+			files[string(class.Name)], _ = classfile.Parse(class.File) // nil for one of the JDK's
 		}
 	}
 	file.Drop(func(class replay.Class) bool {
@@ -36,8 +37,9 @@ func project(whole *casefile.Compilation, s *snapshot.Snapshot, inlined *inlinin
 		methods[s.MethodRef(id)] = method
 	}
 	file.DropMethods(func(method replay.Method) bool {
-		class := left[method.Class.Name]
-		return methods[method] == nil && class != nil && class.File != nil
+		// One that has no line counts as not loaded, which would cut off all code after a call of it.
+		class := files[method.Class.Name]
+		return class != nil && class.Method(method.Name, method.Signature) == nil
 	})
 	compile := s.Compile()
 	isLeft := func(method replay.Method) bool { return methods[method] != nil }
@@ -90,10 +92,11 @@ func callsAmong(
 
 // withLines gives a variant the replay file and the jar that go with its snapshot. That is the original's,
 // unless there are new names.
-func (in *inputs) withLines(
-	c *casefile.Case, original *snapshot.Snapshot, names *anonymize.Names, inlined *inlining.Call,
+func withLines(
+	c *casefile.Case, from *casefile.Compilation, original *snapshot.Snapshot,
+	names *anonymize.Names, inlined *inlining.Call,
 ) *casefile.Case {
-	file, _ := project(in.whole.MainCompilation(), original, inlined) // its text has been read before
+	file, _ := project(from, original, inlined) // its text has been read before
 	if names != nil {
 		names.File(file)
 	}

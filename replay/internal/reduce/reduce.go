@@ -177,7 +177,8 @@ func (r *reducer) reduce(ctx context.Context, into *Reduction, whole *casefile.C
 	if err != nil && ctx.Err() == nil {
 		return err
 	}
-	into.Whole, into.Options = err == nil, small.Options
+	into.Whole = err == nil
+	into.Options = slices.DeleteFunc(slices.Clone(small.Options), func(option string) bool { return option == noVerifying })
 	for _, kind := range all.kinds() {
 		size := Size{Kind: string(kind), Before: len(all.parts(kind)), After: len(best.parts(kind))}
 		into.Sizes = append(into.Sizes, size)

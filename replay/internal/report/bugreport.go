@@ -49,7 +49,7 @@ func BugReport(r *reduce.Reduction, options []string) []byte {
 	section("What happens", "The case in this folder was reduced from a real program.",
 		append(facts, fmt.Sprintf("JDK     %s, %s", jvm.Version, jvm.Arch))...)
 	section("How to repeat it", howToRepeat(r), repeatCommand(r, options))
-	section("Options that it needs", "The command passes them.", c.Options...)
+	section("Options that it needs", "The command passes them.", r.Public(r.Options)...)
 	section("Options that stop it", "Each of these did, by itself.", r.Public(r.Workarounds)...)
 	section("Other JDKs", "The case was also tried on these.", elsewhere(r.Elsewhere)...)
 	section("Bytecode", "This is what is left of the program.", listing(c)...)

@@ -165,10 +165,7 @@ func TestBootClassPath(t *testing.T) {
 	if got := slices.Sorted(maps.Keys(jarOf(result.Case))); !slices.Equal(got, []string{"Escaper"}) {
 		t.Errorf("the jar holds %q", got)
 	}
-	if !slices.ContainsFunc(
-		result.Notes,
-		func(note string) bool { return strings.Contains(note, "no other JVM can load ......x") },
-	) {
+	if !strings.Contains(strings.Join(result.Notes, "\n"), "cannot load every class") {
 		t.Errorf("no note of the class that is left out: %q", result.Notes)
 	}
 	if miss := replayCase(t, jdk, result.Case, false).verdict(inlineTree(crash.Replay)[:1]); miss != "" {
