@@ -1,0 +1,99 @@
+package reduce
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/replay/replay/replay/internal/casefile"
+	"github.com/replay/replay/replay/internal/crash"
+	"github.com/replay/replay/replay/internal/engine"
+	"github.com/replay/replay/replay/internal/snapshot"
+)
+
+// reducible accepts the original crash, the assertion that stands in for it on a debug JVM, and a compilation
+// that does not end.
+func reducible(result *engine.Result) bool {
+	a := result.Attempt
+	asserted := result.Java.Debug && a.Crash != nil && a.Crash.Failure != nil && a.Crash.Thread.Compiler() != ""
+	return result.Outcome == engine.SameCrash || result.Outcome == engine.OtherCrash && asserted ||
+		result.Outcome == engine.TimedOut && a.Started
+}
+
+// try replays a variant, with the options as if the user had typed them.
+func (r *reducer) try(ctx context.Context, variant *casefile.Case, options ...string) (*engine.Attempt, error) {
+	number := r.replays.Add(1)
+	runner := r.Runner
+	runner.User.Options = slices.Concat(runner.User.Options, options)
+	a, err := runner.Try(ctx, variant)
+	if err != nil && !errors.Is(err, context.Canceled) {
+		err = fmt.Errorf("replay %d: %w", number, err)
+	}
+	return a, err
+}
+
+// crashes reports whether a variant dies at the very instruction where the whole case did, or hangs as that did.
+func (r *reducer) crashes(ctx context.Context, variant *casefile.Case) (bool, error) {
+	for range repeats(variant.Options) {
+		a, err := r.try(ctx, variant)
+		if err != nil {
+			return false, err
+		}
+		if !r.endsAlike(a) {
+			return false, nil
+		}
+	}
+	if !r.wrongCode || !usesUnsafe(variant) {
+		return true, nil
+	}
+	// With data taken away, such code can crash with no help from the compiler.
+	interpreting := *r
+	interpreting.Runner.Execute = &engine.Execution{Interpreted: true, Calls: r.Runner.Execute.Calls}
+	a, err := interpreting.try(ctx, variant)
+	return err == nil && a.Returned, err
+}
+
+func usesUnsafe(c *casefile.Case) bool {
+	return slices.ContainsFunc(c.MainCompilation().Snapshot.Classes, func(class snapshot.Class) bool {
+		return strings.HasSuffix(string(class.Name), "misc/Unsafe")
+	})
+}
+
+func (r *reducer) endsAlike(got *engine.Attempt) bool {
+	switch want := r.first; {
+	case got.Rejection != nil && want.Rejection == nil, !got.Started:
+		return false
+	case want.TimedOut && want.Crash == nil:
+		return got.TimedOut && got.Crash == nil
+	case want.Overflowed():
+		return got.Overflowed()
+	case got.Crash == nil || (got.Calls > 0) != (want.Calls > 0):
+		return false
+	case got.Crash.Signature() != strings.Replace(want.Crash.Signature(), r.renamed[0], r.renamed[1], 1):
+		return false
+	case want.Calls > 0: // smaller code faults at another place
+		return isNearNull(got.Crash) == isNearNull(want.Crash)
+	case want.Crash.Failure != nil && r.renamed[0] != "": // the message may name the method
+		return true
+	default:
+		return got.Crash.Site() == want.Crash.Site() && got.Crash.Thread.Compiler() == want.Crash.Thread.Compiler()
+	}
+}
+
+func isNearNull(c *crash.Crash) bool {
+	const firstPages = 1 << 16
+	return c.Siginfo.Address != nil && *c.Siginfo.Address < firstPages
+}
+
+// repeats is how often a variant must crash to count. A stress option without its seed crashes by chance.
+func repeats(options []string) int {
+	has := func(prefix string) bool {
+		return slices.ContainsFunc(options, func(option string) bool { return strings.HasPrefix(option, prefix) })
+	}
+	if has("-XX:+Stress") && !has("-XX:StressSeed=") {
+		return 12
+	}
+	return 1
+}
