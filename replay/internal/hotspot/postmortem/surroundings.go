@@ -139,7 +139,7 @@ func (x *Death) readStackBounds() {
 
 // readHeap reads where the heap is, to place a bad address, or else the limit that ran out.
 func (x *Death) readHeap() {
-	limit := func(flag string) uint64 { return uint64(x.vm.IntFlagOr(flag, 0)) }
+	limit := func(flag string) uint64 { return uint64(x.vm.IntFlag(flag)) }
 	failure := ""
 	if x.Failure != nil {
 		_, failure, _ = strings.Cut(x.Failure.Message, "OutOfMemory encountered")
