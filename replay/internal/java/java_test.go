@@ -82,11 +82,11 @@ func FuzzDescriptor(f *testing.F) {
 	f.Add("[[L[;")
 	f.Fuzz(func(t *testing.T, text string) {
 		m, ok := ParseMethodType(text)
-		again := "("
+		var parameters []byte
 		for _, parameter := range m.Parameters {
-			again += string(parameter)
+			parameters = append(parameters, parameter...)
 		}
-		if ok != IsMethodType(text) || ok && again+")"+string(m.Result) != text {
+		if ok != IsMethodType(text) || ok && "("+string(parameters)+")"+string(m.Result) != text {
 			t.Errorf("%q is read as %v, %t", text, m, ok)
 		}
 		_, _ = ClassName(text), slices.Collect(ClassesIn(text))

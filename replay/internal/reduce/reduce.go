@@ -174,7 +174,8 @@ func (r *reducer) reduce(ctx context.Context, into *Reduction, whole *casefile.C
 		return err
 	}
 	into.Whole = err == nil
-	into.Options = slices.DeleteFunc(slices.Clone(small.Options), func(option string) bool { return option == noVerifying })
+	isOurs := func(option string) bool { return option == noVerifying }
+	into.Options = slices.DeleteFunc(slices.Clone(small.Options), isOurs)
 	for _, kind := range all.kinds() {
 		size := Size{Kind: string(kind), Before: len(all.parts(kind)), After: len(best.parts(kind))}
 		into.Sizes = append(into.Sizes, size)
