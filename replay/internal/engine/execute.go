@@ -81,9 +81,8 @@ func (r *Result) judgeCall(c *casefile.Case, a *Attempt) {
 	}
 }
 
-// drawsSeed reports whether the compiler makes other code each time, as under a stress option with no seed.
-func (r Runner) drawsSeed(c *casefile.Case) bool {
-	options := slices.Concat(c.Options, r.User.Options)
+// DrawsSeed reports whether the compiler makes other code each time, as under a stress option with no seed.
+func DrawsSeed(options []string) bool {
 	return isStressed(options) && !slices.ContainsFunc(options, func(option string) bool {
 		return strings.HasPrefix(option, "-XX:StressSeed=")
 	})

@@ -42,7 +42,7 @@ func (r Runner) Run(ctx context.Context, c *casefile.Case) (*Result, error) {
 			"or choose the JVM with --java-home", r.Java.Path, a.refusal, casefile.ArgsFile)
 	}
 	result := r.judge(c, a)
-	if r.drawsSeed(c) && result.Outcome == Ran && r.tries+1 < stressSeeds {
+	if result.Outcome == Ran && DrawsSeed(slices.Concat(c.Options, r.User.Options)) && r.tries+1 < stressSeeds {
 		r.tries++
 		return r.Run(ctx, c)
 	}

@@ -75,7 +75,7 @@ func (r *optionReader) addFlags() (files []string) {
 				files = append(files, flag.Name)
 			}
 		})
-		if err != nil && !isNotKept(err) { // a core that was packed in format 1 has fewer of them
+		if err != nil && !hotspot.IsNotKept(err) { // a core that was packed in format 1 has fewer of them
 			r.gaps.Note("some of the JVM's flags", fmt.Errorf("%s: %w", flag.Name, err))
 		}
 	}
@@ -108,11 +108,6 @@ func (r *optionReader) addFlag(flag hotspot.Flag) {
 	}
 }
 
-func isNotKept(err error) bool {
-	fault, ok := errors.AsType[*core.Fault](err)
-	return ok && fault.Reason == core.NotKept
-}
-
 // keepNarrowVectors leaves out UseAVX and MaxVectorSize where typing them would change the compilation. On
 // Cascade Lake, C2 vectorises loops at half the width for as long as both flags are at their defaults.
 func (r *optionReader) keepNarrowVectors(jvm *casefile.JVM) {
@@ -143,7 +138,7 @@ func (r *optionReader) addArguments() {
 	for _, word := range r.vm.Words(arguments.Pointer("_jvm_args_array"), count) {
 		at := core.Address(word)
 		argument, err := r.vm.Image.PeekCString(at, maxArgument)
-		if _, lost := errors.AsType[*core.Fault](err); lost && !isNotKept(err) {
+		if _, lost := errors.AsType[*core.Fault](err); lost && !hotspot.IsNotKept(err) {
 			layout.Fail(err)
 		}
 		carried := ""

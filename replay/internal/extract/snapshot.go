@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay/internal/classes/fromvm"
+	"github.com/replay/replay/replay/internal/hotspot"
 	"github.com/replay/replay/replay/internal/hotspot/capture"
 	"github.com/replay/replay/replay/internal/snapshot"
 )
@@ -26,11 +26,10 @@ func (j *jvmJob) addSnapshot(main target) error {
 		j.addFingerprint(main.code)
 	}
 	s, err := j.capture(main)
-	fault, isFault := errors.AsType[*core.Fault](err)
 	switch {
 	case err != nil && j.KeepData:
 		return fmt.Errorf("the data of the call cannot be read: %w; leave out --keep-data", err)
-	case isFault && fault.Reason == core.NotKept:
+	case hotspot.IsNotKept(err):
 		j.note("This core was packed without the objects that the compiler took for constants, as by an " +
 			"earlier release or for another compilation. The case runs from its replay file alone.")
 	case err != nil:

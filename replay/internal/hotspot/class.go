@@ -119,6 +119,9 @@ func (c Class) classArray(field string) []Class {
 // Most hidden classes have one of their own.
 func (c Class) Loader() core.Address { return c.Pointer("_class_loader_data") }
 
+// InBootLoader misses most hidden classes of the boot loader. It reads nothing that could be the application's.
+func (c Class) InBootLoader() bool { return c.Loader() == c.VM.ObjectClass().Loader() }
+
 // Pool returns the constant pool.
 func (c Class) Pool() Pool { return c.VM.poolAt(c.Pointer("_constants")) }
 

@@ -30,7 +30,8 @@ func Leads(walk func()) bool {
 	return err == nil
 }
 
-func isNotKept(err error) bool {
+// IsNotKept reports whether an error is for memory that a packed core was made without.
+func IsNotKept(err error) bool {
 	fault, ok := errors.AsType[*core.Fault](err)
 	return ok && fault.Reason == core.NotKept
 }

@@ -46,12 +46,17 @@ func (c Class) Virtual(i int) Method {
 // Implementor returns what the VM knows of an interface's topmost implementors: a null class if
 // there is none, the class if there is one, and the interface itself if there are more.
 func (c Class) Implementor() Class {
-	words := int64(c.VtableLen()) + c.Int("_itable_len") + c.Int("_nonstatic_oop_map_size")
-	implementor := c.VM.ClassAt(c.VM.Pointer(c.End().Add(words * int64(c.VM.Image.PointerSize))))
+	implementor := c.classAfterTables(0)
 	if !implementor.IsNull() && implementor != c && !implementor.Implements(c) {
 		c.Reject("_itable_len", "the word after the tables of %s is not its implementor", c.Name())
 	}
 	return implementor
+}
+
+// classAfterTables reads one of the words that follow the class's tables of methods and references.
+func (c Class) classAfterTables(word int64) Class {
+	words := int64(c.VtableLen()) + c.Int("_itable_len") + c.Int("_nonstatic_oop_map_size") + word
+	return c.VM.ClassAt(c.VM.Pointer(c.End().Add(words * int64(c.VM.Image.PointerSize))))
 }
 
 // FileField returns a number from the class file's header, such as "_major_version". JDK 15 moved
@@ -88,7 +93,7 @@ func (vm *VM) FindClasses(names map[string]bool) map[string][]Class {
 		if err == nil {
 			name, err = vm.Image.Peek(symbol.AddressOf("_body"), int(vm.Decode(length)))
 		}
-		if err != nil && !isNotKept(err) {
+		if err != nil && !IsNotKept(err) {
 			layout.Fail(err)
 		}
 		if names[string(name)] {

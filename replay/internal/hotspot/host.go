@@ -14,11 +14,11 @@ func (c Class) Host() Class {
 		host = vm.ClassAt(c.Pointer(field))
 	} else { // a VM-anonymous class keeps it after its tables, and after an interface's implementor
 		field = "_itable_len"
-		words := int64(c.VtableLen()) + c.Int("_itable_len") + c.Int("_nonstatic_oop_map_size")
+		var word int64
 		if c.HasAccess(classfile.Interface) {
-			words++
+			word = 1
 		}
-		host = vm.ClassAt(vm.Pointer(c.End().Add(words * int64(vm.Image.PointerSize))))
+		host = c.classAfterTables(word)
 	}
 	if host.IsNull() || host == c {
 		return vm.ClassAt(0)

@@ -89,10 +89,7 @@ func isNearNull(c *crash.Crash) bool {
 
 // repeats is how often a variant must crash to count. A stress option without its seed crashes by chance.
 func repeats(options []string) int {
-	has := func(prefix string) bool {
-		return slices.ContainsFunc(options, func(option string) bool { return strings.HasPrefix(option, prefix) })
-	}
-	if has("-XX:+Stress") && !has("-XX:StressSeed=") {
+	if engine.DrawsSeed(options) {
 		return 12
 	}
 	return 1

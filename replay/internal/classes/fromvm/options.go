@@ -73,7 +73,7 @@ func (s *Set) mayBeRefused(state *replay.ClassState) bool {
 		return state.PoolUnknown()
 	}
 	k := s.vm.ClassOf(state.Class)
-	archived := isBoot(k) && s.vm.SharesClasses() // the guess for an older packed core, which does not tell
+	archived := k.InBootLoader() && s.vm.SharesClasses() // the guess for an older packed core, which does not tell
 	layout.Optional(func() { archived = s.vm.IsShared(k.Address) && !s.u.jdk.ownArchive })
 	return !archived && rebuild.HasOverpasses(k)
 }

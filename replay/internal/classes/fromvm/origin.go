@@ -63,7 +63,7 @@ func (c class) InJDK() bool {
 		return java.InJDKModule(k.Name(), k.Module())
 	}
 	// A class appended to the boot class path has the boot loader too, but a name of its own.
-	return (c.vm.HasModules() || k.IsHidden() || isBoot(k)) && java.PackageOf(k.Name()).Has(java.InJDK)
+	return (c.vm.HasModules() || k.IsHidden() || k.InBootLoader()) && java.PackageOf(k.Name()).Has(java.InJDK)
 }
 
 // IsGenerated goes by the source file, which proxies, reflection's accessors and what agents inject do not name.
@@ -93,8 +93,6 @@ func (u *universe) optionalModule(k hotspot.Class) string {
 	}
 	return ""
 }
-
-func isBoot(k hotspot.Class) bool { return k.Loader() == k.VM.ObjectClass().Loader() }
 
 func hasSourceFile(k hotspot.Class) bool { return k.FileField("_source_file_name_index") != 0 }
 

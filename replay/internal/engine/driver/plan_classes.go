@@ -3,6 +3,7 @@ package driver
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/replay/replay/replay/internal/java"
@@ -137,13 +138,8 @@ func (p *planner) addFile(file *classfile.Class) {
 
 // dropInitializer is the second guard against running one. The first is that the driver never asks for that.
 func dropInitializer(file *classfile.Class) {
-	methods := file.Methods[:0]
-	for _, method := range file.Methods {
-		if file.Pool.Text(method.Name) != "<clinit>" {
-			methods = append(methods, method)
-		}
-	}
-	file.Methods = methods
+	isInitializer := func(m classfile.Member) bool { return file.Pool.Text(m.Name) == "<clinit>" }
+	file.Methods = slices.DeleteFunc(file.Methods, isInitializer)
 }
 
 // neighbour returns a class of a package, since a hidden class can only be defined beside another.

@@ -56,12 +56,12 @@ func (c *capturer) mayShow(witness, subject hotspot.Class) bool {
 	if witness.IsNull() {
 		return false
 	}
-	if c.classIDs[witness] != 0 || c.isBoot(witness) {
+	if c.classIDs[witness] != 0 || witness.InBootLoader() {
 		return true
 	}
 	seen, saw := c.seenClasses[subject]
 	holds := func(m snapshot.Method) bool { return m.Class == c.classIDs[subject] }
-	return saw && (!seen.Shared || slices.ContainsFunc(c.Methods, holds)) || !c.isBoot(subject)
+	return saw && (!seen.Shared || slices.ContainsFunc(c.Methods, holds)) || !subject.InBootLoader()
 }
 
 // A family indexes the VM's classes that the snapshot has so far, each list in the order of their ids.

@@ -13,7 +13,7 @@ import (
 )
 
 func (c *capturer) loaderID(class hotspot.Class) snapshot.LoaderID {
-	if c.isBoot(class) {
+	if class.InBootLoader() {
 		return 0
 	}
 	loader := c.heap.Loader(class)
@@ -24,13 +24,8 @@ func (c *capturer) loaderID(class hotspot.Class) snapshot.LoaderID {
 	return c.loaderIDs[loader.Address]
 }
 
-// isBoot misses most hidden classes of the boot loader, and reads nothing that could be the application's.
-func (s *source) isBoot(class hotspot.Class) bool {
-	return class.Loader() == s.vm.ObjectClass().Loader()
-}
-
 func (s *source) kindOf(loader heap.Object) snapshot.LoaderKind {
-	if !s.isBoot(loader.Class()) {
+	if !loader.Class().InBootLoader() {
 		return snapshot.CustomLoader
 	}
 	switch loader.Class().Name() {

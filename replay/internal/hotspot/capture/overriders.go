@@ -70,11 +70,11 @@ func (c *capturer) answer(context hotspot.Class, open []question) {
 		}
 	}
 	for _, inJDK := range []bool{true, false} {
-		if inJDK && !c.isBoot(context) || len(open) == 0 {
+		if inJDK && !context.InBootLoader() || len(open) == 0 {
 			continue
 		}
 		for class := range context.Descendants() {
-			if c.isBoot(class) == inJDK && c.classIDs[class] == 0 && c.mayShow(class, context) {
+			if class.InBootLoader() == inJDK && c.classIDs[class] == 0 && c.mayShow(class, context) {
 				ask(class)
 			}
 			if len(open) == 0 {

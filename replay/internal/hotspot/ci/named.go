@@ -2,10 +2,8 @@ package ci
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
-	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/hotspot"
@@ -36,7 +34,7 @@ func FieldsNamed(vm *hotspot.VM, file *replay.File) *NamedFields {
 	n := &NamedFields{}
 	for _, ref := range file.Parsed() {
 		switch err := layout.Try(func() { n.Add(vm.MethodOf(ref)) }); {
-		case !isNotKept(err):
+		case !hotspot.IsNotKept(err):
 			n.Err = cmp.Or(n.Err, err)
 		case isJDKs(ref.Class.Name):
 			n.lacksJDKCode = true
@@ -78,15 +76,10 @@ func (n *NamedFields) Has(declarer hotspot.Class, name, descriptor string) bool 
 			return slices.ContainsFunc(use.classes(declarer), leadsThere)
 		})
 	})
-	if err != nil && !isNotKept(err) {
+	if err != nil && !hotspot.IsNotKept(err) {
 		layout.Fail(err)
 	}
 	return named || err != nil
-}
-
-func isNotKept(err error) bool {
-	fault, ok := errors.AsType[*core.Fault](err)
-	return ok && fault.Reason == core.NotKept
 }
 
 func isJDKs(class string) bool { return java.PackageOf(class).Has(java.Boot) }

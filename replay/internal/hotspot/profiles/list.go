@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/replay/replay/core"
 	"github.com/replay/replay/layout"
 	"github.com/replay/replay/replay"
 	"github.com/replay/replay/replay/internal/hotspot"
@@ -21,7 +20,7 @@ import (
 // The image must stay open while the methods are read.
 func List(vm *hotspot.VM, subject ci.Subject, options profile.Options) (*profile.Listing, error) {
 	r, err := layout.Get(func() *reader { return newReader(vm) })
-	if fault, ok := errors.AsType[*core.Fault](err); ok && fault.Reason == core.NotKept {
+	if hotspot.IsNotKept(err) {
 		return nil, fmt.Errorf("%w: this packed core holds no profiles, as they did not bear on its crash; "+
 			"give the whole core", profile.ErrNoProfile)
 	}
